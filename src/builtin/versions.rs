@@ -1,0 +1,54 @@
+//! Sets of Kubernetes releases.
+
+use std::fmt;
+
+/// Some of the supported releases, a bit for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Versions(u16);
+
+impl Versions {
+    /// The minor number of the oldest supported release.
+    pub const OLDEST: u32 = 32;
+    /// The minor number of the newest.
+    pub const NEWEST: u32 = 36;
+    /// Every supported release.
+    pub const ALL: Self = Self::range(Self::OLDEST, Self::NEWEST);
+
+    pub(crate) const fn range(first: u32, last: u32) -> Self {
+        Self((2 << (last - Self::OLDEST)) - (1 << (first - Self::OLDEST)))
+    }
+
+    pub(crate) const fn since(first: u32) -> Self {
+        Self::range(first, Self::NEWEST)
+    }
+
+    pub(crate) const fn until(last: u32) -> Self {
+        Self::range(Self::OLDEST, last)
+    }
+
+    /// One release, from `1.34`, `v1.34` or `v1.34.3`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let minor = text.strip_prefix('v').unwrap_or(text).strip_prefix("1.")?.split('.').next()?.parse().ok()?;
+        (Self::OLDEST..=Self::NEWEST).contains(&minor).then(|| Self::range(minor, minor))
+    }
+
+    pub(crate) const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    /// Whether all of `other` is among these.
+    pub fn include(self, other: Self) -> bool {
+        other.without(self).0 == 0
+    }
+
+    pub(crate) fn meet(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl fmt::Display for Versions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let minors = (Self::OLDEST..=Self::NEWEST).filter(|minor| self.include(Self::range(*minor, *minor)));
+        f.write_str(&minors.map(|minor| format!("1.{minor}")).collect::<Vec<_>>().join(", "))
+    }
+}

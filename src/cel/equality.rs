@@ -1,0 +1,79 @@
+//! Kubernetes' equality, in which the left side decides whether order matters.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use cel::ExecutionError;
+use cel::common::types::{CelDouble, CelInt, CelMap, CelMapKey, CelOptional, CelString, CelUInt};
+use cel::common::value::Val;
+
+use super::budget::{self, BYTES_PER_UNIT};
+use super::values::{HIDDEN, Scalar, Unordered, items};
+
+type Result<T> = std::result::Result<T, ExecutionError>;
+
+pub(super) fn equal<'v>(a: &(dyn Val + 'v), b: &(dyn Val + 'v)) -> Result<bool> {
+    budget::charge(1 + a.downcast_ref::<CelString>().map_or(0, |text| text.len() / BYTES_PER_UNIT))?;
+    if let Some((left, right)) = items(a).zip(items(b)) {
+        return match a.downcast_ref::<Unordered>() {
+            _ if left.len() != right.len() => Ok(false),
+            Some(_) => Ok(count_among(right, left)? == right.len()),
+            None => all(left.iter().zip(right), |(a, b)| equal(a.as_ref(), b.as_ref())),
+        };
+    }
+    if let Some((left, right)) = a.downcast_ref::<CelMap>().zip(b.downcast_ref::<CelMap>()) {
+        let has_same = |(key, a): (&CelMapKey<'v>, &Box<dyn Val + 'v>)| {
+            // The server passes over a hidden field that only one side has.
+            let hidden = key.inner().downcast_ref::<CelString>().and_then(|key| key.strip_prefix(HIDDEN));
+            let is_passed_over = || hidden.is_some_and(|name| !right.contains_key(&CelMapKey::from(name.to_owned())));
+            right.get(key).map_or_else(|| Ok(is_passed_over()), |b| equal(a.as_ref(), b.as_ref()))
+        };
+        return Ok(left.len() == right.len() && all(left.iter(), has_same)?);
+    }
+    let content = |value| <dyn Val>::downcast_ref::<CelOptional>(value).and_then(CelOptional::option);
+    match content(a).zip(content(b)) {
+        Some((a, b)) => equal(a, b),
+        None if a.downcast_ref::<Unordered>().is_some() => Ok(false),
+        // Bytes are kept encoded, so a comparison with anything else would be a guess.
+        None if is_bytes(a) != is_bytes(b) && a.downcast_ref::<CelString>().or(b.downcast_ref()).is_none() => {
+            Err(super::failure())
+        }
+        None => Ok(a.equals(b)),
+    }
+}
+
+fn is_bytes(value: &dyn Val) -> bool {
+    matches!(value.downcast_ref(), Some(Scalar::Bytes(_)))
+}
+
+pub(super) fn all<T>(values: impl IntoIterator<Item = T>, holds: impl Fn(T) -> Result<bool>) -> Result<bool> {
+    values.into_iter().map(holds).find(|result| !matches!(result, Ok(true))).unwrap_or(Ok(true))
+}
+
+/// How many of `wanted` are in `list`.
+pub(super) fn count_among<'v>(wanted: &[Box<dyn Val + 'v>], list: &[Box<dyn Val + 'v>]) -> Result<usize> {
+    let mut buckets: HashMap<u64, Vec<&(dyn Val + 'v)>> = HashMap::new();
+    for item in list {
+        buckets.entry(fingerprint(item.as_ref())?).or_default().push(item.as_ref());
+    }
+    wanted.iter().try_fold(0, |count, item| {
+        let candidates = buckets.get(&fingerprint(item.as_ref())?).into_iter().flatten();
+        Ok(count + usize::from(!all(candidates, |candidate| Ok(!equal(*candidate, item.as_ref())?))?))
+    })
+}
+
+/// The same for equal values, whatever their order or numeric type.
+fn fingerprint(value: &dyn Val) -> Result<u64> {
+    let text = value.downcast_ref::<CelString>().map_or("", CelString::inner);
+    budget::charge(1 + text.len() / BYTES_PER_UNIT)?;
+    let number = (value.downcast_ref::<CelInt>().map(|number| *number.inner()))
+        .or_else(|| value.downcast_ref::<CelUInt>().map(|number| *number.inner() as i64))
+        .or_else(|| value.downcast_ref::<CelDouble>().map(|number| *number.inner() as i64));
+    let members = value.downcast_ref::<CelMap>().into_iter().flat_map(|map| map.values());
+    let own = BuildHasherDefault::<DefaultHasher>::default().hash_one((text, number));
+    items(value)
+        .unwrap_or_default()
+        .iter()
+        .chain(members)
+        .try_fold(own, |sum, part| Ok(sum.wrapping_add(fingerprint(part.as_ref())?)))
+}

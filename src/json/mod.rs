@@ -1,0 +1,317 @@
+//! A borrowed JSON tree whose parts stay text until a rule looks inside them.
+
+mod read;
+
+use std::cell::Cell;
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+
+use bumpalo::Bump;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+pub(crate) use read::{Everything, MAX_DEPTH, Plan, is_too_deep};
+
+/// Holds the trees of one request, and frees them all at once.
+#[derive(Default)]
+pub struct Arena {
+    bump: Bump,
+    unreadable: Cell<bool>,
+}
+
+/// A JSON value. `Null` also stands for an absent member, so look-ups chain.
+#[derive(Clone, Copy, Default)]
+pub enum Json<'a> {
+    /// `null`, or nothing.
+    #[default]
+    Null,
+    /// `true` or `false`.
+    Bool(bool),
+    /// A whole number.
+    Int(i64),
+    /// Any other number.
+    Float(f64),
+    /// A string.
+    Text(&'a str),
+    /// An array.
+    List(&'a [Json<'a>]),
+    /// An object, sorted by key.
+    Map(&'a [Member<'a>]),
+    /// Text that has not been parsed; see [`Json::read`].
+    Unread(&'a Unread<'a>),
+}
+
+/// A key and its value.
+pub type Member<'a> = (&'a str, Json<'a>);
+
+/// Well-formed JSON text, and its tree once somebody has needed it.
+pub struct Unread<'a> {
+    text: &'a RawValue,
+    arena: &'a Arena,
+    tree: Cell<Option<Json<'a>>>,
+}
+
+impl Arena {
+    /// Whether a part that was read late turned out to be unreadable. It then stood as `Null`.
+    pub(crate) fn met_unreadable(&self) -> bool {
+        self.unreadable.get()
+    }
+
+    pub(crate) fn text(&self, text: &str) -> &str {
+        self.bump.alloc_str(text)
+    }
+
+    pub(crate) fn slice<T: Copy>(&self, items: &[T]) -> &[T] {
+        self.bump.alloc_slice_copy(items)
+    }
+
+    pub(crate) fn list<'a>(&'a self, items: impl IntoIterator<Item = Json<'a>>) -> Json<'a> {
+        Json::List(self.slice(&items.into_iter().collect::<Vec<_>>()))
+    }
+
+    /// Of two members with one key, the later wins.
+    pub(crate) fn map<'a>(&'a self, members: impl IntoIterator<Item = Member<'a>>) -> Json<'a> {
+        let mut members: Vec<_> = members.into_iter().collect();
+        members.reverse();
+        members.sort_by_key(|member| member.0);
+        members.dedup_by_key(|member| member.0);
+        Json::Map(self.slice(&members))
+    }
+
+    /// `map` with one member replaced; `Null` removes it.
+    pub(crate) fn with<'a>(&'a self, map: Json<'a>, key: &'a str, value: Json<'a>) -> Json<'a> {
+        let others = map.members().iter().copied().filter(|member| member.0 != key);
+        self.map(others.chain(value.is_set().then_some((key, value))))
+    }
+
+    /// A view of a `serde_json` tree.
+    pub fn view<'a>(&'a self, value: &'a Value) -> Json<'a> {
+        match value {
+            Value::Null => Json::Null,
+            Value::Bool(value) => Json::Bool(*value),
+            Value::Number(n) => n.as_i64().map(Json::Int).or(n.as_f64().map(Json::Float)).unwrap_or_default(),
+            Value::String(text) => Json::Text(text),
+            Value::Array(items) => self.list(items.iter().map(|item| self.view(item))),
+            Value::Object(members) => self.map(members.iter().map(|(key, value)| (key.as_str(), self.view(value)))),
+        }
+    }
+}
+
+impl<'a> Unread<'a> {
+    fn tree(&self) -> Json<'a> {
+        let tree = self.tree.get().unwrap_or_else(|| {
+            self.arena.parse(self.text.get(), Everything).unwrap_or_else(|_| {
+                self.arena.unreadable.set(true);
+                Json::Null
+            })
+        });
+        self.tree.set(Some(tree));
+        tree
+    }
+}
+
+impl<'a> Json<'a> {
+    /// The same value, parsed: never `Unread`.
+    #[inline]
+    pub fn read(self) -> Self {
+        match self {
+            Self::Unread(unread) => unread.tree(),
+            other => other,
+        }
+    }
+
+    /// The value's text, if it was set aside unparsed.
+    pub(crate) fn source(self) -> Option<&'a str> {
+        match self {
+            Self::Unread(unread) => Some(unread.text.get()),
+            _ => None,
+        }
+    }
+
+    /// False only if `word` is in no key or string. It parses nothing.
+    pub(crate) fn may_mention(self, word: &str) -> bool {
+        match self {
+            Self::Unread(unread) => memchr::memmem::find(unread.text.get().as_bytes(), word.as_bytes()).is_some(),
+            Self::Text(text) => text.contains(word),
+            Self::List(items) => items.iter().any(|item| item.may_mention(word)),
+            Self::Map(members) => members.iter().any(|(key, value)| key.contains(word) || value.may_mention(word)),
+            _ => false,
+        }
+    }
+
+    /// True only for equal values. It parses nothing, and so may miss that two spellings are equal.
+    pub(crate) fn is_plainly(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Unread(a), Self::Unread(b)) => same_text(a.text.get(), b.text.get()),
+            (Self::Map(a), Self::Map(b)) => {
+                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.1.is_plainly(b.1) && a.0 == b.0)
+            }
+            _ => self == other,
+        }
+    }
+
+    /// A member, which may be an explicit `null`.
+    pub(crate) fn member(self, key: &str) -> Option<Self> {
+        const SHORT: usize = 24;
+        let members = self.members();
+        let found = if members.len() <= SHORT {
+            members.iter().find(|member| member.0 == key)
+        } else {
+            members.get(members.binary_search_by(|member| member.0.cmp(key)).ok()?)
+        };
+        found.map(|member| member.1)
+    }
+
+    /// A member, or `Null`.
+    pub fn get(self, key: &str) -> Self {
+        self.member(key).unwrap_or_default()
+    }
+
+    /// The value at a path of keys joined by dots.
+    pub fn at(self, path: &str) -> Self {
+        path.split('.').fold(self, Self::get)
+    }
+
+    /// An object's members; none for any other value.
+    pub fn members(self) -> &'a [Member<'a>] {
+        if let Self::Map(members) = self.read() { members } else { &[] }
+    }
+
+    /// An array's items; none for any other value.
+    pub fn items(self) -> &'a [Self] {
+        if let Self::List(items) = self.read() { items } else { &[] }
+    }
+
+    pub(crate) fn item(self, index: usize) -> Self {
+        self.items().get(index).copied().unwrap_or_default()
+    }
+
+    /// The first item whose member `key` is the string `value`.
+    pub(crate) fn item_with(self, key: &str, value: &str) -> Self {
+        self.items().iter().copied().find(|item| item.get(key).text() == value).unwrap_or_default()
+    }
+
+    /// A string's text.
+    pub fn as_text(self) -> Option<&'a str> {
+        if let Self::Text(text) = self.read() { Some(text) } else { None }
+    }
+
+    /// A string's text; empty for any other value.
+    pub fn text(self) -> &'a str {
+        self.as_text().unwrap_or_default()
+    }
+
+    pub(crate) fn int(self) -> Option<i64> {
+        if let Self::Int(number) = self.read() { Some(number) } else { None }
+    }
+
+    pub(crate) fn is_true(self) -> bool {
+        matches!(self, Self::Bool(true))
+    }
+
+    /// Neither absent nor `null`.
+    pub fn is_set(self) -> bool {
+        !matches!(self, Self::Null)
+    }
+
+    pub(crate) fn is_map(self) -> bool {
+        matches!(self.read(), Self::Map(_))
+    }
+
+    /// Whether a typed client would send this value for a field that it never filled in.
+    pub(crate) fn is_zero(self) -> bool {
+        match self.read() {
+            Self::Null | Self::Bool(false) | Self::Int(0) | Self::Text("") | Self::List([]) => true,
+            Self::Float(number) => number == 0.0,
+            Self::Map(members) => members.iter().all(|member| member.1.is_zero()),
+            _ => false,
+        }
+    }
+
+    /// A copy as a `serde_json` tree.
+    pub fn to_value(self) -> Value {
+        serde_json::to_value(self).unwrap_or_default()
+    }
+}
+
+/// The members of two objects side by side, in key order.
+pub(crate) fn zip_members<'a>(old: Json<'a>, new: Json<'a>) -> impl Iterator<Item = (&'a str, Json<'a>, Json<'a>)> {
+    let (mut old, mut new) = (old.members().iter().peekable(), new.members().iter().peekable());
+    std::iter::from_fn(move || {
+        let order = match (old.peek(), new.peek()) {
+            (Some(before), Some(after)) => before.0.cmp(after.0),
+            (Some(_), None) => Ordering::Less,
+            (None, _) => Ordering::Greater,
+        };
+        let (before, after) = (old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge()));
+        let value = |member: Option<&Member<'a>>| member.map_or(Json::Null, |member| member.1);
+        Some((before.or(after)?.0, value(before), value(after)))
+    })
+}
+
+/// On this target `memcmp` goes byte by byte.
+fn same_text(a: &str, b: &str) -> bool {
+    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_bytes().as_chunks(), b.as_bytes().as_chunks());
+    a.len() == b.len()
+        && a_blocks.iter().zip(b_blocks).all(|(a, b)| u128::from_ne_bytes(*a) == u128::from_ne_bytes(*b))
+        && a_rest == b_rest
+}
+
+/// Exact equality. The host writes keys sorted, so equal parts are equal text and need no parsing.
+impl PartialEq for Json<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        if self.source().zip(other.source()).is_some_and(|(a, b)| same_text(a, b)) {
+            return true;
+        }
+        if !self.is_set() || !other.is_set() {
+            return self.is_set() == other.is_set();
+        }
+        match (self.read(), other.read()) {
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Float(a), Self::Float(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => same_text(a, b),
+            (Self::List(a), Self::List(b)) => a == b,
+            (Self::Map(a), Self::Map(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl Eq for Json<'_> {}
+
+impl Hash for Json<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self.read() {
+            Self::Bool(value) => value.hash(state),
+            Self::Int(number) => number.hash(state),
+            Self::Float(number) => number.to_bits().hash(state),
+            Self::Text(text) => text.hash(state),
+            Self::List(items) => items.hash(state),
+            Self::Map(members) => members.hash(state),
+            Self::Null | Self::Unread(_) => {}
+        }
+    }
+}
+
+impl Serialize for Json<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Null => serializer.serialize_unit(),
+            Self::Bool(value) => serializer.serialize_bool(value),
+            Self::Int(number) => serializer.serialize_i64(number),
+            Self::Float(number) => serializer.serialize_f64(number),
+            Self::Text(text) => serializer.serialize_str(text),
+            Self::List(items) => serializer.collect_seq(items),
+            Self::Map(members) => serializer.collect_map(members.iter().copied()),
+            Self::Unread(unread) => unread.text.serialize(serializer),
+        }
+    }
+}
+
+impl std::fmt::Display for Json<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&serde_json::to_string(self).unwrap_or_default())
+    }
+}

@@ -1,0 +1,174 @@
+//! Builds the tree with `serde_json`, in one pass, as deep as a plan asks.
+
+use std::cell::Cell;
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::{Arena, Json, Member, Unread};
+
+/// The deepest nesting that is read.
+pub(crate) const MAX_DEPTH: usize = 128;
+
+/// Says which parts of a value to parse now. `None` leaves a part as text.
+pub(crate) trait Plan: Copy {
+    fn member(self, key: &str) -> Option<Self>;
+    fn item(self) -> Option<Self>;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Everything;
+
+impl Plan for Everything {
+    fn member(self, _: &str) -> Option<Self> {
+        Some(self)
+    }
+
+    fn item(self) -> Option<Self> {
+        Some(self)
+    }
+}
+
+impl Arena {
+    pub(crate) fn parse<'a>(&'a self, text: &'a str, plan: impl Plan) -> serde_json::Result<Json<'a>> {
+        let mut deserializer = serde_json::Deserializer::from_str(text);
+        deserializer.disable_recursion_limit();
+        let mut builder = Builder { arena: self, members: Vec::new(), items: Vec::new(), depth: 0 };
+        let tree = Part { builder: &mut builder, plan: Some(plan) }.deserialize(&mut deserializer)?;
+        deserializer.end().map(|()| tree)
+    }
+
+    /// `value`, parsed by `plan` if it is still text.
+    pub(crate) fn read_by<'a>(&'a self, value: Json<'a>, plan: impl Plan) -> serde_json::Result<Json<'a>> {
+        value.source().map_or(Ok(value), |text| self.parse(text, plan))
+    }
+
+    fn set_aside<'a>(&'a self, text: &'a RawValue) -> Json<'a> {
+        match text.get().as_bytes() {
+            [b'n', ..] => Json::Null,
+            [b't', ..] => Json::Bool(true),
+            [b'f', ..] => Json::Bool(false),
+            [b'"', inner @ .., b'"'] if memchr::memchr(b'\\', inner).is_none() => {
+                Json::Text(text.get().get(1..=inner.len()).unwrap_or_default())
+            }
+            _ => Json::Unread(self.bump.alloc(Unread { text, arena: self, tree: Cell::new(None) })),
+        }
+    }
+}
+
+/// Whether well-formed `text` nests deeper than [`MAX_DEPTH`], also in parts that no rule reads.
+pub(crate) fn is_too_deep(text: &str) -> bool {
+    // Counting brackets a block at a time clears almost every request. Those in strings can mislead it: too high a
+    // count is settled by parsing, and after too low a one the parser still stops if a rule reads that part.
+    const BLOCK: usize = 64;
+    let count = |block: &[u8; BLOCK], bracket| block.iter().map(|byte| u8::from(byte | 0x20 == bracket)).sum::<u8>();
+    let mut depth = 0usize;
+    let suspect = text.as_bytes().as_chunks::<BLOCK>().0.iter().any(|block| {
+        let most = depth + usize::from(count(block, b'{'));
+        depth = most.saturating_sub(usize::from(count(block, b'}')));
+        most > MAX_DEPTH - BLOCK / 2
+    });
+    suspect && Arena::default().parse(text, Everything).is_err()
+}
+
+/// The members and items of all open containers share two stacks.
+struct Builder<'a> {
+    arena: &'a Arena,
+    members: Vec<Member<'a>>,
+    items: Vec<Json<'a>>,
+    depth: usize,
+}
+
+impl Builder<'_> {
+    fn enter<E: Error>(&mut self) -> Result<(), E> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH { Err(E::custom("too deeply nested")) } else { Ok(()) }
+    }
+}
+
+struct Part<'b, 'a, P> {
+    builder: &'b mut Builder<'a>,
+    plan: Option<P>,
+}
+
+impl<'a, P: Plan> DeserializeSeed<'a> for Part<'_, 'a, P> {
+    type Value = Json<'a>;
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Json<'a>, D::Error> {
+        match self.plan {
+            Some(_) => deserializer.deserialize_any(self),
+            None => serde::Deserialize::deserialize(deserializer).map(|text| self.builder.arena.set_aside(text)),
+        }
+    }
+}
+
+impl<'a, P: Plan> Visitor<'a> for Part<'_, 'a, P> {
+    type Value = Json<'a>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("JSON")
+    }
+
+    fn visit_unit<E>(self) -> Result<Json<'a>, E> {
+        Ok(Json::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Json<'a>, E> {
+        Ok(Json::Bool(value))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Json<'a>, E> {
+        Ok(Json::Int(number))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Json<'a>, E> {
+        Ok(i64::try_from(number).map_or(Json::Float(number as f64), Json::Int))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Json<'a>, E> {
+        let whole = number as i64;
+        Ok(if whole as f64 == number { Json::Int(whole) } else { Json::Float(number) })
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'a str) -> Result<Json<'a>, E> {
+        Ok(Json::Text(text))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Json<'a>, E> {
+        Ok(Json::Text(self.builder.arena.text(text)))
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut seq: A) -> Result<Json<'a>, A::Error> {
+        let (builder, plan) = (self.builder, self.plan.and_then(P::item));
+        builder.enter()?;
+        let start = builder.items.len();
+        while let Some(item) = seq.next_element_seed(Part { builder, plan })? {
+            builder.items.push(item);
+        }
+        let list = Json::List(builder.arena.slice(builder.items.get(start..).unwrap_or_default()));
+        builder.items.truncate(start);
+        builder.depth -= 1;
+        Ok(list)
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Json<'a>, A::Error> {
+        let builder = self.builder;
+        builder.enter()?;
+        let start = builder.members.len();
+        while let Some(key) = map.next_key_seed(Part { builder, plan: Some(Everything) })? {
+            let key = key.text();
+            let value = map.next_value_seed(Part { builder, plan: self.plan.and_then(|plan| plan.member(key)) })?;
+            builder.members.push((key, value));
+        }
+        let members = builder.members.get(start..).unwrap_or_default();
+        let map = if members.is_sorted_by(|a, b| a.0 < b.0) {
+            Json::Map(builder.arena.slice(members))
+        } else {
+            builder.arena.map(members.iter().copied())
+        };
+        builder.members.truncate(start);
+        builder.depth -= 1;
+        Ok(map)
+    }
+}

@@ -1,0 +1,120 @@
+//! `pruned-field`: a field that the CRD's schema prunes.
+
+use std::collections::VecDeque;
+
+use super::{Page, Rule};
+use crate::crd::prune::{self, Declared};
+use crate::crd::{Edge, Parts, RESOURCE_MEMBERS, Schema};
+use crate::findings::Report;
+use crate::json::{Everything, Json};
+use crate::managed_fields;
+use crate::path::Path;
+use crate::request::Operation;
+use crate::review::Review;
+use crate::text::{self, LAST_APPLIED};
+
+pub(super) const PAGE: Page = Page {
+    summary: "A field that the CRD's schema prunes, with the nearest declared name for a typo.",
+    server: "The server removes what the schema does not declare, and answers 200 unless the client asked for strict \
+        field validation.",
+    details: "Pruning comes before admission. In a cluster the field can therefore be seen only in a changed \
+        `last-applied-configuration` annotation, as client-side `kubectl apply` writes it. Offline, in `kwctl run` and the \
+        command, the object itself is checked. The rule follows `x-kubernetes-preserve-unknown-fields`, embedded \
+        resources, `additionalProperties` and metadata as the server does. A `null` loses nothing and is not reported.",
+    example: "pruned-field: Widget a: the server will prune spec.replcas, which the CRD does not declare. Did you mean replicas?",
+    remedy: "Correct or move the field, or declare it in the CRD.",
+};
+
+pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let (write, arena) = (review.write, review.arena);
+    let is_write = matches!(write.operation, Operation::Create | Operation::Update);
+    if !review.is_custom || !is_write || !matches!(write.subresource, "" | "status") {
+        return;
+    }
+    let mut has_odd_metadata = false;
+    prune::in_metadata(&mut Path::default(), write.new.get("metadata"), &mut |_, _| has_odd_metadata = true);
+    let is_news = |&(key, value): &(&str, Json<'a>)| match key {
+        "metadata" => has_odd_metadata,
+        _ => !RESOURCE_MEMBERS.contains(&key) && value.is_set() && !value.is_plainly(write.old.get(key)),
+    };
+    let sent = arena.map(write.new.members().iter().copied().filter(is_news));
+    let applied = changed_manifest(review);
+    if sent.members().is_empty() && !applied.is_set() {
+        return;
+    }
+    // A part that the write leaves out may still have a transition rule, and the one look-up should serve that too.
+    let left_out =
+        write.old.members().iter().filter(|member| write.subresource.is_empty() && !write.new.get(member.0).is_set());
+    let parts = Parts::of(sent.members().iter().chain(applied.members()).chain(left_out).map(|member| member.0));
+    let Some(definition) = review.definition(parts, &[sent, applied]).filter(|definition| definition.prunes()) else {
+        return;
+    };
+    let root = definition.schema();
+    let mut add = |path: &Path<'a>, declared| {
+        report.add(Rule::PrunedField, path, || {
+            (format!("the server will prune {path}, which the CRD does not declare"), remedy(root, path, declared))
+        });
+    };
+    // A field that has a manager has got past pruning: the CRD at hand is then older than the server's.
+    let is_tracked = |path: &Path<'a>| managed_fields::entries(write.new).take(32).any(|entry| entry.names(&path.0));
+    let result = prune::in_resource(root, sent, &mut |path, declared| {
+        if !is_tracked(path) {
+            add(path, declared);
+        }
+    });
+    let result = result.and(prune::in_resource(root, applied, &mut |path, declared| {
+        if !path.find(write.new).is_set() {
+            add(path, declared);
+        }
+    }));
+    if let Err(error) = result {
+        let problem = format!("the CRD is malformed: the schema's {error}");
+        report.not_checked(&Path::default(), || (problem, "Give a sound copy in the crds setting.".into()));
+    }
+}
+
+/// The manifest in the last-applied annotation, if this write changes it and it describes this kind and version.
+fn changed_manifest<'a>(review: &Review<'_, 'a>) -> Json<'a> {
+    let write = review.write;
+    let annotations = |object: Json<'a>| object.at("metadata.annotations");
+    let (old, new) = (annotations(write.old), annotations(write.new));
+    if old.is_plainly(new) || old.get(LAST_APPLIED) == new.get(LAST_APPLIED) {
+        return Json::Null;
+    }
+    let manifest = review.arena.parse(new.get(LAST_APPLIED).text(), Everything).unwrap_or_default();
+    if ["apiVersion", "kind"].iter().all(|key| manifest.get(key) == write.new.get(key)) { manifest } else { Json::Null }
+}
+
+fn remedy<'a>(root: Schema<'a>, path: &Path<'a>, declared: Declared<'a>) -> String {
+    let name = path.keys().next_back().unwrap_or_default();
+    let (nearest, schema) = match declared {
+        Declared::BySchema(schema) => (text::nearest(name, schema.properties().map(|property| property.0)), schema),
+        Declared::ByKubernetes(names) => (text::nearest(name, names.iter().copied()), Schema::default()),
+    };
+    let suggest =
+        |most: usize| nearest.filter(|nearest| nearest.0 <= most).map(|(_, known)| format!("Did you mean {known}?"));
+    let parent = Path(path.0.split_last().map(|split| split.1.to_vec()).unwrap_or_default());
+    let parent = if parent.0.is_empty() { String::new() } else { parent.to_string() };
+    let elsewhere = || declared_under(schema, parent, name).or_else(|| declared_under(root, String::new(), name));
+    suggest(usize::from(name.len() > 2))
+        .or_else(|| elsewhere().map(|place| format!("That name is declared at {place}.")))
+        .or_else(|| suggest(name.len() / 3))
+        .unwrap_or_else(|| "Remove it, or declare it in the CRD.".into())
+}
+
+/// The shallowest place that declares `name`. Schemas whose text lacks the name are not parsed.
+fn declared_under(schema: Schema<'_>, place: String, name: &str) -> Option<String> {
+    const MOST_NODES: usize = 2_000;
+    let quoted = Json::Text(name).to_string();
+    let mut pending = VecDeque::from([(place, schema)]);
+    for _ in 0..MOST_NODES {
+        let (place, schema) = pending.pop_front()?;
+        if schema.child(Edge::Property(name)).is_set() {
+            return Some(Edge::Property(name).after(&place));
+        }
+        let worth_a_look =
+            schema.children().filter(|(_, child)| child.0.source().is_none() || child.0.may_mention(&quoted));
+        pending.extend(worth_a_look.map(|(edge, child)| (edge.after(&place), child)));
+    }
+    None
+}
