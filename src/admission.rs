@@ -40,7 +40,7 @@ pub fn validate_settings(payload: &[u8]) -> Result<(), String> {
     }
     let arena = Arena::default();
     let text = std::str::from_utf8(payload).map_err(|error| error.to_string());
-    let settings = text.and_then(|text| arena.parse(text, json::Everything).map_err(|error| error.to_string()));
+    let settings = text.and_then(|text| arena.read(text).map_err(|error| error.to_string()));
     let settings = settings.map_err(|cause| format!("the settings cannot be read as JSON: {cause}"))?;
     Settings::read(settings)
         .and_then(|settings| settings.check_crds())
@@ -53,7 +53,12 @@ pub fn validate(payload: &[u8], host: &dyn Host) -> Response {
     let (text, root) = match parse(&arena, payload) {
         Ok(parsed) => parsed,
         Err(cause) => {
-            return unchecked(&Write::from_request(Json::Null), &Settings::default(), Unreadable::NotJson(cause), false);
+            return unchecked(
+                &Write::from_request(Json::Null),
+                &Settings::default(),
+                Unreadable::NotJson(cause),
+                false,
+            );
         }
     };
     let write = Write::from_request(root.get("request"));

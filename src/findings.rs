@@ -22,6 +22,21 @@ pub struct Finding<'a> {
     pub remedy: String,
 }
 
+impl<'a> Finding<'a> {
+    /// A `not-checked` finding from outside the rules; `None` if the settings turn it off.
+    pub fn not_checked(
+        write: &Write<'a>,
+        settings: &Settings<'a>,
+        path: Path<'a>,
+        problem: String,
+        remedy: String,
+    ) -> Option<Self> {
+        let mut report = Report::new(settings, write, write.kind, Detail::EVERYTHING);
+        report.not_checked(&path, || (problem, remedy));
+        report.findings.pop()
+    }
+}
+
 /// How many findings of one rule and action are kept, and how many of those are put into words.
 #[derive(Clone, Copy)]
 pub(crate) struct Detail {

@@ -142,8 +142,11 @@ impl<'a> Write<'a> {
     /// Whether anything may change under the first two keys of a pattern: a cheap test before a closer look.
     pub(crate) fn touches(&self, pattern: &str) -> bool {
         let plain = pattern.split('[').next().unwrap_or_default();
-        let (old, new) =
-            plain.split('.').take(2).fold((self.old, self.new), |(old, new), key| (old.get(key), new.get(key)));
+        let (old, new) = plain
+            .split('.')
+            .take(2)
+            .take_while(|key| !key.contains('*'))
+            .fold((self.old, self.new), |(old, new), key| (old.get(key), new.get(key)));
         !old.is_plainly(new)
     }
 }

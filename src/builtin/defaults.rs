@@ -11,14 +11,14 @@ impl Kind {
     pub fn fill_defaults(&self, object: &mut Value) {
         fill_all(object, self.defaults);
         if let Some(at) = self.pod_spec {
-            each_match(object, &Pattern::known(at).0, &mut |spec| fill_all(spec, table::POD_SPEC_DEFAULTS));
+            each_at(object, at, &mut |spec| fill_all(spec, table::POD_SPEC_DEFAULTS));
         }
     }
 }
 
 fn fill_all(object: &mut Value, all: &[Defaults]) {
     for defaults in all {
-        each_match(object, &Pattern::known(defaults.at).0, &mut |place| {
+        each_at(object, defaults.at, &mut |place| {
             if defaults.for_type.is_none_or(|wanted| place.get("type").is_some_and(|found| found == wanted)) {
                 fill(place, serde_json::from_str(defaults.values).unwrap_or_default());
             }
@@ -26,7 +26,8 @@ fn fill_all(object: &mut Value, all: &[Defaults]) {
     }
 }
 
-fn fill(place: &mut Value, defaults: Value) {
+/// Adds to `place` what it lacks of `defaults`, at any depth.
+pub fn fill(place: &mut Value, defaults: Value) {
     match (place, defaults) {
         (Value::Object(members), Value::Object(defaults)) => {
             defaults.into_iter().for_each(|(key, value)| fill(members.entry(key).or_insert(Value::Null), value));
@@ -34,6 +35,11 @@ fn fill(place: &mut Value, defaults: Value) {
         (place @ Value::Null, defaults) => *place = defaults,
         _ => {}
     }
+}
+
+/// Visits each value at a pattern of the table.
+pub fn each_at(value: &mut Value, pattern: &str, visit: &mut dyn FnMut(&mut Value)) {
+    each_match(value, &Pattern::known(pattern).0, visit);
 }
 
 fn each_match(value: &mut Value, tokens: &[Token<'_>], visit: &mut dyn FnMut(&mut Value)) {

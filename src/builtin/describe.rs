@@ -46,7 +46,8 @@ impl Kind {
             } else {
                 format!(", except {}", quoted(endpoint.except))
             };
-            let text = format!("Not stored: {}{except}", quoted(endpoint.discards));
+            let some = endpoint.discards_some.map(|some| format!(" and {}", some.text)).unwrap_or_default();
+            let text = format!("Not stored: {}{except}{some}", quoted(endpoint.discards));
             page += &qualified(text, Some(endpoint.name), None, endpoint.versions);
         }
         for field in self.unstored {
@@ -67,7 +68,7 @@ impl Kind {
     }
 
     /// Markdown for what all kinds, and all pod specs, have in common.
-    pub fn describe_shared() -> String {
+    pub fn describe_shared(with_pod_spec: bool) -> String {
         let mut page = String::from("## Every kind\n\n");
         for field in METADATA {
             page += &qualified(
@@ -76,6 +77,9 @@ impl Kind {
                 field.when,
                 field.versions,
             );
+        }
+        if !with_pod_spec {
+            return page;
         }
         page += "\n## Every pod spec\n\n";
         for field in table::POD_SPEC_UNSTORED {

@@ -1,6 +1,6 @@
 //! What the API server does with each built-in kind. This file is the vocabulary; the facts are in `table/`.
 
-mod defaults;
+pub mod defaults;
 mod describe;
 mod table;
 mod transitions;
@@ -45,7 +45,16 @@ pub(crate) struct Endpoint {
     pub name: &'static str,
     pub discards: &'static [&'static str],
     pub except: &'static [&'static str],
+    pub discards_some: Option<Selection>,
     pub versions: Versions,
+}
+
+/// Some of the values under a path.
+#[derive(Clone, Copy)]
+pub(crate) struct Selection {
+    pub path: &'static str,
+    pub text: &'static str,
+    pub includes: for<'a> fn(&Write<'a>, &Path<'a>) -> bool,
 }
 
 /// How the values at a path may change. An entry with a longer path takes over from one with a shorter.
@@ -87,6 +96,8 @@ pub(crate) struct When {
 pub(crate) struct Unstored {
     pub path: &'static str,
     pub cause: Cause,
+    /// Whether the list item around the field goes with it.
+    pub takes_item: bool,
     pub versions: Versions,
     pub when: Option<When>,
 }
@@ -125,9 +136,12 @@ impl Endpoint {
     }
 
     /// Whether a change at `path`, or some of it, is stored.
-    pub fn stores_change(&self, path: &Path<'_>) -> bool {
-        !self.discards.iter().any(|part| Pattern::known(part).covers(path))
-            || self.except.iter().any(|part| Pattern::known(part).overlaps(path))
+    pub fn stores_change<'a>(&self, write: &Write<'a>, path: &Path<'a>) -> bool {
+        let is_discarded = self.discards.iter().any(|part| Pattern::known(part).covers(path))
+            || self
+                .discards_some
+                .is_some_and(|some| Pattern::known(some.path).covers(path) && (some.includes)(write, path));
+        !is_discarded || self.except.iter().any(|part| Pattern::known(part).overlaps(path))
     }
 }
 

@@ -1,6 +1,5 @@
 //! What the Go types behind the built-in kinds mean for comparing their JSON, by field name.
 
-use crate::json::Json;
 use crate::path::Path;
 
 /// Maps of quantities.
@@ -93,6 +92,34 @@ const VERBATIM: &[&str] = &[
     "volumeAttributes",
 ];
 
+/// Structs and maps that an apply replaces whole.
+const ATOMIC: &[&str] = &[
+    "configMapKeyRef",
+    "controllerExpandSecretRef",
+    "controllerPublishSecretRef",
+    "dataSource",
+    "fieldRef",
+    "labelSelector",
+    "namespaceSelector",
+    "nodeExpandSecretRef",
+    "nodePublishSecretRef",
+    "nodeSelector",
+    "nodeStageSecretRef",
+    "nodeTopology",
+    "regarding",
+    "related",
+    "required",
+    "requiredDuringSchedulingIgnoredDuringExecution",
+    "resourceFieldRef",
+    "roleRef",
+    "scopeSelector",
+    "secretKeyRef",
+    "selector",
+];
+
+/// Lists of scalars that merge.
+const SETS: &[&str] = &["finalizers", "podCIDRs", "volumeLifecycleModes"];
+
 /// Lists that merge item by item, with the members that identify an item.
 const MERGE_KEYS: &[(&str, &[&str])] = &[
     ("claims", &["name"]),
@@ -135,8 +162,8 @@ pub(crate) fn mirrored_field(name: &str) -> Option<&'static str> {
 }
 
 /// Whether the server keeps a zero value in this field. In others it is as if left out.
-pub fn keeps_zero(name: &str) -> bool {
-    OPTIONAL_SCALARS.contains(&name)
+pub fn keeps_zero(parent: &str, name: &str) -> bool {
+    OPTIONAL_SCALARS.contains(&name) || QUANTITY_MAPS.contains(&parent) || QUANTITIES.contains(&name)
 }
 
 /// Whether the server keeps all that is in this field as it was written.
@@ -144,8 +171,18 @@ pub fn is_verbatim(name: &str) -> bool {
     VERBATIM.contains(&name)
 }
 
+/// Whether an apply replaces this struct or map whole.
+pub fn is_atomic(name: &str) -> bool {
+    ATOMIC.contains(&name)
+}
+
+/// Whether an apply merges this list of scalars.
+pub fn is_set(name: &str) -> bool {
+    SETS.contains(&name)
+}
+
 /// The members that identify the items of the list `name`; none if it has no merge key.
-pub fn merge_keys(name: &str, list: Json<'_>) -> &'static [&'static str] {
-    let fits = |keys: &[&str]| keys.first().is_some_and(|key| list.item(0).get(key).is_set());
+pub fn merge_keys(name: &str, has_member: impl Fn(&str) -> bool) -> &'static [&'static str] {
+    let fits = |keys: &[&str]| keys.first().is_some_and(|key| has_member(key));
     MERGE_KEYS.iter().find(|(list, keys)| *list == name && fits(keys)).map_or(&[], |entry| entry.1)
 }

@@ -11,7 +11,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-pub(crate) use read::{Everything, MAX_DEPTH, Plan, is_too_deep};
+pub(crate) use read::{MAX_DEPTH, Plan, is_too_deep};
 
 /// Holds the trees of one request, and frees them all at once.
 #[derive(Default)]
@@ -66,7 +66,8 @@ impl Arena {
         self.bump.alloc_slice_copy(items)
     }
 
-    pub(crate) fn list<'a>(&'a self, items: impl IntoIterator<Item = Json<'a>>) -> Json<'a> {
+    /// An array of these items.
+    pub fn list<'a>(&'a self, items: impl IntoIterator<Item = Json<'a>>) -> Json<'a> {
         Json::List(self.slice(&items.into_iter().collect::<Vec<_>>()))
     }
 
@@ -85,15 +86,17 @@ impl Arena {
         self.map(others.chain(value.is_set().then_some((key, value))))
     }
 
-    /// A view of a `serde_json` tree.
-    pub fn view<'a>(&'a self, value: &'a Value) -> Json<'a> {
+    /// A copy of a `serde_json` tree.
+    pub fn copy<'a>(&'a self, value: &Value) -> Json<'a> {
         match value {
             Value::Null => Json::Null,
             Value::Bool(value) => Json::Bool(*value),
-            Value::Number(n) => n.as_i64().map(Json::Int).or(n.as_f64().map(Json::Float)).unwrap_or_default(),
-            Value::String(text) => Json::Text(text),
-            Value::Array(items) => self.list(items.iter().map(|item| self.view(item))),
-            Value::Object(members) => self.map(members.iter().map(|(key, value)| (key.as_str(), self.view(value)))),
+            Value::Number(number) => {
+                number.as_i64().map_or_else(|| Json::number(number.as_f64().unwrap_or_default()), Json::Int)
+            }
+            Value::String(text) => Json::Text(self.text(text)),
+            Value::Array(items) => self.list(items.iter().map(|item| self.copy(item))),
+            Value::Object(members) => self.map(members.iter().map(|(key, value)| (self.text(key), self.copy(value)))),
         }
     }
 }
@@ -101,7 +104,7 @@ impl Arena {
 impl<'a> Unread<'a> {
     fn tree(&self) -> Json<'a> {
         let tree = self.tree.get().unwrap_or_else(|| {
-            self.arena.parse(self.text.get(), Everything).unwrap_or_else(|_| {
+            self.arena.read(self.text.get()).unwrap_or_else(|_| {
                 self.arena.unreadable.set(true);
                 Json::Null
             })
@@ -112,6 +115,12 @@ impl<'a> Unread<'a> {
 }
 
 impl<'a> Json<'a> {
+    /// To the server, `1.0` is `1`.
+    fn number(number: f64) -> Self {
+        let whole = number as i64;
+        if whole as f64 == number { Self::Int(whole) } else { Self::Float(number) }
+    }
+
     /// The same value, parsed: never `Unread`.
     #[inline]
     pub fn read(self) -> Self {

@@ -18,7 +18,7 @@ pub(crate) trait Plan: Copy {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Everything;
+struct Everything;
 
 impl Plan for Everything {
     fn member(self, _: &str) -> Option<Self> {
@@ -31,6 +31,11 @@ impl Plan for Everything {
 }
 
 impl Arena {
+    /// Parses the whole of a text.
+    pub fn read<'a>(&'a self, text: &'a str) -> serde_json::Result<Json<'a>> {
+        self.parse(text, Everything)
+    }
+
     pub(crate) fn parse<'a>(&'a self, text: &'a str, plan: impl Plan) -> serde_json::Result<Json<'a>> {
         let mut deserializer = serde_json::Deserializer::from_str(text);
         deserializer.disable_recursion_limit();
@@ -69,7 +74,7 @@ pub(crate) fn is_too_deep(text: &str) -> bool {
         depth = most.saturating_sub(usize::from(count(block, b'}')));
         most > MAX_DEPTH - BLOCK / 2
     });
-    suspect && Arena::default().parse(text, Everything).is_err()
+    suspect && Arena::default().read(text).is_err()
 }
 
 /// The members and items of all open containers share two stacks.
@@ -127,8 +132,7 @@ impl<'a, P: Plan> Visitor<'a> for Part<'_, 'a, P> {
     }
 
     fn visit_f64<E>(self, number: f64) -> Result<Json<'a>, E> {
-        let whole = number as i64;
-        Ok(if whole as f64 == number { Json::Int(whole) } else { Json::Float(number) })
+        Ok(Json::number(number))
     }
 
     fn visit_borrowed_str<E>(self, text: &'a str) -> Result<Json<'a>, E> {

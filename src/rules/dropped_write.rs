@@ -7,7 +7,7 @@ use crate::builtin::{Endpoint, Kind};
 use crate::compare;
 use crate::crd::{Parts, RESOURCE_MEMBERS, Schema};
 use crate::findings::Report;
-use crate::json::{Arena, Everything, Json, zip_members};
+use crate::json::{Arena, Json, zip_members};
 use crate::path::{Path, Step};
 use crate::repair::SECTIONS;
 use crate::request::Operation;
@@ -49,9 +49,9 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     }
     for (pattern, field) in kind.unstored_in(write, |versions| versions.include(review.settings.versions)) {
         pattern.changed_in_place(write.old, write.new, &mut |path, old, new| {
-            let is_stored_here =
-                is_create && path.keys().next() != Some("status") || endpoint.is_none_or(|at| at.stores_change(path));
-            if new.is_set() && is_stored_here {
+            let is_stored_here = is_create && path.keys().next() != Some("status")
+                || endpoint.is_none_or(|at| at.stores_change(write, path));
+            if !new.is_zero() && is_stored_here {
                 let remedy = || format!("No endpoint keeps it: {}.", field.cause.reason());
                 report.add_change(Rule::DroppedWrite, LEAD, path, [old, new], remedy);
             }
@@ -67,7 +67,8 @@ fn discarded_parts<'a>(review: &Review<'_, 'a>) -> Vec<Path<'a>> {
             review.builtin.iter().filter(|kind| !kind.creates_with_status).map(|_| Path::of("status")).collect()
         }
         (Some(endpoint), _) => {
-            endpoint.discards.iter().filter(|part| write.touches(part)).map(|part| Path::of(part)).collect()
+            let parts = endpoint.discards.iter().copied().chain(endpoint.discards_some.map(|some| some.path));
+            parts.filter(|part| write.touches(part)).map(Path::of).collect()
         }
         (None, "") if review.is_custom => vec![Path::of("status")],
         (None, "status") if review.is_custom => {
@@ -106,15 +107,16 @@ fn wrong_endpoint<'a>(
         let is_meant = matches!(path.0.last(), Some(Step::Removed(_))) || !new.is_zero() || is_in_list && new.is_set();
         let is_filled_in =
             || !old.is_set() && !is_in_list && is_default(path, new) || (kind.sets_itself)(write, path, new);
-        if is_meant && endpoint.is_some_and(|endpoint| !endpoint.stores_change(path)) && !is_filled_in() {
+        if is_meant && endpoint.is_some_and(|endpoint| !endpoint.stores_change(write, path)) && !is_filled_in() {
             report.add_change(Rule::DroppedWrite, LEAD, path, [old, new], || remedy(review, kind, path));
         }
     });
 }
 
-fn remedy(review: &Review<'_, '_>, kind: &Kind, path: &Path<'_>) -> String {
+fn remedy<'a>(review: &Review<'_, 'a>, kind: &Kind, path: &Path<'a>) -> String {
     let main = kind.endpoint("", review.settings.versions);
-    let keeper = kind.endpoints.iter().find(|endpoint| endpoint.stores_change(path)).map(|endpoint| endpoint.name);
+    let keeper =
+        kind.endpoints.iter().find(|endpoint| endpoint.stores_change(review.write, path)).map(|endpoint| endpoint.name);
     match keeper.filter(|_| main.is_some()).or(main.is_none().then_some("")) {
         None => "No endpoint keeps it: create a new object instead.".into(),
         Some("") => "Send it to the main endpoint.".into(),
@@ -138,7 +140,7 @@ impl<'a> Defaults<'a> {
         kind.fill_defaults(&mut filled);
         Self {
             schema: review.definition(Parts::NONE, &[]).map(|definition| definition.schema()).unwrap_or_default(),
-            inherited: review.arena.parse(review.arena.text(&filled.to_string()), Everything).unwrap_or_default(),
+            inherited: review.arena.copy(&filled),
         }
     }
 

@@ -11,7 +11,7 @@ use crate::time::{parse_timestamp, roughly};
 pub(super) const PAGE: Page = Page {
     summary: "A controller's pod is deleted before `minPodAge`, other than by a node or a built-in controller.",
     server: "The pod comes and goes so quickly that its controller may miss both events, and wait for it without end.",
-    details: "On a DELETE of a pod that has a controlling owner and is not already terminating. An eviction is no DELETE \
+    details: "On a DELETE of a pod that has a controlling owner. An eviction is no DELETE \
         and is not seen. `creationTimestamp` is in whole seconds, so the age can be a second too high.",
     example: "early-delete: Pod shop-1: it is deleted 1s after its creation, so CloneSet shop may miss it and wait without \
         end. Retry once it is 5s old.",
@@ -33,7 +33,7 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (write, least) = (review.write, review.settings.min_pod_age);
     let metadata = write.old.get("metadata");
     let is_pod_delete = write.operation == Operation::Delete && (write.group, write.kind) == ("", "Pod");
-    if !is_pod_delete || metadata.get("deletionTimestamp").is_set() || is_control_plane(write) {
+    if !is_pod_delete || is_control_plane(write) {
         return;
     }
     let controller = metadata.get("ownerReferences").items().iter().find(|owner| owner.get("controller").is_true());

@@ -9,7 +9,7 @@ use crate::crd::transitions::{self, Verdict, Walk};
 use crate::crd::{Parts, RESOURCE_MEMBERS};
 use crate::findings::Report;
 use crate::json::{Json, zip_members};
-use crate::path::Path;
+use crate::path::{Path, Step};
 use crate::pattern::Pattern;
 use crate::request::Operation;
 use crate::review::Review;
@@ -60,7 +60,12 @@ fn by_table<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
             let taken_over = fields.iter().filter(|(_, other)| other.0.len() > pattern.0.len() && other.covers(path));
             let taken_over =
                 taken_over.filter(|(other, _)| other.transition.replaces_outer).map(|(other, _)| other.versions);
-            let stripped = unstored.iter().filter(|(gated, _)| gated.covers(path)).map(|(_, gated)| gated.versions);
+            let stripped = unstored
+                .iter()
+                .filter(|(pattern, gated)| {
+                    pattern.covers(path) || gated.takes_item && is_added_with(pattern, path, old, new)
+                })
+                .map(|(_, gated)| gated.versions);
             let refused_in = taken_over.chain(stripped).fold(field.versions, builtin::Versions::without);
             if refused_in.include(versions) && is_first(&mut reported, path) {
                 let remedy = field.remedy.or(kind.map(|kind| kind.remedy)).unwrap_or_default();
@@ -71,6 +76,11 @@ fn by_table<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
             transition(&mut Site { write, path, old, new, report: &mut refuse });
         });
     }
+}
+
+/// Whether the change adds a list item whose member the pattern names.
+fn is_added_with<'a>(pattern: &Pattern<'_>, path: &Path<'a>, old: Json<'a>, new: Json<'a>) -> bool {
+    !old.is_set() && new.members().iter().any(|member| pattern.covers(&path.join(&[Step::Key(member.0)])))
 }
 
 /// Two checks may blame one leaf. Remembering the first few is enough to keep that out of what is shown.

@@ -112,7 +112,10 @@ fn check_lock<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, lock: &L
     let mut unpaired = None;
     let mut list_keys = |path: &Path<'a>, list: Json<'a>| {
         if !review.is_custom || path.keys().next() == Some("metadata") {
-            return types::merge_keys(path.keys().next_back().unwrap_or_default(), list).to_vec();
+            return types::merge_keys(path.keys().next_back().unwrap_or_default(), |key| {
+                list.item(0).get(key).is_set()
+            })
+            .to_vec();
         }
         let definition = review.definition(Parts::of(path.keys().take(1)), &[new, old]);
         unpaired = unpaired.take().or(review.lookup_error().map(|error| (path.clone(), error)));
@@ -133,10 +136,11 @@ fn check_lock<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, lock: &L
 }
 
 /// In the mutating phase a write still carries what its endpoint will discard. That breaks no lock.
-fn is_stored(review: &Review<'_, '_>, path: &Path<'_>) -> bool {
+fn is_stored<'a>(review: &Review<'_, 'a>, path: &Path<'a>) -> bool {
     let is_spec_through_main =
         review.is_custom && review.write.subresource.is_empty() && path.keys().next() != Some("status");
-    is_spec_through_main || review.endpoint(review.behaviour()).is_none_or(|endpoint| endpoint.stores_change(path))
+    is_spec_through_main
+        || review.endpoint(review.behaviour()).is_none_or(|endpoint| endpoint.stores_change(review.write, path))
 }
 
 fn judge<'a>(mode: LockMode, path: &mut Path<'a>, old: Json<'a>, new: Json<'a>, forbid: &mut Visit<'_, 'a>) {

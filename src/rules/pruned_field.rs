@@ -6,7 +6,7 @@ use super::{Page, Rule};
 use crate::crd::prune::{self, Declared};
 use crate::crd::{Edge, Parts, RESOURCE_MEMBERS, Schema};
 use crate::findings::Report;
-use crate::json::{Everything, Json};
+use crate::json::Json;
 use crate::managed_fields;
 use crate::path::Path;
 use crate::request::Operation;
@@ -81,7 +81,7 @@ fn changed_manifest<'a>(review: &Review<'_, 'a>) -> Json<'a> {
     if old.is_plainly(new) || old.get(LAST_APPLIED) == new.get(LAST_APPLIED) {
         return Json::Null;
     }
-    let manifest = review.arena.parse(new.get(LAST_APPLIED).text(), Everything).unwrap_or_default();
+    let manifest = review.arena.read(new.get(LAST_APPLIED).text()).unwrap_or_default();
     if ["apiVersion", "kind"].iter().all(|key| manifest.get(key) == write.new.get(key)) { manifest } else { Json::Null }
 }
 

@@ -3,8 +3,9 @@
 use super::{Cause, Endpoint, Field, Kind, STATUS_ALONE, STATUS_STORES_METADATA, Unstored};
 use super::{defaults, endpoint, field, fixed, gated, kind, unstored};
 use crate::builtin::transitions::{NEVER_REPLACED, NO_NEW_ITEMS, SET_ONCE, is_true, rule};
-use crate::builtin::{Defaults, Site};
+use crate::builtin::{Defaults, Selection, Site};
 use crate::json::Json;
+use crate::path::Path;
 use crate::request::Write;
 
 const fn with_status(group: &'static str, name: &'static str) -> Kind {
@@ -27,6 +28,10 @@ pub(super) const KINDS: &[Kind] = &[
             unstored("status.config", Cause::Retired),
             gated("status.declaredFeatures", "NodeDeclaredFeatures", 35),
         ],
+        sets_itself: |write, path, _| {
+            path.keys().any(|key| key == "allocatable")
+                && write.new.at("status.allocatable") == write.new.at("status.capacity")
+        },
         ..kind("", "Node")
     },
     Kind {
@@ -47,7 +52,7 @@ pub(super) const KINDS: &[Kind] = &[
     Kind {
         endpoints: &[
             endpoint("", &["spec", "status"]),
-            endpoint("status", &["spec"]),
+            Endpoint { discards_some: Some(EDITED_VERDICT), ..endpoint("status", &["spec"]) },
             Endpoint { except: &["status.conditions"], ..endpoint("approval", &["spec", "status"]) },
         ],
         fields: &[
@@ -79,8 +84,6 @@ pub(super) const KINDS: &[Kind] = &[
                 .remedy("The claim is being deleted: use another."),
         ],
         unstored: &[
-            device_taints("spec.devices.requests[*].exactly.tolerations"),
-            device_taints("spec.devices.requests[*].firstAvailable[*].tolerations"),
             device_capacity("spec.devices.requests[*].exactly.capacity"),
             device_capacity("spec.devices.requests[*].firstAvailable[*].capacity"),
             device_capacity("status.allocation.devices.results[*].shareID"),
@@ -96,8 +99,6 @@ pub(super) const KINDS: &[Kind] = &[
     Kind {
         fields: &[fixed("spec")],
         unstored: &[
-            device_taints("spec.spec.devices.requests[*].exactly.tolerations"),
-            device_taints("spec.spec.devices.requests[*].firstAvailable[*].tolerations"),
             device_capacity("spec.spec.devices.requests[*].exactly.capacity"),
             device_capacity("spec.spec.devices.requests[*].firstAvailable[*].capacity"),
         ],
@@ -110,7 +111,7 @@ pub(super) const KINDS: &[Kind] = &[
     Kind {
         fields: &[fixed("spec.driver"), fixed("spec.nodeName"), fixed("spec.pool.name")],
         unstored: &[
-            device_taints("spec.devices[*].taints"),
+            gated("spec.devices[*].taints", "DRADeviceTaints", 35),
             device_capacity("spec.devices[*].allowMultipleAllocations"),
             device_capacity("spec.devices[*].capacity[*].requestPolicy"),
             device_binding("spec.devices[*].binding*Conditions"),
@@ -163,10 +164,6 @@ pub(super) const KINDS: &[Kind] = &[
     with_status("internal.apiserver.k8s.io", "StorageVersion"),
 ];
 
-const fn device_taints(path: &'static str) -> Unstored {
-    gated(path, "DRADeviceTaints", 35)
-}
-
 const fn device_capacity(path: &'static str) -> Unstored {
     gated(path, "DRAConsumableCapacity", 35)
 }
@@ -201,6 +198,17 @@ const DEFINITION: &[Field] = &[
     )
     .remedy("Keep the version until its objects are migrated and it is out of status.storedVersions."),
 ];
+
+const EDITED_VERDICT: Selection = Selection {
+    path: "status.conditions",
+    text: "edits to an Approved or Denied condition",
+    includes: |write, path| {
+        let condition = path.0.split_at_checked(3).filter(|(_, inside)| !inside.is_empty());
+        condition.is_some_and(|(at, _)| {
+            matches!(Path(at.to_vec()).find(write.new).get("type").text(), "Approved" | "Denied")
+        })
+    },
+};
 
 fn verdicts(site: &mut Site<'_, '_>) {
     let is_approval = site.write.subresource == "approval";

@@ -2,7 +2,7 @@
 
 use super::{Field, Kind, STATUS_STORES_METADATA, When, defaults, field, fixed, free, kind};
 use crate::builtin::Site;
-use crate::builtin::transitions::{NEVER_DECREASES, SET_ONCE, is_true, rule};
+use crate::builtin::transitions::{NEVER_DECREASES, NEVER_REPLACED, SET_ONCE, is_true, rule};
 use crate::json::Json;
 use crate::request::Write;
 
@@ -57,17 +57,19 @@ const FIELDS: &[Field] = &[
     fixed("spec.completions")
         .when("unless the Job is Indexed and parallelism gets the same value", |write| !is_elastic(write)),
     fixed("spec.template"),
+    fixed("spec.template.spec.affinity.podAffinity"),
+    fixed("spec.template.spec.affinity.podAntiAffinity"),
     free("spec.template.metadata.labels").only(NOT_STARTED),
     free("spec.template.metadata.annotations").only(NOT_STARTED),
     free("spec.template.spec.nodeSelector").only(NOT_STARTED),
     free("spec.template.spec.tolerations").only(NOT_STARTED),
     free("spec.template.spec.schedulingGates").only(NOT_STARTED),
-    free("spec.template.spec.affinity.nodeAffinity").only(NOT_STARTED),
+    free("spec.template.spec.affinity").only(NOT_STARTED),
     free("spec.template.metadata").only(AT_REST).since(36),
     free("spec.template.spec.nodeSelector").only(AT_REST).since(36),
     free("spec.template.spec.tolerations").only(AT_REST).since(36),
     free("spec.template.spec.schedulingGates").only(AT_REST).since(36),
-    free("spec.template.spec.affinity.nodeAffinity").only(AT_REST).since(36),
+    free("spec.template.spec.affinity").only(AT_REST).since(36),
     free("spec.template.spec.*ontainers[*].resources").only(AT_REST).since(36),
     field("status.failed", NEVER_DECREASES).remedy(KEEP_STATUS),
     field("status.succeeded", NEVER_DECREASES)
@@ -75,7 +77,7 @@ const FIELDS: &[Field] = &[
             !is_elastic(&Write { new: write.old, ..*write })
         })
         .remedy(KEEP_STATUS),
-    field("status.completionTime", SET_ONCE).remedy(KEEP_STATUS),
+    field("status.completionTime", NEVER_REPLACED).remedy(KEEP_STATUS),
     field("status.startTime", SET_ONCE)
         .when("unless the Job is suspended or being resumed", |write| {
             !write.old.at("spec.suspend").is_true()

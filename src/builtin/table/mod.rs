@@ -170,7 +170,7 @@ const fn kind(group: &'static str, name: &'static str) -> Kind {
 }
 
 const fn endpoint(name: &'static str, discards: &'static [&'static str]) -> Endpoint {
-    Endpoint { name, discards, except: &[], versions: Versions::ALL }
+    Endpoint { name, discards, except: &[], discards_some: None, versions: Versions::ALL }
 }
 
 const fn field(path: &'static str, transition: Transition) -> Field {
@@ -213,11 +213,11 @@ impl Field {
 
 /// `last` is the newest release in which the gate is off. Releases that lack the field count as off.
 const fn gated(path: &'static str, gate: &'static str, last: u32) -> Unstored {
-    Unstored { path, cause: Cause::Gate(gate), versions: Versions::until(last), when: None }
+    Unstored { versions: Versions::until(last), ..unstored(path, Cause::Gate(gate)) }
 }
 
 const fn unstored(path: &'static str, cause: Cause) -> Unstored {
-    Unstored { path, cause, versions: Versions::ALL, when: None }
+    Unstored { path, cause, takes_item: false, versions: Versions::ALL, when: None }
 }
 
 impl Unstored {

@@ -72,7 +72,7 @@ pub(super) const KINDS: &[Kind] = &[
             field(
                 "spec.cidrs",
                 rule("can only gain a second range", |site| {
-                    site.refuse_if(!site.new.items().starts_with(site.old.items()))
+                    site.refuse_if(site.old.items().len() != 1 || !site.new.items().starts_with(site.old.items()))
                 }),
             ),
         ],

@@ -1,10 +1,13 @@
 //! Pods.
 
-use super::{Endpoint, Field, Kind, MAIN, Versions, When, defaults, endpoint, field, fixed, free, gated, kind};
+use super::{
+    Cause, Endpoint, Field, Kind, MAIN, Unstored, Versions, When, defaults, endpoint, field, fixed, free, gated, kind,
+    unstored,
+};
 use crate::builtin::transitions::{NEVER_REPLACED, NO_NEW_ITEMS, further_rule, rule};
 use crate::builtin::{Site, Transition};
 use crate::json::{Json, zip_members};
-use crate::path::Step;
+use crate::path::{Path, Step};
 use crate::pattern::pair_items;
 use crate::quantity::Quantity;
 use crate::request::Operation;
@@ -31,6 +34,13 @@ pub(super) const KINDS: &[Kind] = &[Kind {
     fields: FIELDS,
     remedy: "Keep the stored value, or replace the pod; if it has a controller, change the template there.",
     unstored: &[
+        Unstored {
+            versions: Versions::until(35),
+            ..unstored("spec.resources", Cause::Always("pod-level resources can be resized only from Kubernetes 1.36"))
+                .when("if /resize adds them", |write| {
+                    write.subresource == "resize" && write.old.at("spec.resources").is_zero()
+                })
+        },
         gated("status.observedGeneration", "PodObservedGenerationTracking", 33),
         gated("status.conditions[*].observedGeneration", "PodObservedGenerationTracking", 33),
         gated("status.containerStatuses[*].allocatedResourcesStatus", "ResourceHealthStatus", 35),
@@ -64,6 +74,12 @@ const FIELDS: &[Field] = &[
     free("spec.containers[*].image"),
     free("spec.initContainers[*].image"),
     fixed("spec.containers[*].resources").via("").remedy(TO_RESIZE),
+    field(
+        "spec.*ontainers[*].resources.requests[*]",
+        rule("cannot change; one that is left out follows its limit", request),
+    )
+    .via("")
+    .remedy(TO_RESIZE),
     fixed("spec.ephemeralContainers")
         .via("")
         .remedy("Add ephemeral containers through the ephemeralcontainers subresource."),
@@ -97,6 +113,7 @@ const FIELDS: &[Field] = &[
     .remedy("Keep the stored ephemeral containers, and add another under a new name."),
     field("spec.containers", RESIZE).via("resize").remedy(TO_REPLACE),
     field("spec.initContainers", RESIZE).via("resize").remedy(TO_REPLACE),
+    Field { versions: Versions::range(33, 34), ..fixed("spec.*ontainers[*].resizePolicy").via("resize") },
     fixed("spec.resources").via("resize").until(35),
     field(
         "spec.resources",
@@ -164,6 +181,13 @@ fn refuse_resources<'a>(site: &mut Site<'_, 'a>, container: Option<(Step<'a>, Js
             (site.report)(path, old, new);
         }
     });
+}
+
+/// A request that went with its limit comes back with it, so the limit alone is to blame.
+fn request(site: &mut Site<'_, '_>) {
+    let steps = site.path.0.iter().map(|step| if *step == Step::Key("requests") { Step::Key("limits") } else { *step });
+    let limit = Path(steps.collect());
+    site.refuse_if(site.new.is_set() || limit.find(site.write.new).is_set() || limit.find(site.write.old) != site.old);
 }
 
 fn plain_init_container(site: &mut Site<'_, '_>) {

@@ -1,6 +1,6 @@
 //! What holds for a pod spec wherever it stands. `*ontainers` is all three lists of containers.
 
-use super::{Defaults, Unstored, defaults, gated};
+use super::{Defaults, Unstored, Versions, defaults, gated};
 
 pub(in crate::builtin) const UNSTORED: &[Unstored] = &[
     gated("hostUsers", "UserNamespacesSupport", 32),
@@ -12,13 +12,13 @@ pub(in crate::builtin) const UNSTORED: &[Unstored] = &[
     gated("*ontainers[*].resources.claims", "DynamicResourceAllocation", 33),
     gated("hostnameOverride", "HostnameOverride", 34),
     gated("*ontainers[*].restartPolicyRules", "ContainerRestartRules", 34),
-    super::Unstored {
+    Unstored {
         // Earlier releases refuse it instead.
-        versions: super::Versions::range(34, 34),
+        versions: Versions::range(34, 34),
         ..gated("containers[*].restartPolicy", "ContainerRestartRules", 34)
     },
     gated("*ontainers[*].env[*].valueFrom.fileKeyRef", "EnvFiles", 34),
-    gated("volumes[*].image", "ImageVolume", 34),
+    Unstored { takes_item: true, ..gated("volumes[*].image", "ImageVolume", 34) },
     gated("*ontainers[*].lifecycle.stopSignal", "ContainerStopSignals", 36),
     gated("volumes[*].projected.sources[*].clusterTrustBundle", "ClusterTrustBundleProjection", 36),
     gated("volumes[*].projected.sources[*].podCertificate", "PodCertificateRequest", 36),

@@ -71,7 +71,10 @@ pub(super) const KINDS: &[Kind] = &[
                     "updateStrategy":{"type":"RollingUpdate"},"template":{"spec":{}}}}"#,
             ),
             defaults_for_type("spec.updateStrategy", "RollingUpdate", r#"{"rollingUpdate":{"partition":0}}"#),
-            defaults("spec.volumeClaimTemplates[*]", r#"{"status":{"phase":"Pending"}}"#),
+            defaults(
+                "spec.volumeClaimTemplates[*]",
+                r#"{"apiVersion":"v1","kind":"PersistentVolumeClaim","status":{"phase":"Pending"}}"#,
+            ),
             defaults("spec.volumeClaimTemplates[*].spec", super::storage::CLAIM_SPEC_DEFAULTS),
         ],
         ..workload("apps", "StatefulSet", Some("statefulsets"))

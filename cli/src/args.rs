@@ -1,0 +1,103 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand, ValueEnum};
+use write_guard_policy::builtin::Versions;
+
+const EXIT_STATUS: &str = "Exit status: 0 clean or only not-checked, 1 findings, 2 error.";
+
+/// Tells before a deployment which writes Kubernetes will refuse or discard.
+#[derive(Parser)]
+#[command(name = "write-guard", version, after_help = format!("Examples:
+  write-guard check manifests/
+  helm template shop ./chart | write-guard diff deployed.yaml -
+  write-guard explain StatefulSet
+
+{EXIT_STATUS}"))]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Find pruned fields, dropped values, lossy CRDs and stalled controllers
+    #[command(after_help = format!("Examples:
+  write-guard check config/samples --crds config/crd --strict
+  kubectl get deployments -A -o yaml --show-managed-fields | write-guard check -
+
+{EXIT_STATUS}"))]
+    Check {
+        /// Files or folders of YAML or JSON; - is standard input
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Foretell what a server-side apply of NEW over OLD would meet
+    #[command(after_help = format!("Examples:
+  write-guard diff base/ head/ --output github
+  helm template shop ./chart | write-guard diff deployed.yaml - --namespace shop
+  kubectl get -f new.yaml -o yaml --show-managed-fields | write-guard diff - new.yaml --namespace shop
+
+{EXIT_STATUS}"))]
+    Diff {
+        /// What is deployed, as manifests or stored objects: a file, a folder or -
+        old: PathBuf,
+        /// The manifests to apply: a file, a folder or -
+        new: PathBuf,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Show a rule's page, or what cannot be changed in a kind
+    #[command(after_help = "Examples:\n  write-guard explain dropped-write\n  write-guard explain Job")]
+    Explain {
+        /// A rule or a built-in kind; without one, both are listed
+        #[arg(value_name = "RULE|KIND")]
+        topic: Option<String>,
+    },
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(write-guard completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// CRDs for the custom resources; those in the input count too (repeatable)
+    #[arg(long, value_name = "PATH")]
+    pub crds: Vec<PathBuf>,
+    /// The policy's settings, as YAML or JSON
+    #[arg(long, value_name = "FILE")]
+    pub settings: Option<PathBuf>,
+    /// The namespace of namespaced objects that have none
+    #[arg(long, short)]
+    pub namespace: Option<String>,
+    /// Who applies NEW [default: the one manager that has applied to the stored object]
+    #[arg(long, value_name = "NAME")]
+    pub field_manager: Option<String>,
+    /// 1.32 to 1.36 [default: only what holds in all of them]
+    #[arg(long, value_name = "VERSION", value_parser = version)]
+    pub kubernetes_version: Option<Versions>,
+    /// The form of the report
+    #[arg(long, short, value_enum, default_value_t = Format::Text)]
+    pub output: Format,
+    /// Make anything that was not checked an error
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Github,
+    Sarif,
+}
+
+fn version(text: &str) -> Result<Versions, String> {
+    Versions::parse(text).ok_or_else(|| format!("the supported versions are {}", Versions::ALL))
+}

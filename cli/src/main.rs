@@ -1,0 +1,61 @@
+//! The `write-guard` command: the policy's rules, before a deployment and without a cluster.
+
+mod apply;
+mod args;
+mod catalog;
+mod explain;
+mod input;
+mod inspect;
+mod output;
+mod pairing;
+mod progress;
+mod run;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::args::{Args, Command};
+use crate::input::Error;
+
+const CLEAN: u8 = 0;
+const FINDINGS: u8 = 1;
+const ERROR: u8 = 2;
+
+fn main() -> ExitCode {
+    let (text, errors, status) = match Args::parse().command {
+        Command::Check { paths, options } => report(run::check(&paths, &options), &options),
+        Command::Diff { old, new, options } => report(run::diff(&old, &new, &options), &options),
+        Command::Explain { topic } => match explain::page(topic.as_deref()) {
+            Ok(page) => (page, Vec::new(), CLEAN),
+            Err(message) => (String::new(), vec![Error::general(message)], ERROR),
+        },
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "write-guard", &mut script);
+            (String::from_utf8_lossy(&script).into(), Vec::new(), CLEAN)
+        }
+    };
+    // A reader that has seen enough, such as `head`, changes nothing about the verdict.
+    let mut stdout = anstream::stdout();
+    let failure = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).err();
+    let failure = failure.filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+    let failure = failure.map(|error| Error::general(format!("cannot write the report: {error}")));
+    for error in errors.iter().chain(&failure) {
+        let _ = writeln!(anstream::stderr(), "{}", output::error_line(error));
+    }
+    ExitCode::from(if failure.is_some() { ERROR } else { status })
+}
+
+fn report(mut outcome: run::Outcome, options: &args::Options) -> (String, Vec<Error>, u8) {
+    if options.strict && !outcome.not_checked.is_empty() {
+        outcome.errors.push(Error::general(format!("{} not checked, and --strict is set", outcome.not_checked.len())));
+    }
+    let status = match (outcome.errors.is_empty(), outcome.findings.is_empty()) {
+        (false, _) => ERROR,
+        (true, false) => FINDINGS,
+        (true, true) => CLEAN,
+    };
+    (output::render(&outcome, options), outcome.errors, status)
+}
