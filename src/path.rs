@@ -27,7 +27,7 @@ const FREE_MAPS: [&str; 4] = ["labels", "annotations", "matchLabels", "nodeSelec
 impl<'a> Path<'a> {
     /// From keys joined by dots.
     pub fn of(keys: &'a str) -> Self {
-        Self(keys.split('.').filter(|key| !key.is_empty()).map(Step::Key).collect())
+        Self(crate::json::keys(keys).filter(|key| !key.is_empty()).map(Step::Key).collect())
     }
 
     /// The RFC 6901 form; empty for the whole object.
@@ -35,7 +35,10 @@ impl<'a> Path<'a> {
         let mut pointer = String::new();
         for step in &self.0 {
             let _ = match step {
-                Step::Key(key) => write!(pointer, "/{}", key.replace('~', "~0").replace('/', "~1")),
+                Step::Key(key) if key.bytes().any(|byte| byte == b'~' || byte == b'/') => {
+                    write!(pointer, "/{}", key.replace('~', "~0").replace('/', "~1"))
+                }
+                Step::Key(key) => write!(pointer, "/{key}"),
                 Step::Index(index) | Step::Removed(index) => write!(pointer, "/{index}"),
                 Step::Named(_) => break,
             };

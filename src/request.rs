@@ -1,7 +1,7 @@
 //! An AdmissionRequest, as the rules see it.
 
 use crate::builtin::{self, Kind};
-use crate::json::{Json, Plan};
+use crate::json::{self, Json, Plan};
 
 /// What a request does to its object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,14 +139,10 @@ impl<'a> Write<'a> {
             && !self.is_unconditional()
     }
 
-    /// Whether anything may change under the first two keys of a pattern: a cheap test before a closer look.
+    /// Whether anything may change under the first two plain keys of a pattern: a cheap test before a closer look.
     pub(crate) fn touches(&self, pattern: &str) -> bool {
-        let plain = pattern.split('[').next().unwrap_or_default();
-        let (old, new) = plain
-            .split('.')
-            .take(2)
-            .take_while(|key| !key.contains('*'))
-            .fold((self.old, self.new), |(old, new), key| (old.get(key), new.get(key)));
+        let plain = json::keys(pattern).take(2).take_while(|key| key.bytes().all(|byte| byte.is_ascii_alphabetic()));
+        let (old, new) = plain.fold((self.old, self.new), |(old, new), key| (old.get(key), new.get(key)));
         !old.is_plainly(new)
     }
 }

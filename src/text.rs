@@ -64,6 +64,9 @@ pub fn is_unprintable(c: char) -> bool {
 
 /// One line, with control characters spelt out.
 pub fn printable(text: &str) -> String {
+    if text.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte)) {
+        return text.into();
+    }
     let mut line = String::with_capacity(text.len());
     for c in text.chars() {
         if is_unprintable(c) { line.extend(c.escape_default()) } else { line.push(c) }
@@ -71,10 +74,19 @@ pub fn printable(text: &str) -> String {
     line
 }
 
-/// The known name nearest to `name`, with the number of edits between them. Case costs nothing.
-pub fn nearest<'k>(name: &str, known: impl IntoIterator<Item = &'k str>) -> Option<(usize, &'k str)> {
-    let name = shorten(name, 64).to_ascii_lowercase();
-    known.into_iter().map(|known| (strsim::osa_distance(&name, &shorten(known, 64).to_ascii_lowercase()), known)).min()
+/// The known name nearest to `name`, if it is at most `most` edits away, with that number. Case costs nothing.
+pub fn nearest<'k>(name: &str, known: impl IntoIterator<Item = &'k str>, most: usize) -> Option<(usize, &'k str)> {
+    const LONGEST: usize = 64;
+    // Each letter that one name has and the other lacks takes an edit, which rules most names out cheaply.
+    let letters = |name: &str| name.bytes().fold(0u32, |set, byte| set | 1 << (byte % 32));
+    let (name, own) = (shorten(name, LONGEST).to_ascii_lowercase(), letters(name));
+    let may_be_near = |known: &&str| {
+        known.len() <= LONGEST
+            && known.len().abs_diff(name.len()) <= most
+            && ((own & !letters(known)).count_ones().max((letters(known) & !own).count_ones()) as usize) <= most
+    };
+    let distance = |known: &'k str| (strsim::osa_distance(&name, &known.to_ascii_lowercase()), known);
+    known.into_iter().filter(may_be_near).map(distance).min().filter(|nearest| nearest.0 <= most)
 }
 
 /// Whether there is a private value anywhere in `value`.

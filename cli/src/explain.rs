@@ -13,7 +13,7 @@ pub fn page(topic: Option<&str>) -> Result<String, String> {
         return Ok(format!("{}\n{}", kind.describe(), Kind::describe_shared(kind.pod_spec.is_some())));
     }
     let known = Rule::ALL.map(Rule::id).into_iter().chain(builtin::kinds().map(|kind| kind.name));
-    let hint = nearest(topic, known).filter(|(edits, _)| *edits <= topic.len() / 3 + 1);
+    let hint = nearest(topic, known, topic.len() / 3 + 1);
     Err(format!(
         "{topic:?} is neither a rule nor a built-in kind with fixed or discarded fields. {}",
         hint.map_or("`write-guard explain` lists both.".into(), |(_, name)| format!("Did you mean {name}?"))

@@ -183,13 +183,12 @@ enum At {
 impl<'a> Guide<'a> {
     fn narrow(self, values: impl Iterator<Item = Json<'a>>) -> Option<Self> {
         const SAMPLES: usize = 8;
+        // A scalar's schema is read only if a rule needs it.
+        let mut values = values.filter(|value| !value.members().is_empty() || !value.items().is_empty()).peekable();
+        values.peek()?;
         let mut samples = [Json::Null; SAMPLES];
         let count = samples.iter_mut().zip(values).map(|(sample, value)| *sample = value).count();
-        (count > 0).then(|| Self {
-            at: At::Schema,
-            values: self.arena.slice(samples.get(..count).unwrap_or_default()),
-            ..self
-        })
+        Some(Self { at: At::Schema, values: self.arena.slice(samples.get(..count).unwrap_or_default()), ..self })
     }
 }
 
@@ -198,7 +197,9 @@ impl Plan for Guide<'_> {
         let values = self.values.iter();
         match (self.at, key) {
             (At::Outside, "spec" | "versions" | "schema") => Some(self),
-            (At::Outside, "openAPIV3Schema") => self.narrow(values.copied()),
+            (At::Outside, "openAPIV3Schema") => {
+                Some(Self { at: At::Schema, ..self }).filter(|_| !self.values.is_empty())
+            }
             (At::Schema, "properties") => Some(Self { at: At::Properties, ..self }),
             (At::Schema, "items") => self.narrow(values.flat_map(|list| list.items()).copied()),
             (At::Schema, "additionalProperties") => {

@@ -14,10 +14,15 @@ use serde_json::value::RawValue;
 pub(crate) use read::{MAX_DEPTH, Plan, is_too_deep};
 
 /// Holds the trees of one request, and frees them all at once.
-#[derive(Default)]
 pub struct Arena {
     bump: Bump,
     unreadable: Cell<bool>,
+}
+
+impl Default for Arena {
+    fn default() -> Self {
+        Self { bump: Bump::with_capacity(16 << 10), unreadable: Cell::new(false) }
+    }
 }
 
 /// A JSON value. `Null` also stands for an absent member, so look-ups chain.
@@ -47,7 +52,7 @@ pub type Member<'a> = (&'a str, Json<'a>);
 
 /// Well-formed JSON text, and its tree once somebody has needed it.
 pub struct Unread<'a> {
-    text: &'a RawValue,
+    text: &'a str,
     arena: &'a Arena,
     tree: Cell<Option<Json<'a>>>,
 }
@@ -104,7 +109,7 @@ impl Arena {
 impl<'a> Unread<'a> {
     fn tree(&self) -> Json<'a> {
         let tree = self.tree.get().unwrap_or_else(|| {
-            self.arena.read(self.text.get()).unwrap_or_else(|_| {
+            self.arena.read(self.text).unwrap_or_else(|_| {
                 self.arena.unreadable.set(true);
                 Json::Null
             })
@@ -133,7 +138,7 @@ impl<'a> Json<'a> {
     /// The value's text, if it was set aside unparsed.
     pub(crate) fn source(self) -> Option<&'a str> {
         match self {
-            Self::Unread(unread) => Some(unread.text.get()),
+            Self::Unread(unread) => Some(unread.text),
             _ => None,
         }
     }
@@ -141,7 +146,7 @@ impl<'a> Json<'a> {
     /// False only if `word` is in no key or string. It parses nothing.
     pub(crate) fn may_mention(self, word: &str) -> bool {
         match self {
-            Self::Unread(unread) => memchr::memmem::find(unread.text.get().as_bytes(), word.as_bytes()).is_some(),
+            Self::Unread(unread) => memchr::memmem::find(unread.text.as_bytes(), word.as_bytes()).is_some(),
             Self::Text(text) => text.contains(word),
             Self::List(items) => items.iter().any(|item| item.may_mention(word)),
             Self::Map(members) => members.iter().any(|(key, value)| key.contains(word) || value.may_mention(word)),
@@ -152,7 +157,7 @@ impl<'a> Json<'a> {
     /// True only for equal values. It parses nothing, and so may miss that two spellings are equal.
     pub(crate) fn is_plainly(self, other: Self) -> bool {
         match (self, other) {
-            (Self::Unread(a), Self::Unread(b)) => same_text(a.text.get(), b.text.get()),
+            (Self::Unread(a), Self::Unread(b)) => same_text(a.text, b.text),
             (Self::Map(a), Self::Map(b)) => {
                 a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.1.is_plainly(b.1) && a.0 == b.0)
             }
@@ -179,7 +184,7 @@ impl<'a> Json<'a> {
 
     /// The value at a path of keys joined by dots.
     pub fn at(self, path: &str) -> Self {
-        path.split('.').fold(self, Self::get)
+        keys(path).fold(self, Self::get)
     }
 
     /// An object's members; none for any other value.
@@ -242,6 +247,17 @@ impl<'a> Json<'a> {
     pub fn to_value(self) -> Value {
         serde_json::to_value(self).unwrap_or_default()
     }
+}
+
+/// Like `split('.')`, whose set-up costs more than these short paths do.
+pub(crate) fn keys(path: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(path);
+    std::iter::from_fn(move || {
+        let path = rest?;
+        let end = path.bytes().position(|byte| byte == b'.').unwrap_or(path.len());
+        rest = path.get(end + 1..);
+        path.get(..end)
+    })
 }
 
 /// The members of two objects side by side, in key order.
@@ -314,7 +330,9 @@ impl Serialize for Json<'_> {
             Self::Text(text) => serializer.serialize_str(text),
             Self::List(items) => serializer.collect_seq(items),
             Self::Map(members) => serializer.collect_map(members.iter().copied()),
-            Self::Unread(unread) => unread.text.serialize(serializer),
+            Self::Unread(unread) => {
+                serde_json::from_str::<&RawValue>(unread.text).map_err(serde::ser::Error::custom)?.serialize(serializer)
+            }
         }
     }
 }

@@ -3,13 +3,15 @@
 use std::cell::Cell;
 use std::fmt;
 
-use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::{Arena, Json, Member, Unread};
 
 /// The deepest nesting that is read.
 pub(crate) const MAX_DEPTH: usize = 128;
+
+/// A longer string is not searched for escapes until it is needed.
+const LONG_TEXT: usize = 256;
 
 /// Says which parts of a value to parse now. `None` leaves a part as text.
 pub(crate) trait Plan: Copy {
@@ -39,7 +41,7 @@ impl Arena {
     pub(crate) fn parse<'a>(&'a self, text: &'a str, plan: impl Plan) -> serde_json::Result<Json<'a>> {
         let mut deserializer = serde_json::Deserializer::from_str(text);
         deserializer.disable_recursion_limit();
-        let mut builder = Builder { arena: self, members: Vec::new(), items: Vec::new(), depth: 0 };
+        let mut builder = Builder { arena: self, members: Vec::with_capacity(64), items: Vec::new(), depth: 0 };
         let tree = Part { builder: &mut builder, plan: Some(plan) }.deserialize(&mut deserializer)?;
         deserializer.end().map(|()| tree)
     }
@@ -49,13 +51,13 @@ impl Arena {
         value.source().map_or(Ok(value), |text| self.parse(text, plan))
     }
 
-    fn set_aside<'a>(&'a self, text: &'a RawValue) -> Json<'a> {
-        match text.get().as_bytes() {
+    fn set_aside<'a>(&'a self, text: &'a str) -> Json<'a> {
+        match text.as_bytes() {
             [b'n', ..] => Json::Null,
             [b't', ..] => Json::Bool(true),
             [b'f', ..] => Json::Bool(false),
-            [b'"', inner @ .., b'"'] if memchr::memchr(b'\\', inner).is_none() => {
-                Json::Text(text.get().get(1..=inner.len()).unwrap_or_default())
+            [b'"', inner @ .., b'"'] if inner.len() <= LONG_TEXT && !inner.contains(&b'\\') => {
+                Json::Text(text.get(1..=inner.len()).unwrap_or_default())
             }
             _ => Json::Unread(self.bump.alloc(Unread { text, arena: self, tree: Cell::new(None) })),
         }
@@ -66,15 +68,24 @@ impl Arena {
 pub(crate) fn is_too_deep(text: &str) -> bool {
     // Counting brackets a block at a time clears almost every request. Those in strings can mislead it: too high a
     // count is settled by parsing, and after too low a one the parser still stops if a rule reads that part.
-    const BLOCK: usize = 64;
-    let count = |block: &[u8; BLOCK], bracket| block.iter().map(|byte| u8::from(byte | 0x20 == bracket)).sum::<u8>();
     let mut depth = 0usize;
-    let suspect = text.as_bytes().as_chunks::<BLOCK>().0.iter().any(|block| {
-        let most = depth + usize::from(count(block, b'{'));
-        depth = most.saturating_sub(usize::from(count(block, b'}')));
-        most > MAX_DEPTH - BLOCK / 2
+    let suspect = text.as_bytes().chunks(240).any(|block| {
+        let (opened, closed) = count_brackets(block);
+        let most = depth + opened;
+        depth = most.saturating_sub(closed);
+        most > MAX_DEPTH
     });
     suspect && Arena::default().read(text).is_err()
+}
+
+/// For at most 255 bytes. This form compiles to SIMD; inlined, it does not.
+#[inline(never)]
+fn count_brackets(block: &[u8]) -> (usize, usize) {
+    // `[` and `{` differ in one bit, as do `]` and `}`.
+    let count = |sum: u8, byte: u8, bracket| sum.wrapping_add(u8::from(byte | 0x20 == bracket));
+    let (opened, closed) =
+        block.iter().fold((0, 0), |sums, byte| (count(sums.0, *byte, b'{'), count(sums.1, *byte, b'}')));
+    (opened.into(), closed.into())
 }
 
 /// The members and items of all open containers share two stacks.
@@ -103,7 +114,9 @@ impl<'a, P: Plan> DeserializeSeed<'a> for Part<'_, 'a, P> {
     fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Json<'a>, D::Error> {
         match self.plan {
             Some(_) => deserializer.deserialize_any(self),
-            None => serde::Deserialize::deserialize(deserializer).map(|text| self.builder.arena.set_aside(text)),
+            None => deserializer
+                .deserialize_newtype_struct(RAW_VALUE, Skipped)
+                .map(|text| self.builder.arena.set_aside(text)),
         }
     }
 }
@@ -166,7 +179,7 @@ impl<'a, P: Plan> Visitor<'a> for Part<'_, 'a, P> {
             builder.members.push((key, value));
         }
         let members = builder.members.get(start..).unwrap_or_default();
-        let map = if members.is_sorted_by(|a, b| a.0 < b.0) {
+        let map = if members.is_sorted_by(|a, b| a.0.bytes().lt(b.0.bytes())) {
             Json::Map(builder.arena.slice(members))
         } else {
             builder.arena.map(members.iter().copied())
@@ -174,5 +187,24 @@ impl<'a, P: Plan> Visitor<'a> for Part<'_, 'a, P> {
         builder.members.truncate(start);
         builder.depth -= 1;
         Ok(map)
+    }
+}
+
+/// The name by which `RawValue` asks `serde_json` to skip a value and hand over its text. `RawValue` itself then
+/// scans that text a second time, which would double the cost of an ordinary request.
+const RAW_VALUE: &str = "$serde_json::private::RawValue";
+
+struct Skipped;
+
+impl<'a> Visitor<'a> for Skipped {
+    type Value = &'a str;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a value's text")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<&'a str, A::Error> {
+        map.next_key::<IgnoredAny>()?;
+        map.next_value()
     }
 }

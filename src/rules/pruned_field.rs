@@ -1,7 +1,5 @@
 //! `pruned-field`: a field that the CRD's schema prunes.
 
-use std::collections::VecDeque;
-
 use super::{Page, Rule};
 use crate::crd::prune::{self, Declared};
 use crate::crd::{Edge, Parts, RESOURCE_MEMBERS, Schema};
@@ -87,15 +85,19 @@ fn changed_manifest<'a>(review: &Review<'_, 'a>) -> Json<'a> {
 
 fn remedy<'a>(root: Schema<'a>, path: &Path<'a>, declared: Declared<'a>) -> String {
     let name = path.keys().next_back().unwrap_or_default();
-    let (nearest, schema) = match declared {
-        Declared::BySchema(schema) => (text::nearest(name, schema.properties().map(|property| property.0)), schema),
-        Declared::ByKubernetes(names) => (text::nearest(name, names.iter().copied()), Schema::default()),
+    let (schema, names) = match declared {
+        Declared::BySchema(schema) => (schema, &[][..]),
+        Declared::ByKubernetes(names) => (Schema::default(), names),
     };
-    let suggest =
-        |most: usize| nearest.filter(|nearest| nearest.0 <= most).map(|(_, known)| format!("Did you mean {known}?"));
-    let parent = Path(path.0.split_last().map(|split| split.1.to_vec()).unwrap_or_default());
-    let parent = if parent.0.is_empty() { String::new() } else { parent.to_string() };
-    let elsewhere = || declared_under(schema, parent, name).or_else(|| declared_under(root, String::new(), name));
+    let suggest = |most| {
+        let known = schema.properties().map(|property| property.0).chain(names.iter().copied());
+        text::nearest(name, known, most).map(|(_, known)| format!("Did you mean {known}?"))
+    };
+    let elsewhere = || {
+        let parent = Path(path.0.split_last().map(|split| split.1.to_vec()).unwrap_or_default());
+        let below = if parent.0.is_empty() { None } else { declared_under(schema, &parent.to_string(), name) };
+        below.or_else(|| declared_under(root, "", name))
+    };
     suggest(usize::from(name.len() > 2))
         .or_else(|| elsewhere().map(|place| format!("That name is declared at {place}.")))
         .or_else(|| suggest(name.len() / 3))
@@ -103,18 +105,21 @@ fn remedy<'a>(root: Schema<'a>, path: &Path<'a>, declared: Declared<'a>) -> Stri
 }
 
 /// The shallowest place that declares `name`. Schemas whose text lacks the name are not parsed.
-fn declared_under(schema: Schema<'_>, place: String, name: &str) -> Option<String> {
+fn declared_under(schema: Schema<'_>, place: &str, name: &str) -> Option<String> {
     const MOST_NODES: usize = 2_000;
-    let quoted = Json::Text(name).to_string();
-    let mut pending = VecDeque::from([(place, schema)]);
-    for _ in 0..MOST_NODES {
-        let (place, schema) = pending.pop_front()?;
-        if schema.child(Edge::Property(name)).is_set() {
-            return Some(Edge::Property(name).after(&place));
-        }
-        let worth_a_look =
-            schema.children().filter(|(_, child)| child.0.source().is_none() || child.0.may_mention(&quoted));
-        pending.extend(worth_a_look.map(|(edge, child)| (edge.after(&place), child)));
-    }
-    None
+    let declaration = format!("{}:", Json::Text(name));
+    let finder = memchr::memmem::Finder::new(&declaration);
+    let may_declare = |schema: Schema<'_>| schema.0.source().is_none_or(|text| finder.find(text.as_bytes()).is_some());
+    // Each with the index of its parent, and the way from there.
+    let mut queue = vec![(schema, None)];
+    let found = (0..MOST_NODES).find(|index| {
+        let Some(&(schema, _)) = queue.get(*index) else { return true };
+        queue.extend(
+            schema.children().filter(|child| may_declare(child.1)).map(|(edge, child)| (child, Some((*index, edge)))),
+        );
+        schema.child(Edge::Property(name)).is_set()
+    })?;
+    let way = std::iter::successors(queue.get(found)?.1, |(parent, _)| queue.get(*parent)?.1);
+    let edges: Vec<_> = [Edge::Property(name)].into_iter().chain(way.map(|step| step.1)).collect();
+    Some(edges.iter().rfold(place.to_owned(), |parent, edge| edge.after(&parent)))
 }

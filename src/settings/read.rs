@@ -113,7 +113,7 @@ impl<'e, 'a> Entry<'e, 'a> {
         let name = self.value.text();
         choices.iter().find(|choice| choice.0 == name).map(|choice| choice.1).ok_or_else(|| {
             let names: Vec<_> = choices.iter().map(|choice| choice.0).collect();
-            let nearest = text::nearest(name, names.iter().copied()).map_or("", |nearest| nearest.1);
+            let nearest = text::nearest(name, names.iter().copied(), usize::MAX).map_or("", |nearest| nearest.1);
             SettingsError::Unknown { key: self.key(), what, value: self.shown(), nearest, valid: names.join(", ") }
         })
     }

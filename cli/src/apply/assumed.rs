@@ -17,9 +17,13 @@ pub fn after_creation(kind: &Kind, old: &mut Value, new: &Value, doubts: &mut Ve
     let (spec, wanted) = (old["spec"].clone(), &new["spec"]);
     // A value that NEW spells out for the first time may well be the one that the cluster chose.
     let mut adopt = |old: &mut Value, path: &'static str| {
-        let key = path.trim_start_matches("spec.");
-        if spec[key].is_null() && !wanted[key].is_null() && wanted[key] != "" {
-            old["spec"][key] = wanted[key].clone();
+        let keys = || path.split('.').skip(1);
+        let [stored, value] = [&spec, wanted].map(|spec| keys().fold(spec, |value, key| &value[key]));
+        if stored.is_null() && !value.is_null() && value != "" {
+            fill(
+                &mut old["spec"],
+                keys().collect::<Vec<_>>().into_iter().rfold(value.clone(), |inner, key| json!({key: inner})),
+            );
             let problem = format!("{path} is taken to be what the cluster assigned; another value would be refused");
             doubts.push(Doubt::new(path, problem, "Give the stored object as OLD."));
         }
@@ -52,6 +56,9 @@ pub fn after_creation(kind: &Kind, old: &mut Value, new: &Value, doubts: &mut Ve
             } else {
                 adopt(old, "spec.priority");
                 adopt(old, "spec.preemptionPolicy");
+            }
+            if !spec["resources"]["limits"].is_null() {
+                adopt(old, "spec.resources.requests");
             }
             if !spec["runtimeClassName"].is_null() {
                 adopt(old, "spec.overhead");

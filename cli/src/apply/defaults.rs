@@ -19,7 +19,12 @@ pub fn complete(kind: Option<&Kind>, object: &mut Value) {
         "Secret" => secret(object),
         "ConfigMap" => unfold_base64(object, "binaryData"),
         "Service" => each_at(object, "spec", &mut service),
-        "Node" => each_at(object, "spec", &mut |spec| in_step(spec, "podCIDR", "podCIDRs")),
+        "Node" => each_at(object, "spec", &mut node),
+        "StatefulSet" => each_at(object, "spec.volumeClaimTemplates[*]", &mut |claim| {
+            // The server writes its own.
+            remove(claim, "apiVersion");
+            remove(claim, "kind");
+        }),
         "PersistentVolumeClaim" => each_at(object, "spec", &mut data_sources),
         "Pod" => each_at(object, "spec", &mut pod),
         _ => {}
@@ -92,6 +97,13 @@ fn service(spec: &mut Value) {
     }
 }
 
+fn node(spec: &mut Value) {
+    if spec.get("podCIDR").is_some_and(|range| *range != spec["podCIDRs"][0]) {
+        remove(spec, "podCIDRs");
+    }
+    in_step(spec, "podCIDR", "podCIDRs");
+}
+
 /// A field and the list that begins with it.
 fn in_step(spec: &mut Value, single: &str, list: &str) {
     match (spec.get(single).cloned(), spec.get(list).and_then(|list| list.get(0)).cloned()) {
@@ -102,7 +114,13 @@ fn in_step(spec: &mut Value, single: &str, list: &str) {
 }
 
 fn data_sources(spec: &mut Value) {
-    for (from, to) in [("dataSource", "dataSourceRef"), ("dataSourceRef", "dataSource")] {
+    let is_copied = matches!(
+        spec.pointer("/dataSource/kind").and_then(Value::as_str),
+        Some("PersistentVolumeClaim" | "VolumeSnapshot")
+    );
+    for (from, to) in
+        is_copied.then_some(("dataSource", "dataSourceRef")).into_iter().chain([("dataSourceRef", "dataSource")])
+    {
         if let Some(source) =
             spec.get(from).filter(|source| spec.get(to).is_none() && source.get("namespace").is_none())
         {

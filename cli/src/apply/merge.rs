@@ -17,6 +17,12 @@ pub fn withdraw(value: &mut Value, manifest: &Value, mine: &Value, others: &[&Va
         applied.is_some() || !others.is_empty()
     };
     match value {
+        // Raw JSON, as in a ControllerRevision, is owned and replaced as one value.
+        Value::Object(members)
+            if name == "data" && others.is_empty() && mine.as_object().is_some_and(|inner| inner.is_empty()) =>
+        {
+            members.clear();
+        }
         Value::Object(members) => members.retain(|key, value| {
             let is_kept = keeps(
                 &format!("f:{key}"),
