@@ -93,14 +93,13 @@ impl Kind {
         page
     }
 
-    /// Every path in the entry, with the releases for which it is there.
-    pub fn paths(&self) -> Vec<(String, Versions)> {
-        let fields = self.fields.iter().chain(METADATA).map(|field| (field.path.into(), field.versions));
-        let endpoints = self.endpoints.iter().flat_map(|endpoint| {
-            endpoint.discards.iter().chain(endpoint.except).map(|path| ((*path).into(), endpoint.versions))
-        });
-        let unstored = self.all_unstored().map(|(base, field)| (joined(base, field.path), field.versions));
-        fields.chain(endpoints).chain(unstored).collect()
+    /// Every path in the entry.
+    pub fn paths(&self) -> Vec<String> {
+        let fields = self.fields.iter().chain(METADATA).map(|field| field.path);
+        let endpoints =
+            self.endpoints.iter().flat_map(|endpoint| endpoint.discards.iter().chain(endpoint.except).copied());
+        let unstored = self.all_unstored().map(|(base, field)| joined(base, field.path));
+        fields.chain(endpoints).map(String::from).chain(unstored).collect()
     }
 
     /// Every path at which defaults are filled in, with those defaults as JSON.

@@ -184,7 +184,7 @@ impl<'a> Guide<'a> {
     fn narrow(self, values: impl Iterator<Item = Json<'a>>) -> Option<Self> {
         const SAMPLES: usize = 8;
         // A scalar's schema is read only if a rule needs it.
-        let mut values = values.filter(|value| !value.members().is_empty() || !value.items().is_empty()).peekable();
+        let mut values = values.filter(|value| matches!(value.read(), Json::Map(_) | Json::List(_))).peekable();
         values.peek()?;
         let mut samples = [Json::Null; SAMPLES];
         let count = samples.iter_mut().zip(values).map(|(sample, value)| *sample = value).count();

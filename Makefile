@@ -1,0 +1,79 @@
+WASM_TARGET := wasm32-unknown-unknown
+TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
+MODULES := $(TARGET_DIR)/$(WASM_TARGET)/module
+BIN := $(TARGET_DIR)/debug
+CORPUS ?= ../shared
+
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+export WRITE_GUARD_BIN := $(abspath $(BIN))
+export WRITE_GUARD_CORPUS := $(abspath $(CORPUS))/corpus
+
+.PHONY: demo run cli test e2e-tests score bench bench-module fuzz fmt lint generate push clean programs FORCE
+.DEFAULT_GOAL := annotated-policy.wasm
+
+policy.wasm: FORCE
+	@scripts/cargo-wasm build --locked --profile module --target $(WASM_TARGET) -p write-guard-policy
+	@cmp -s $(MODULES)/write_guard_policy.wasm $@ || cp $(MODULES)/write_guard_policy.wasm $@
+
+annotated-policy.wasm: policy.wasm metadata.yml README.md
+	cargo run --locked --quiet -p xtask -- annotate policy.wasm $@
+
+# Always the whole workspace: another selection would unify features differently, and compile the engine again.
+programs:
+	@cargo build --locked --workspace --bins
+
+demo: annotated-policy.wasm programs
+	@scripts/demo
+
+# make run REQUEST=review.json [SETTINGS=settings.yaml]
+run: annotated-policy.wasm programs
+	@$(BIN)/run-policy $(if $(SETTINGS),--settings "$(SETTINGS)") "$(or $(REQUEST),$(error give REQUEST=FILE))"
+
+cli:
+	cargo build --locked --release -p write-guard
+
+test: annotated-policy.wasm
+	cargo test --locked --workspace
+
+e2e-tests: annotated-policy.wasm programs
+	scripts/install-tools etcd kube-apiserver kubectl helm oras docker-registry
+	cargo test --locked --workspace --test 'e2e_*' -- --include-ignored --test-threads 1
+
+score: annotated-policy.wasm programs
+	scripts/score "$(CORPUS)"
+
+bench: bench-module
+	cargo bench --locked -p write-guard
+
+bench-module: annotated-policy.wasm programs
+	@scripts/cargo-wasm build --locked --profile module --target $(WASM_TARGET) -p baseline
+	@$(BIN)/xtask annotate $(MODULES)/baseline.wasm $(TARGET_DIR)/baseline.wasm
+	$(BIN)/bench $(TARGET_DIR)/baseline.wasm
+
+# Needs cargo-fuzz.
+SECONDS_EACH ?= 120
+fuzz:
+	for target in $$(cargo fuzz list); do cargo fuzz run --sanitizer none $$target -- -max_total_time=$(SECONDS_EACH) -timeout=5 || exit 1; done
+
+fmt:
+	cargo fmt --all --check
+	rustfmt --edition 2024 --check fuzz/fuzz_targets/*.rs
+
+lint: programs
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	scripts/cargo-wasm clippy --locked --target $(WASM_TARGET) -p write-guard-policy -p baseline -- -D warnings
+	scripts/install-tools shellcheck actionlint
+	shellcheck .ci/run scripts/*
+	actionlint .github/workflows/*.yml
+	$(BIN)/xtask generate --check
+
+generate:
+	cargo run --locked --quiet -p xtask -- generate
+
+# make push IMAGE=registry.example.com/write-guard:v0.1.0 [PLAIN_HTTP=1]
+push: annotated-policy.wasm
+	@scripts/push "$(or $(IMAGE),$(error give IMAGE=REGISTRY/NAME:TAG))"
+
+clean:
+	cargo clean
+	rm -rf policy.wasm annotated-policy.wasm .tools fuzz/target

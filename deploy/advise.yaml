@@ -1,0 +1,40 @@
+# Warns, logs and counts what enforcing would deny. In monitor mode it can neither block nor change a write.
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: write-guard-advise
+spec:
+  module: registry.example.com/write-guard:v0.1.0
+  mode: monitor
+  # Only the mutating phase sees doomed updates and values sent to the wrong endpoint.
+  mutating: true
+  failurePolicy: Ignore
+  timeoutSeconds: 2
+  backgroundAudit: false
+  settings:
+    preset: enforce
+    rules:
+      # Monitor mode drops a patch, so a repair would claim what it did not do.
+      status-overwrites-metadata: deny
+  contextAwareResources:
+    - apiVersion: apiextensions.k8s.io/v1
+      kind: CustomResourceDefinition
+  rules:
+    - apiGroups: ["*"]
+      apiVersions: ["*"]
+      resources: ["*", "*/status"]
+      operations: [CREATE, UPDATE]
+    - apiGroups: ["", certificates.k8s.io]
+      apiVersions: [v1]
+      resources: [pods/resize, pods/ephemeralcontainers, namespaces/finalize, certificatesigningrequests/approval]
+      operations: [UPDATE]
+  namespaceSelector:
+    # Kubewarden drops matchLabels when it adds its own namespace here.
+    matchExpressions:
+      - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system]}
+  matchConditions:
+    - name: not-large-or-chatty
+      expression: >-
+        !(request.resource.group == '' && request.resource.resource in ['secrets', 'configmaps', 'events', 'endpoints'])
+        && !(request.resource.group in ['coordination.k8s.io', 'discovery.k8s.io', 'events.k8s.io',
+        'authentication.k8s.io', 'authorization.k8s.io'])

@@ -1,0 +1,154 @@
+//! A real etcd and kube-apiserver on loopback, with RBAC.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+
+use crate::process::{Server, free_port, wait_until};
+
+pub const JSON: &str = "application/json";
+pub const MERGE: &str = "application/merge-patch+json";
+pub const APPLY: &str = "application/apply-patch+yaml";
+pub const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+
+/// Each token, with its user and group. The token is also the client's name, and so its field manager.
+const USERS: &str = "admin,admin,1,system:masters\nnode-agent,node-agent,2,system:masters\n\
+    policy-server,system:serviceaccount:kubewarden:policy-server,3,system:serviceaccounts\n";
+
+/// A folder with one certificate for 127.0.0.1, which every server of a test presents.
+pub struct Workspace {
+    folder: TempDir,
+    pub agent: ureq::Agent,
+    pub certificate: rcgen::CertifiedKey<rcgen::KeyPair>,
+}
+
+impl Workspace {
+    pub fn new() -> Result<Self> {
+        let _ = tokio_rustls::rustls::crypto::ring::default_provider().install_default();
+        let (folder, certificate) = (TempDir::new()?, rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?);
+        std::fs::write(folder.path().join("tls.crt"), certificate.cert.pem())?;
+        std::fs::write(folder.path().join("tls.key"), certificate.signing_key.serialize_pem())?;
+        let roots = RootCerts::new_with_certs(&[Certificate::from_der(certificate.cert.der()).to_owned()]);
+        let config = ureq::Agent::config_builder().tls_config(TlsConfig::builder().root_certs(roots).build());
+        Ok(Self { folder, agent: config.http_status_as_error(false).proxy(None).build().into(), certificate })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) -> Result<PathBuf> {
+        let path = self.path().join(name);
+        std::fs::write(&path, text)?;
+        Ok(path)
+    }
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub code: u16,
+    pub body: Value,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Client {
+    agent: ureq::Agent,
+    url: String,
+    token: &'static str,
+}
+
+impl Client {
+    pub fn send(&self, method: &str, path: &str, content_type: &str, body: &Value) -> Result<Reply> {
+        let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
+        let request =
+            request.header("Authorization", format!("Bearer {}", self.token)).header("User-Agent", self.token);
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        let mut response = self.agent.run(request.header("Content-Type", content_type).body(body)?)?;
+        let warnings = response
+            .headers()
+            .get_all("Warning")
+            .iter()
+            .map(|line| String::from_utf8_lossy(line.as_bytes()).replace("\\\"", "\""))
+            .collect();
+        let body = serde_json::from_slice(&response.body_mut().read_to_vec()?).unwrap_or_default();
+        Ok(Reply { code: response.status().as_u16(), body, warnings })
+    }
+
+    /// For a request that must succeed.
+    pub fn must(&self, method: &str, path: &str, content_type: &str, body: &Value) -> Result<Value> {
+        let reply = self.send(method, path, content_type, body)?;
+        ensure!(reply.code < 300, "{method} {path}: {reply:?}");
+        Ok(reply.body)
+    }
+
+    pub fn get(&self, path: &str) -> Result<Value> {
+        self.must("GET", path, JSON, &Value::Null)
+    }
+
+    pub fn create(&self, collection: &str, object: &Value) -> Result<Value> {
+        self.must("POST", collection, JSON, object)
+    }
+
+    pub fn as_user(&self, token: &'static str) -> Self {
+        Self { token, ..self.clone() }
+    }
+}
+
+pub struct Cluster {
+    _servers: [Server; 2],
+    pub admin: Client,
+    pub workspace: Workspace,
+}
+
+impl Cluster {
+    pub fn start() -> Result<Self> {
+        let workspace = Workspace::new()?;
+        workspace.write("tokens.csv", USERS)?;
+        let (port, clients, peers) =
+            (free_port()?, format!("http://127.0.0.1:{}", free_port()?), format!("http://127.0.0.1:{}", free_port()?));
+        let etcd = format!(
+            "--data-dir=etcd --listen-client-urls={clients} --advertise-client-urls={clients} --listen-peer-urls={peers} \
+             --initial-advertise-peer-urls={peers} --initial-cluster=default={peers}"
+        );
+        let api = format!(
+            "--etcd-servers={clients} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port} \
+             --endpoint-reconciler-type=none --tls-cert-file=tls.crt --tls-private-key-file=tls.key --token-auth-file=tokens.csv \
+             --authorization-mode=RBAC --service-account-key-file=tls.crt --service-account-signing-key-file=tls.key \
+             --service-account-issuer=https://127.0.0.1 --service-cluster-ip-range=10.96.0.0/16 --disable-admission-plugins=ServiceAccount"
+        );
+        let etcd = Server::start(Command::new("etcd").args(etcd.split(' ')), workspace.path())?;
+        let mut api = Server::start(Command::new("kube-apiserver").args(api.split(' ')), workspace.path())?;
+        let admin = Client { agent: workspace.agent.clone(), url: format!("https://127.0.0.1:{port}"), token: "admin" };
+        api.wait_until(|| admin.get("/readyz").and(admin.get("/api/v1/namespaces/default")).is_ok())?;
+        Ok(Self { _servers: [api, etcd], admin, workspace })
+    }
+
+    pub fn kubeconfig(&self, token: &str) -> Result<PathBuf> {
+        let config = json!({
+            "apiVersion": "v1", "kind": "Config", "current-context": "test",
+            "clusters": [{"name": "test", "cluster": {"server": self.admin.url, "certificate-authority": self.workspace.path().join("tls.crt")}}],
+            "users": [{"name": "test", "user": {"token": token}}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+        });
+        self.workspace.write(&format!("{token}.kubeconfig"), config.to_string())
+    }
+
+    pub fn kubectl(&self) -> Result<Command> {
+        let mut command = Command::new("kubectl");
+        command.env("KUBECONFIG", self.kubeconfig("admin")?).env("KUBECACHEDIR", self.workspace.path().join("cache"));
+        Ok(command)
+    }
+
+    /// Creates a CRD, and waits until it is served.
+    pub fn install_crd(&self, crd: &Value) -> Result<()> {
+        self.admin.create(CRDS, crd)?;
+        let [group, version, plural] = ["/spec/group", "/spec/versions/0/name", "/spec/names/plural"]
+            .map(|at| crd.pointer(at).and_then(Value::as_str).unwrap_or_default());
+        wait_until(|| self.admin.get(&format!("/apis/{group}/{version}/{plural}")).is_ok())
+    }
+}

@@ -1,0 +1,14 @@
+//! The policy as its host sees it, run natively: bytes in, response out.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::string_slice)]
+
+mod builtin_kinds;
+mod custom_resources;
+mod locks;
+mod messages;
+mod parsers;
+mod properties;
+mod settings;
+mod status_metadata;
+mod support;
+mod table_schema;
+mod time_rules;

@@ -1,0 +1,48 @@
+//! `stalled-controller`, `early-delete` and `empty-write`. The clock reads 2030-01-01T00:00:00Z.
+
+use crate::support::{Case, cases};
+
+const LAGGING: &str = r#"metadata: {uid: u, generation: 3, managedFields: [
+    {manager: dev, time: "2029-12-31T23:00:00Z", fieldsV1: {"f:spec": {}}},
+    {manager: labeller, time: "2029-12-31T23:59:59Z", fieldsV1: {"f:metadata": {"f:labels": {}}}},
+    {manager: controller, subresource: status, time: "2029-12-31T23:59:59Z", fieldsV1: {"f:status": {"f:observedGeneration": {}}}}]},
+    status: {observedGeneration: 2}"#;
+const SCALED: &str =
+    r#"/oldObject/metadata/managedFields/-: {manager: hpa, subresource: scale, fieldsV1: {"f:spec": {}}}"#;
+
+pub fn lagging(target: &str) -> Case {
+    Case::update(target, LAGGING, "")
+}
+
+pub fn young_pod() -> Case {
+    Case::recorded("ordinary/pod-delete")
+        .edit("/oldObject/metadata/creationTimestamp: '2029-12-31T23:59:58Z'")
+        .settings("rules: {early-delete: warn}")
+}
+
+cases! { "stalled-controller":
+    a_lag_of_an_hour: lagging("apps/Deployment") => ["/status/observedGeneration"];
+    a_custom_resource: lagging("example.com/Widget") => ["/status/observedGeneration"];
+    under_the_scanner: lagging("example.com/Widget").audited("oldObject") => ["/status/observedGeneration"];
+    within_the_allowance: lagging("apps/Deployment").settings("stalledAfter: 2h") => [];
+    catching_up: lagging("apps/Deployment/status").edit("/object/status/observedGeneration: 3") => [];
+    a_scale_has_no_time_and_counts_as_new: lagging("apps/Deployment").edit(SCALED) => [];
+    unless_the_lag_is_three: lagging("apps/Deployment").edit(SCALED).edit("/oldObject/metadata/generation: 5") => ["/status/observedGeneration"];
+    a_suspended_resource_rests: lagging("example.com/Widget").edit("/oldObject/spec/suspend: true") => [];
+    without_the_subresource_it_always_lags: lagging("example.com/Widget").edit("/oldObject/metadata/managedFields/2/subresource: null") => [];
+    a_pod_has_no_such_controller: lagging("/Pod") => [];
+}
+
+cases! { "early-delete":
+    a_young_pod: young_pod() => [""];
+    it_is_off_by_default: young_pod().settings("") => [];
+    an_older_pod: young_pod().settings("rules: {early-delete: warn}, minPodAge: 2s") => [];
+    a_pod_without_a_controller: young_pod().edit("/oldObject/metadata/ownerReferences: null") => [];
+    by_a_node: young_pod().edit("/userInfo/username: 'system:node:a'") => [];
+    by_a_built_in_controller: young_pod().edit("/userInfo/username: 'system:serviceaccount:kube-system:replicaset-controller'") => [];
+}
+
+cases! { "empty-write":
+    a_pruned_patch: Case::recorded("widget-pruned-patch").settings("rules: {empty-write: warn}") => [""];
+    a_real_change: Case::recorded("widget-resize").settings("rules: {empty-write: warn}") => [];
+}

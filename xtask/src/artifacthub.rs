@@ -1,0 +1,41 @@
+//! artifacthub-pkg.yml, with the fields that `kwctl scaffold artifacthub` derives from metadata.yml.
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+pub fn package(metadata: &Value, questions: &str, current: Option<&str>) -> Result<String> {
+    let annotation = |key: &str| {
+        metadata["annotations"][key].as_str().with_context(|| format!("metadata.yml lacks the annotation {key}"))
+    };
+    let policy = |key: &str| annotation(&format!("io.kubewarden.policy.{key}"));
+    let (version, yaml) = (policy("version")?, |value: &Value| serde_saphyr::to_string(value));
+    let image = format!("{}:v{version}", policy("ociUrl")?);
+    let current: Value = current.and_then(|text| serde_saphyr::from_str(text).ok()).unwrap_or_default();
+    let now = || {
+        json!(
+            chrono::DateTime::<chrono::Utc>::from(std::time::SystemTime::now())
+                .to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+        )
+    };
+    let package = json!({
+        "version": version,
+        "name": policy("title")?,
+        "displayName": annotation("io.artifacthub.displayName")?,
+        "createdAt": if current["version"] == version { current["createdAt"].clone() } else { now() },
+        "description": policy("description")?,
+        "license": policy("license")?,
+        "containersImages": [{"name": "policy", "image": image}],
+        "keywords": annotation("io.artifacthub.keywords")?.split(',').map(str::trim).collect::<Vec<_>>(),
+        "install": format!("Pull the policy, and generate a manifest for it:\n```console\nkwctl pull {image}\nkwctl scaffold manifest -t ClusterAdmissionPolicy registry://{image}\n```\n"),
+        "provider": {"name": "kubewarden"},
+        "recommendations": [{"url": "https://artifacthub.io/packages/helm/kubewarden/kubewarden-controller"}],
+        "annotations": {
+            "kubewarden/mutation": metadata["mutating"].to_string(),
+            "kubewarden/rules": yaml(&metadata["rules"])?,
+            "kubewarden/contextAwareResources": yaml(&metadata["contextAwareResources"])?,
+            "kubewarden/questions-ui": questions,
+            "kubewarden/resources": annotation("io.artifacthub.resources")?,
+        },
+    });
+    Ok(format!("# Generated from metadata.yml and questions-ui.yml by `make generate`.\n{}", yaml(&package)?))
+}
