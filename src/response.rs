@@ -170,7 +170,7 @@ fn line(finding: &Finding<'_>, subject: &str, bytes: usize, avoids_flux_cue: boo
 }
 
 fn without_flux_cue(text: &str) -> String {
-    [("is immutable", "is fixed"), ("immutable field", "fixed field")].iter().fold(
+    [("is immutable", "is unchangeable"), ("immutable field", "unchangeable field")].iter().fold(
         text.into(),
         |text: String, (cue, other)| {
             let (mut rest, mut result) = (text.as_str(), String::new());

@@ -21,6 +21,7 @@ pub(crate) fn value(kind: &str, path: &Path<'_>, value: Json<'_>) -> String {
         Json::Null => "unset".into(),
         Json::Map([]) => "{}".into(),
         Json::Map(_) => "{...}".into(),
+        Json::List([]) => "[]".into(),
         Json::List([_]) => "1 item".into(),
         Json::List(items) => format!("{} items", items.len()),
         _ if is_private(kind, path) => "hidden".into(),

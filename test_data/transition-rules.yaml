@@ -1,5 +1,6 @@
 # Each case changes spec.value of a custom resource from `old` to `new`, under `schema` with one rule.
 # `blames` lists what must be reported, as pointers below /spec/value; empty means that the server accepts the write.
+# `unknown` marks a rule that write-guard cannot evaluate, and reports as not checked.
 # The unit tests hold the policy to this, and the e2e tests hold a real API server to it.
 - {name: a fixed string changes, rule: self == oldSelf, schema: &text {type: string, maxLength: 64}, old: a, new: b, blames: [""]}
 - {name: a number grows, rule: self >= oldSelf, schema: &int {type: integer}, old: 1, new: 2, blames: []}

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
@@ -19,6 +20,12 @@ pub const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 const USERS: &str = "admin,admin,1,system:masters\nnode-agent,node-agent,2,system:masters\n\
     policy-server,system:serviceaccount:kubewarden:policy-server,3,system:serviceaccounts\n";
 
+// Loopback needs no post-quantum algorithms, and the other provider takes minutes to compile.
+#[allow(deprecated)]
+pub(crate) fn crypto() -> tokio_rustls::rustls::crypto::CryptoProvider {
+    tokio_rustls::rustls::crypto::ring::default_provider()
+}
+
 /// A folder with one certificate for 127.0.0.1, which every server of a test presents.
 pub struct Workspace {
     folder: TempDir,
@@ -28,7 +35,7 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new() -> Result<Self> {
-        let _ = tokio_rustls::rustls::crypto::ring::default_provider().install_default();
+        let _ = crypto().install_default();
         let (folder, certificate) = (TempDir::new()?, rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?);
         std::fs::write(folder.path().join("tls.crt"), certificate.cert.pem())?;
         std::fs::write(folder.path().join("tls.key"), certificate.signing_key.serialize_pem())?;
@@ -39,6 +46,17 @@ impl Workspace {
 
     pub fn path(&self) -> &Path {
         self.folder.path()
+    }
+
+    /// Keeps kwctl and policy-server from downloading Sigstore's trust root: nothing here verifies a signature.
+    pub fn trust_root(&self) -> Result<PathBuf> {
+        let since = json!({"start": "2020-01-01T00:00:00Z"});
+        let key = BASE64_STANDARD.encode(rcgen::PublicKeyData::subject_public_key_info(&self.certificate.signing_key));
+        let log = json!([{"logId": {"keyId": "AA=="}, "publicKey": {"rawBytes": key, "validFor": since}}]);
+        let chain = json!({"certificates": [{"rawBytes": BASE64_STANDARD.encode(self.certificate.cert.der())}]});
+        let root =
+            json!({"certificateAuthorities": [{"certChain": chain, "validFor": since}], "tlogs": log, "ctlogs": log});
+        self.write("trust.json", json!({"trustedRoot": root}).to_string())
     }
 
     pub fn write(&self, name: &str, text: impl AsRef<[u8]>) -> Result<PathBuf> {

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 /// A path from the project's root.
 pub fn in_project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("a workspace around this crate").join(path)
 }
 
 /// The module as it is shipped.

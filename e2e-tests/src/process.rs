@@ -71,11 +71,3 @@ pub fn output_of(command: &mut Command) -> Result<String> {
     );
     Ok(String::from_utf8(stdout)?)
 }
-
-/// Keeps kwctl and policy-server from downloading Sigstore's trust root: nothing here verifies a signature.
-pub fn write_empty_trust_root(folder: &Path) -> Result<PathBuf> {
-    let path = folder.join("trust.json");
-    let root = serde_json::json!({"mediaType": "application/vnd.dev.sigstore.trustedroot+json;version=0.1"});
-    std::fs::write(&path, serde_json::json!({"trustedRoot": root}).to_string())?;
-    Ok(path)
-}

@@ -20,7 +20,7 @@ use tokio_rustls::{TlsAcceptor, server::TlsStream};
 
 use crate::cluster::{CRDS, Client, Cluster, JSON, Workspace};
 use crate::engine::{Crds, Engine, no_lookups};
-use crate::process::{Server, free_port, is_on_path, write_empty_trust_root};
+use crate::process::{Server, free_port, is_on_path};
 
 /// Answers `/validate/<name>` on loopback until it is dropped.
 pub struct Webhooks {
@@ -78,7 +78,7 @@ impl Webhooks {
              --log-fmt=json --log-level=warn --ignore-kubernetes-connection-failure"
         );
         let mut command = Command::new("policy-server");
-        command.args(flags.split(' ')).arg("--sigstore-trust-config").arg(write_empty_trust_root(workspace.path())?);
+        command.args(flags.split(' ')).arg("--sigstore-trust-config").arg(workspace.trust_root()?);
         // Never the user's own cluster.
         command
             .env("KUBECONFIG", kubeconfig.unwrap_or(workspace.path().join("none")))
@@ -100,7 +100,7 @@ impl Webhooks {
             Json(json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}))
         };
         let key = PrivateKeyDer::Pkcs8(workspace.certificate.signing_key.serialize_der().into());
-        let config = ServerConfig::builder_with_provider(tokio_rustls::rustls::crypto::ring::default_provider().into())
+        let config = ServerConfig::builder_with_provider(crate::cluster::crypto().into())
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(vec![workspace.certificate.cert.der().clone()], key)?;

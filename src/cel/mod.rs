@@ -73,6 +73,13 @@ impl<'a> Evaluator<'a> {
 impl Program {
     fn new(source: &str) -> Result<Self, CelError> {
         budget::charge(200 + 2 * source.len()).map_err(|_| CelError::Budget)?;
+        let step = |depth: usize, byte| match byte {
+            b'(' => Some(depth + 1).filter(|depth| *depth <= MAX_DEPTH.into()),
+            b')' => Some(depth.saturating_sub(1)),
+            _ => Some(depth),
+        };
+        // The parser does not count plain parentheses.
+        source.bytes().try_fold(0, step).ok_or(CelError::Syntax)?;
         let parser = PrattParser::new().enable_optional_syntax(true).max_recursion_depth(MAX_DEPTH);
         let parsed = parser.max_expression_node_count(MAX_NODES).parse(source).map_err(|_| CelError::Syntax)?;
         let (expression, functions) = rewrite::for_kubernetes(&parsed)?;
@@ -118,6 +125,16 @@ impl Outcome {
     pub fn into_text(self) -> Option<String> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
+}
+
+/// Charged before a value is copied for a rule, so that one past the cap is turned away cheaply.
+pub(crate) fn pay_for_operand(value: Json<'_>) -> Result<(), CelError> {
+    budget::charge(1 + value.members().len()).map_err(|_| CelError::Budget)?;
+    value
+        .items()
+        .iter()
+        .chain(value.members().iter().map(|member| &member.1))
+        .try_for_each(|part| pay_for_operand(*part))
 }
 
 /// Any failure of the project's own functions. Its details could quote a private value, so it has none.

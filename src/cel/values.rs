@@ -168,7 +168,7 @@ fn formatted(schema: Schema<'_>, text: &str) -> Option<Option<Scalar>> {
 }
 
 pub(super) fn typed<'a>(schema: Schema<'a>, value: Json<'a>) -> Result<Box<dyn Val>, ExecutionError> {
-    budget::charge(1 + value.text().len() / budget::BYTES_PER_UNIT)?;
+    budget::charge(value.text().len() / budget::BYTES_PER_UNIT)?;
     Ok(match value.read() {
         Json::Null | Json::Unread(_) => Box::new(CelNull),
         Json::Bool(value) => Box::new(CelBool::from(value)),
@@ -187,7 +187,7 @@ pub(super) fn typed<'a>(schema: Schema<'a>, value: Json<'a>) -> Result<Box<dyn V
         Json::Map(members) => {
             let is_object = schema.properties().next().is_some();
             let member = |&(key, value): &(&str, Json<'a>)| {
-                budget::charge(1 + key.len() / budget::BYTES_PER_UNIT)?;
+                budget::charge(key.len() / budget::BYTES_PER_UNIT)?;
                 let is_unknown =
                     schema.type_name() == "object" && schema.member(key).is_none() && !RESOURCE_MEMBERS.contains(&key);
                 let name =

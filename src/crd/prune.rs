@@ -48,7 +48,8 @@ fn walk<'a>(
     if value.items().is_empty() && value.members().is_empty() || is_open && !schema.is_set() {
         return Ok(());
     }
-    if schema.is_set() {
+    // A list's items share one schema.
+    if schema.is_set() && !matches!(path.0.last(), Some(Step::Index(1..))) {
         schema.check_node(path)?;
     }
     let is_open = is_open || schema.preserves_unknown();

@@ -83,7 +83,8 @@ impl<'w, 'a> Walk<'w, 'a> {
             return Ok(());
         }
         let program = self.evaluator.compile(source)?;
-        let [stored_old, stored_new] = [old, new].map(|value| self.operand(&program, path, schema, value));
+        let (stored_old, stored_new) =
+            (self.operand(&program, path, schema, old)?, self.operand(&program, path, schema, new)?);
         let differs = |read: &&Read| {
             let [old, new] =
                 [stored_old, stored_new].map(|value| read.keys.iter().fold(value, |value, key| value.get(key)));
@@ -106,31 +107,37 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// What a program reads of `self` or `oldSelf`, as the server would hold it.
-    fn operand(&self, program: &Program, path: &Path<'a>, schema: Schema<'a>, value: Json<'a>) -> Json<'a> {
+    fn operand(
+        &self,
+        program: &Program,
+        path: &Path<'a>,
+        schema: Schema<'a>,
+        value: Json<'a>,
+    ) -> Result<Json<'a>, CelError> {
         let is_read = |key: &str| program.reads.iter().any(|read| read.keys.first().is_none_or(|first| first == key));
         let only_read =
             |map: Json<'a>| self.arena.map(map.members().iter().copied().filter(|member| is_read(member.0)));
-        if !value.is_map() {
-            return schema.stored(self.arena, value, false);
+        let (mut schema, mut value) = (schema, value);
+        if value.is_map() {
+            (schema, value) = (
+                Schema(self.arena.with(schema.0, "properties", only_read(schema.0.get("properties")))),
+                only_read(value),
+            );
         }
-        let schema = Schema(self.arena.with(schema.0, "properties", only_read(schema.0.get("properties"))));
-        let value = schema.stored(self.arena, only_read(value), path.0.is_empty());
-        if !path.0.is_empty() {
-            return value;
+        if path.0.is_empty() {
+            let visible =
+                value.get("metadata").members().iter().filter(|member| matches!(member.0, "name" | "generateName"));
+            value = self.arena.with(value, "metadata", self.arena.map(visible.copied()));
         }
-        let visible = value
-            .get("metadata")
-            .members()
-            .iter()
-            .copied()
-            .filter(|member| matches!(member.0, "name" | "generateName"));
-        self.arena.with(value, "metadata", self.arena.map(visible))
+        cel::pay_for_operand(value)?;
+        Ok(schema.stored(self.arena, value, path.0.is_empty()))
     }
 
     fn message(&mut self, path: &Path<'a>, schema: Schema<'a>, rule: Json<'a>, old: Json<'a>, new: Json<'a>) -> String {
         let computed = rule.get("messageExpression").as_text().and_then(|source| {
             let program = self.evaluator.compile(source).ok()?;
-            let [old, new] = [old, new].map(|value| self.operand(&program, path, schema, value));
+            let (old, new) =
+                (self.operand(&program, path, schema, old).ok()?, self.operand(&program, path, schema, new).ok()?);
             let may_leak = text::is_private(self.kind, path) || text::holds_private(old) || text::holds_private(new);
             if may_leak {
                 None

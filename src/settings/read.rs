@@ -113,7 +113,10 @@ impl<'e, 'a> Entry<'e, 'a> {
         let name = self.value.text();
         choices.iter().find(|choice| choice.0 == name).map(|choice| choice.1).ok_or_else(|| {
             let names: Vec<_> = choices.iter().map(|choice| choice.0).collect();
-            let nearest = text::nearest(name, names.iter().copied(), usize::MAX).map_or("", |nearest| nearest.1);
+            let written = self.value.as_text().map_or_else(|| self.shown(), String::from);
+            let completion = names.iter().copied().find(|known| written.len() > 2 && known.starts_with(&written));
+            let by_edits = || text::nearest(&written, names.iter().copied(), usize::MAX).map(|nearest| nearest.1);
+            let nearest = completion.or_else(by_edits).unwrap_or_default();
             SettingsError::Unknown { key: self.key(), what, value: self.shown(), nearest, valid: names.join(", ") }
         })
     }

@@ -10,6 +10,8 @@ use write_guard_policy::text::{embeds_private, printable, shorten};
 
 use super::documents::{Document, yaml_options};
 
+const MOST_INDENTATION: usize = 120;
+
 /// A place in a file, counted from 1, and the YAML that is there.
 #[derive(Clone)]
 pub struct Place {
@@ -67,14 +69,19 @@ impl<'d> Outline<'d> {
             reached.0.push(Step::Key(name));
         }
         let (line, column) = ((at.line() as usize).max(1), (at.column() as usize).max(1));
-        let before: String = self.lines.get(line - 1).unwrap_or(&"").chars().take((column - 1).min(80)).collect();
+        let before: String =
+            self.lines.get(line - 1).unwrap_or(&"").chars().take((column - 1).min(MOST_INDENTATION)).collect();
         let value = match &node.value {
             Node::Scalar(text) if may_show(&reached) && !embeds_private(text) => self.as_written(node).unwrap_or(text),
             Node::Scalar(_) => "<hidden>",
             _ => "",
         };
         let excerpt = [
-            if before.chars().all(|c| c == ' ' || c == '-') { before } else { String::new() },
+            match before.chars().count() {
+                _ if before.chars().all(|c| c == ' ' || c == '-') => before,
+                width @ ..MOST_INDENTATION => " ".repeat(width),
+                _ => String::new(),
+            },
             key.map(|key| format!("{}:{}", printable(&shorten(key, 100)), if value.is_empty() { "" } else { " " }))
                 .unwrap_or_default(),
             printable(&shorten(value, 80)),

@@ -22,7 +22,12 @@ fn render_one(report: &Report, is_finding: bool) -> String {
     let snippet = Snippet::source(&excerpt)
         .line_start(place.line)
         .annotation(AnnotationKind::Primary.span(place.excerpt[0].len()..excerpt.len()));
-    let group = title.element(Origin::path(&file).line(place.line).char_column(place.column)).element(snippet);
+    // A snippet gives its own column, which is the file's unless a very long line was cut.
+    let group = if place.excerpt[0].len() + 1 == place.column {
+        title.element(snippet.path(&file))
+    } else {
+        title.element(Origin::path(&file).line(place.line).char_column(place.column)).element(snippet)
+    };
     Renderer::styled().render(&[group.element(Level::HELP.message(printable(&report.remark.remedy)))]) + "\n\n"
 }
 

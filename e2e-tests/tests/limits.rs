@@ -1,0 +1,104 @@
+//! The limits, in the wasm build, whose stack is small. "Quick" is counted in instructions, which no load changes.
+
+use std::sync::LazyLock;
+
+use e2e_tests::meter::{Meter, Work};
+use e2e_tests::workloads::{transition, work};
+use e2e_tests::{findings, recorded};
+use serde_json::{Value, json};
+
+static METER: LazyLock<Meter> = LazyLock::new(|| Meter::load(&e2e_tests::module()).unwrap());
+
+/// Well under a fifth of the engine's one-second tick.
+const QUICK: u64 = 600_000_000;
+
+fn rules_fired(work: &Work) -> Vec<String> {
+    let reading = METER.call("validate", work).unwrap();
+    assert!(
+        reading.instructions < QUICK && reading.memory <= 32 << 20,
+        "{} instructions, {} bytes",
+        reading.instructions,
+        reading.memory
+    );
+    let mut rules: Vec<_> =
+        findings(&reading.response).iter().map(|finding| finding.split(' ').next().unwrap().to_owned()).collect();
+    assert_eq!(reading.response["accepted"], !rules.contains(&"locked-field".into()));
+    rules.dedup();
+    rules
+}
+
+/// A pod update whose `spec.x` is this JSON text.
+fn pod_with(text: &str, settings: Value) -> Work {
+    let mut request = recorded("ordinary/pod-status");
+    (request["subResource"], request["object"]["status"], request["object"]["spec"]["x"]) =
+        (Value::Null, Value::Null, "HERE".into());
+    let work = work(&request, &settings, None);
+    Work { payload: String::from_utf8(work.payload).unwrap().replace("\"HERE\"", text).into(), ..Work::default() }
+}
+
+fn nested(levels: usize) -> String {
+    format!("{}1{}", r#"{"a":"#.repeat(levels), "}".repeat(levels))
+}
+
+#[test]
+fn a_request_past_a_limit_is_not_checked_and_refused_only_under_a_lock() {
+    // Closing brackets in a string must not hide the depth that follows.
+    let disguised = format!("{}1{}", r#"{"}}}":"#.repeat(5_000), "}".repeat(5_000));
+    for text in [format!("\"{}\"", "x".repeat(8 << 20)), nested(125), nested(200_000), disguised, "[1e999]".into()] {
+        let lock = |kind| json!({"locks": [{"match": {"kinds": [kind]}, "paths": ["metadata.labels"]}]});
+        assert_eq!(rules_fired(&pod_with(&text, json!({}))), ["not-checked"]);
+        assert_eq!(rules_fired(&pod_with(&text, lock("Service"))), ["not-checked"]);
+        assert_eq!(rules_fired(&pod_with(&text, lock("Pod"))), ["locked-field", "not-checked"]);
+    }
+}
+
+#[test]
+fn the_deepest_request_within_the_limit_is_checked() {
+    assert_eq!(
+        rules_fired(&pod_with(&nested(124), json!({"locks": [{"paths": ["spec"]}]}))),
+        ["locked-field", "immutable-field"]
+    );
+    let [old, new] = [1, 2].map(|leaf| (0..120).fold(json!(leaf), |inner, _| json!({"a": inner})));
+    assert_eq!(
+        rules_fired(&transition("self == oldSelf", json!({"x-kubernetes-preserve-unknown-fields": true}), old, new)),
+        ["immutable-field"]
+    );
+}
+
+#[test]
+fn a_rule_that_nests_or_works_too_much_is_not_checked() {
+    let doubling = format!("[self[0]]{}.size() > size(oldSelf)", ".map(x, x + x + x + x + x + x + x + x)".repeat(12));
+    let rules = [
+        format!("{}self == oldSelf{}", "(".repeat(10_000), ")".repeat(10_000)),
+        format!("{}self{} == oldSelf", "[".repeat(400), "]".repeat(400)),
+        format!("{}(self == oldSelf)", "!(".repeat(400)) + &")".repeat(400),
+        format!("self{} == oldSelf", " + self".repeat(900)),
+        format!("self{} == oldSelf", ".a".repeat(20_000)),
+        format!("{}self == oldSelf", "true ? false : ".repeat(2_000)),
+        "self.all(a, self.all(b, oldSelf.all(c, a + b != c)))".into(),
+        "self.map(a, self.map(b, oldSelf)).size() > 0".into(),
+        "self.all(a, a in oldSelf || true)".into(),
+        "self.join(oldSelf.join('')).replace('', self.join('')) != ''".into(),
+        "self.all(a, !oldSelf.join('').matches('(a{30}){30}'))".into(),
+        format!("{}oldSelf != []{}", "[1,2,3,4,5,6,7,8,9].all(x, ".repeat(9), ")".repeat(9)),
+        doubling,
+    ];
+    let list = |prefix: &str| (0..2_000).map(|index| format!("{prefix}-{index}")).collect::<Value>();
+    for rule in rules {
+        let work = transition(&rule, json!({"type": "array", "items": {"type": "string"}}), list("old"), list("new"));
+        assert_eq!(rules_fired(&work), ["not-checked"], "{rule:.80}");
+    }
+}
+
+#[test]
+fn a_rule_at_any_depth_has_a_result_or_none_but_never_a_trap() {
+    let fired = |levels: usize| {
+        let rule = format!("{}self{} == oldSelf", "string(".repeat(levels), ")".repeat(levels));
+        let bound = format!("{}self == oldSelf{}", "[1].all(i, v, ".repeat(levels), ")".repeat(levels));
+        [rule, bound]
+            .map(|rule| rules_fired(&transition(&rule, json!({"type": "string"}), "a".into(), "b".into())).concat())
+    };
+    let all: Vec<_> = (1..60).flat_map(fired).collect();
+    assert_eq!([&all[0], &all[1], &all[all.len() - 1]], ["immutable-field", "immutable-field", "not-checked"]);
+    assert!(all.iter().all(|rule| rule == "immutable-field" || rule == "not-checked"));
+}
