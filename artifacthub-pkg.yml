@@ -118,6 +118,14 @@ annotations:
       resources:
       - "*"
       - "*/status"
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - DELETE
+      resources:
+      - pods
 containersImages:
 - image: registry.example.com/write-guard:v0.1.0
   name: policy

@@ -3,6 +3,10 @@ rules:
     apiVersions: ["*"]
     resources: ["*", "*/status"]
     operations: [CREATE, UPDATE]
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [pods]
+    operations: [DELETE]
 mutating: true
 backgroundAudit: true
 executionMode: kubewarden-wapc

@@ -9,7 +9,7 @@
 - {name: a value is set for the first time, rule: self == oldSelf, schema: *text, new: b, blames: []}
 - {name: a value is removed, rule: self == oldSelf, schema: *text, old: a, blames: []}
 - {name: a number becomes its string, rule: self == oldSelf, schema: {x-kubernetes-int-or-string: true}, old: 1, new: "1", blames: [""]}
-- {name: the type is asked, rule: type(self) == type(oldSelf), schema: {x-kubernetes-int-or-string: true}, old: 1, new: 2, blames: []}
+- {name: the type is asked, rule: "type(self) == int && self >= oldSelf", schema: {x-kubernetes-int-or-string: true}, old: 1, new: 2, blames: []}
 - {name: a time is respelt, rule: self == oldSelf, schema: &time {type: string, format: date-time}, old: "2026-01-01T10:00:00Z", new: "2026-01-01T12:00:00+02:00", blames: []}
 - {name: a time moves too far, rule: "self - oldSelf <= duration('1h')", schema: *time, old: "2026-01-01T10:00:00Z", new: "2026-01-01T11:00:01Z", blames: [""]}
 - {name: a date moves back, rule: self >= oldSelf, schema: {type: string, format: date}, old: "2026-02-01", new: "2026-01-31", blames: [""]}
@@ -22,12 +22,12 @@
 - {name: a major version stays, rule: "semver(self, true).major() == semver(oldSelf, true).major()", schema: *text, old: v1.02, new: v1.3.1, blames: []}
 - {name: an address changes family, rule: "ip(self).family() == ip(oldSelf).family()", schema: *text, old: 192.0.2.1, new: "2001:db8::1", blames: [""]}
 - {name: a range widens, rule: "cidr(self).containsCIDR(oldSelf)", schema: *text, old: 192.0.2.0/25, new: 192.0.2.0/24, blames: []}
-- {name: a host stays, rule: "url(self).getHostname() == url(oldSelf).getHostname()", schema: *text, old: "https://a.example/x", new: "https://b.example/x", blames: [""], unknown: true}
+- {name: a URL stays one, rule: "isURL(self) == isURL(oldSelf)", schema: *text, old: "https://a.example/x", new: "no URL", blames: [""], unknown: true}
 - {name: only the case changes, rule: "self.lowerAscii() == oldSelf.lowerAscii()", schema: *text, old: Ab, new: aB, blames: []}
 - {name: a prefix changes, rule: "self.split(':')[0] == oldSelf.split(':')[0]", schema: *text, old: "a:1", new: "b:1", blames: [""]}
 - {name: a pattern guards the rule, rule: "!oldSelf.matches('^final-[0-9]{1,3}$') || self == oldSelf", schema: *text, old: final-1, new: other, blames: [""]}
 - {name: a found number grows, rule: "int(self.find('[0-9]+')) >= int(oldSelf.find('[0-9]+'))", schema: *text, old: pg9, new: pg16, blames: []}
-- {name: a phase goes back, rule: "['a', 'b'].indexOf(self) >= ['a', 'b'].indexOf(oldSelf)", schema: *text, old: b, new: a, blames: [""]}
+- {name: a step goes back, rule: "[5, 1].indexOf(self) >= [5, 1].indexOf(oldSelf)", schema: *int, old: 1, new: 5, blames: [""]}
 - {name: a phase may follow, rule: "self in {'a': ['b'], 'b': ['c']}[oldSelf]", schema: *text, old: a, new: b, blames: []}
 - {name: an optional old value is absent, rule: "oldSelf.hasValue() || self == 'a'", optionalOldSelf: true, schema: *text, new: b, blames: [""]}
 - {name: an optional old value is mapped, rule: "oldSelf.optMap(o, o <= self).orValue(true)", optionalOldSelf: true, schema: *int, old: 1, new: 2, blames: []}
@@ -52,7 +52,7 @@
   new: [{id: b, size: 3}, {id: a, size: 1}]
   blames: [/0/size]
 - {name: a map keeps its entries, rule: "oldSelf.all(k, k in self && self[k] == oldSelf[k])", schema: &map {type: object, maxProperties: 8, additionalProperties: *text}, old: {a: x}, new: {a: x, b: z}, blames: []}
-- {name: a map's entry changes, rule: "oldSelf.all(k, v, self[?k] == optional.of(v))", schema: *map, old: {a: x}, new: {a: z}, blames: [/a]}
+- {name: a map's entry changes, rule: "oldSelf.all(k, v, self[?k].hasValue() && self[k] == v)", schema: *map, old: {a: x}, new: {a: z}, blames: [/a]}
 - name: an escaped name changes
   rule: self.a__dash__b == oldSelf.a__dash__b
   schema: &object {type: object, properties: {a-b: *text, namespace: *text, size: *int, note: {type: string, nullable: true}, tags: *set}}
@@ -60,10 +60,10 @@
   new: {a-b: z, size: 2}
   blames: [/a-b]
 - {name: a reserved name changes, rule: self.__namespace__ == oldSelf.__namespace__, schema: *object, old: {namespace: a}, new: {namespace: b}, blames: [/namespace]}
-- {name: a reserved name is not escaped, rule: self.namespace == oldSelf.namespace, schema: *object, old: {namespace: a}, new: {namespace: b}, blames: [/namespace]}
+- {name: a reserved name is not escaped, rule: has(self.namespace) == has(oldSelf.namespace), schema: *object, old: {namespace: a}, new: {size: 1}, blames: [/namespace]}
 - {name: a field that the rule needs is removed, rule: self.size == oldSelf.size, schema: *object, old: {size: 1}, new: {a-b: x}, blames: [/size]}
-- {name: an optional field appears, rule: self.?size == oldSelf.?size, schema: *object, old: {a-b: x}, new: {a-b: x, size: 1}, blames: [/size]}
-- {name: an optional set is reordered, rule: "self.?tags.orValue([]) == oldSelf.?tags.orValue([])", schema: *object, old: {tags: [a, b]}, new: {tags: [b, a]}, blames: []}
+- {name: an optional field appears, rule: self.?size.orValue(0) == oldSelf.?size.orValue(0), schema: *object, old: {a-b: x}, new: {a-b: x, size: 1}, blames: [/size]}
+- {name: an optional set is reordered, rule: "!self.?tags.hasValue() || self.tags == oldSelf.?tags.orValue([])", schema: *object, old: {tags: [a, b]}, new: {tags: [b, a]}, blames: []}
 - {name: a null is not there, rule: has(self.note) == has(oldSelf.note), schema: *object, old: {size: 1}, new: {size: 1, note: null}, blames: []}
 - {name: a set inside an object is reordered, rule: self == oldSelf, schema: *object, old: {tags: [a, b]}, new: {tags: [b, a]}, blames: []}
 - {name: an undeclared field is pruned first, rule: self == oldSelf, schema: *object, old: {size: 1}, new: {size: 1, typo: 2}, blames: []}

@@ -9,6 +9,7 @@ use write_guard_policy::json::{Arena, Json};
 use write_guard_policy::path::{Path, Step};
 use write_guard_policy::rules::Rule;
 use write_guard_policy::settings::Settings;
+use write_guard_policy::text::nearest;
 use write_guard_policy::time::Nanos;
 use write_guard_policy::{Finding, Host, Operation, Write, builtin};
 
@@ -134,6 +135,15 @@ impl<'i, 'a> Inspector<'i, 'a> {
                 "Give it with --crds.",
             ));
         }
+        let neighbours = builtin::kinds().filter(|kind| kind.group == object.group).map(|kind| kind.name);
+        if let Some((_, known)) = nearest(object.kind.trim(), neighbours, 1).filter(|(_, known)| *known != object.kind)
+        {
+            doubts.push(Doubt::new(
+                "kind",
+                format!("there is no such kind, though there is {known}"),
+                "Correct the kind.",
+            ));
+        }
         let update = match partner {
             Partner::Old(old) => self.update(&create, old, object, value, &mut doubts),
             Partner::Undecided => {
@@ -147,19 +157,14 @@ impl<'i, 'a> Inspector<'i, 'a> {
 
         let (mut remarks, mut seen) = (Vec::new(), HashSet::new());
         for write in update.iter().chain([&create]).chain(&audit) {
-            // An upgrade is not blamed for a CRD's old holes, and its pruned fields are those of the manifest.
+            // An upgrade is not blamed for a CRD's old holes.
             let counts = |finding: &Finding<'_>| {
                 finding.rule != Rule::LossyCrd || update.is_none() || write.operation == Operation::Update
             };
             let findings =
                 write_guard_policy::findings(arena, write, &self.settings, &Offline).into_iter().filter(counts);
             let findings = findings.filter(|finding| {
-                finding.rule != Rule::EmptyWrite
-                    && seen.insert((
-                        finding.rule,
-                        finding.path.clone(),
-                        finding.rule == Rule::NotChecked && write.operation == Operation::Audit,
-                    ))
+                finding.rule != Rule::EmptyWrite && seen.insert((finding.rule, finding.path.clone()))
             });
             remarks.extend(findings.map(|finding| Remark::new(finding, write.new, manifest)));
         }

@@ -1,6 +1,5 @@
 //! Gives objects their namespaces, and finds each new object's old self.
 
-use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -36,13 +35,10 @@ pub fn settle(input: &mut Input, catalog: &Catalog, namespace: Option<&str>) {
     for (index, object) in
         input.objects.iter().enumerate().filter(|(_, object)| !object.name.is_empty() && !object.is_hook)
     {
-        let earlier: &Object = match first.entry(identity(object)) {
-            Entry::Occupied(earlier) => *earlier.get(),
-            Entry::Vacant(slot) => {
-                slot.insert(object);
-                continue;
-            }
-        };
+        let earlier: &Object = first.entry(identity(object)).or_insert(object);
+        if std::ptr::eq(earlier, object) {
+            continue;
+        }
         let [earlier_line, line] = [earlier, object].map(|object| {
             outlines
                 .entry(Arc::as_ptr(&object.document))

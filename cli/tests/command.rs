@@ -359,3 +359,41 @@ fn a_closed_pipe_keeps_the_verdict() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(1), vec![]));
 }
+
+#[test]
+fn a_misspelt_kind_is_not_checked() {
+    assert_eq!(diff(OLD, &NEW.replace("StatefulSet", "Statefulset")), ["not-checked /kind"]);
+}
+
+#[test]
+fn values_of_the_wrong_type_are_no_crash() {
+    let kinds = [
+        "v1 Pod",
+        "v1 Service",
+        "v1 Secret",
+        "v1 Node",
+        "v1 PersistentVolumeClaim",
+        "batch/v1 Job",
+        "apps/v1 StatefulSet",
+    ];
+    let junk = ["x", "1", "[x, [], {}]", "{}", "null"];
+    let places = [
+        "spec: @",
+        "data: @\nstringData: {a: @}",
+        "spec: {template: @, containers: @, ports: @, tolerations: @, volumeClaimTemplates: @}",
+        "spec: {hostNetwork: true, containers: [{name: @, ports: @, resources: @}], volumes: @, clusterIPs: @, podCIDRs: @, dataSource: @}",
+    ];
+    let side = |shift: usize| {
+        let all = kinds
+            .iter()
+            .flat_map(|kind| places.iter().flat_map(move |place| (0..25).map(move |index| (kind, place, index))));
+        let document = |(number, (kind, place, index)): (usize, (&&str, &&str, usize))| {
+            let (version, kind) = kind.split_once(' ').unwrap();
+            object(version, kind, &place.replace('@', junk[[index % 5, index / 5][shift]]))
+                .replace("{name: a}", &format!("{{name: a{number}}}"))
+        };
+        all.enumerate().map(document).collect::<Vec<_>>().join("---\n")
+    };
+    let run = Folder::with(&[("old.yaml", &side(0)), ("new.yaml", &side(1))]).run("diff old.yaml new.yaml");
+    assert!(run.status == 1 && run.stdout.contains("Checked 700 objects"), "{}", run.stderr);
+}

@@ -37,14 +37,14 @@ pub fn fill(place: &mut Value, defaults: Value) {
     }
 }
 
-/// Visits each value at a pattern of the table.
+/// Visits each object at a pattern of the table.
 pub fn each_at(value: &mut Value, pattern: &str, visit: &mut dyn FnMut(&mut Value)) {
     each_match(value, &Pattern::known(pattern).0, visit);
 }
 
 fn each_match(value: &mut Value, tokens: &[Token<'_>], visit: &mut dyn FnMut(&mut Value)) {
     match (tokens.split_first(), value) {
-        (None, value) => visit(value),
+        (None, value @ Value::Object(_)) => visit(value),
         (Some((Token::Key(pattern), rest)), Value::Object(members)) => {
             let matching = members.iter_mut().filter(|member| glob::matches(pattern, member.0));
             matching.for_each(|member| each_match(member.1, rest, visit));

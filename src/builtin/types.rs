@@ -2,6 +2,18 @@
 
 use crate::path::Path;
 
+/// Metadata that the server keeps itself, whatever an update says.
+pub const SERVER_METADATA: [&str; 8] = [
+    "creationTimestamp",
+    "deletionGracePeriodSeconds",
+    "deletionTimestamp",
+    "generation",
+    "managedFields",
+    "resourceVersion",
+    "selfLink",
+    "uid",
+];
+
 /// Maps of quantities.
 const QUANTITY_MAPS: &[&str] =
     &["requests", "limits", "capacity", "allocatable", "allocatedResources", "overhead", "podFixed", "hard", "used"];

@@ -22,13 +22,13 @@ pub(super) fn equal<'v>(a: &(dyn Val + 'v), b: &(dyn Val + 'v)) -> Result<bool> 
         };
     }
     if let Some((left, right)) = a.downcast_ref::<CelMap>().zip(b.downcast_ref::<CelMap>()) {
-        let has_same = |(key, a): (&CelMapKey<'v>, &Box<dyn Val + 'v>)| {
+        let has_same = |key: &CelMapKey<'v>, a: &(dyn Val + 'v)| {
             // The server passes over a hidden field that only one side has.
             let hidden = key.inner().downcast_ref::<CelString>().and_then(|key| key.strip_prefix(HIDDEN));
             let is_passed_over = || hidden.is_some_and(|name| !right.contains_key(&CelMapKey::from(name.to_owned())));
-            right.get(key).map_or_else(|| Ok(is_passed_over()), |b| equal(a.as_ref(), b.as_ref()))
+            right.get(key).map_or_else(|| Ok(is_passed_over()), |b| equal(a, b.as_ref()))
         };
-        return Ok(left.len() == right.len() && all(left.iter(), has_same)?);
+        return Ok(left.len() == right.len() && all(left.iter(), |(key, a)| has_same(key, a.as_ref()))?);
     }
     let content = |value| <dyn Val>::downcast_ref::<CelOptional>(value).and_then(CelOptional::option);
     match content(a).zip(content(b)) {

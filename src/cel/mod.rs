@@ -24,7 +24,8 @@ pub(crate) use values::aligned;
 
 /// The interpreter recurses, and the module's stack is small.
 const MAX_DEPTH: u16 = 48;
-const MAX_NODES: usize = 2_000;
+/// The parser builds a chain such as `a.b.c` of any length, and freeing it recurses too.
+const MAX_BYTES: usize = 4_096;
 
 /// Why a rule has no result. No variant holds a value from the object.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -72,6 +73,9 @@ impl<'a> Evaluator<'a> {
 
 impl Program {
     fn new(source: &str) -> Result<Self, CelError> {
+        if source.len() > MAX_BYTES {
+            return Err(CelError::Syntax);
+        }
         budget::charge(200 + 2 * source.len()).map_err(|_| CelError::Budget)?;
         let step = |depth: usize, byte| match byte {
             b'(' => Some(depth + 1).filter(|depth| *depth <= MAX_DEPTH.into()),
@@ -81,7 +85,7 @@ impl Program {
         // The parser does not count plain parentheses.
         source.bytes().try_fold(0, step).ok_or(CelError::Syntax)?;
         let parser = PrattParser::new().enable_optional_syntax(true).max_recursion_depth(MAX_DEPTH);
-        let parsed = parser.max_expression_node_count(MAX_NODES).parse(source).map_err(|_| CelError::Syntax)?;
+        let parsed = parser.parse(source).map_err(|_| CelError::Syntax)?;
         let (expression, functions) = rewrite::for_kubernetes(&parsed)?;
         Ok(Self { reads: reads::of(&parsed), env: Arc::new(library::environment(&functions)?), expression })
     }

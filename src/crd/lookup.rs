@@ -153,11 +153,10 @@ fn find<'a>(
         "spec.versions",
         "a list of versions",
     )?;
-    let definition = Definition::new(crd, write.version).or_else(|| {
-        // A Scale carries its own version, not the resource's.
-        Definition::new(crd, write.request.at("resource.version").text())
-    });
-    let definition = definition.ok_or_else(|| LookupError::NoVersion(shorten(write.version, 40)))?;
+    // A Scale carries its own version, not the resource's.
+    let version =
+        if write.subresource == "scale" { write.request.at("resource.version").text() } else { write.version };
+    let definition = Definition::new(crd, version).ok_or_else(|| LookupError::NoVersion(shorten(version, 40)))?;
     if parts != Parts::NONE && definition.prunes() {
         definition.schema().check_node(&Path::of("openAPIV3Schema"))?;
     }

@@ -1,7 +1,7 @@
 //! A node of a structural schema.
 
 use super::{CrdError, require};
-use crate::json::{Arena, Json, Plan};
+use crate::json::{Arena, Json};
 use crate::path::{Path, Step};
 
 /// A schema; `Null` where there is none.
@@ -114,22 +114,9 @@ impl<'a> Schema<'a> {
         self.0.get("x-kubernetes-map-type").text() == "atomic"
     }
 
-    /// Its default, without parsing what is nested in a schema that has not been read yet.
-    pub(crate) fn default_value(self, arena: &'a Arena) -> Json<'a> {
-        #[derive(Clone, Copy)]
-        struct Keywords;
-        impl Plan for Keywords {
-            fn member(self, _: &str) -> Option<Self> {
-                None
-            }
-            fn item(self) -> Option<Self> {
-                None
-            }
-        }
-        if self.0.source().is_some() && !self.0.may_mention("\"default\"") {
-            return Json::Null;
-        }
-        arena.read_by(self.0, Keywords).unwrap_or_default().get("default")
+    /// What the server fills in where the value is absent.
+    pub fn default_value(self) -> Json<'a> {
+        self.0.default_member()
     }
 
     /// `value` as the server would hold it: pruned, without nulls that are not nullable, and with defaults.
@@ -153,7 +140,7 @@ impl<'a> Schema<'a> {
                 });
                 let defaults =
                     self.properties().filter(|(key, _)| !value.get(key).is_set()).filter_map(|(key, child)| {
-                        let default = child.default_value(arena);
+                        let default = child.default_value();
                         default.is_set().then(|| (key, child.stored(arena, default, false)))
                     });
                 arena.map(defaults.chain(sent))

@@ -51,9 +51,7 @@ impl<'w, 'a> Walk<'w, 'a> {
                 (self.found)(path, Verdict::Unknown(error));
             }
         }
-        let arena = self.arena;
-        let or_default =
-            |schema: Schema<'a>, value: Option<Json<'a>>| value.unwrap_or_else(|| schema.default_value(arena));
+        let or_default = |schema: Schema<'a>, value: Option<Json<'a>>| value.unwrap_or_else(|| schema.default_value());
         if schema.list_type() == "map" {
             let (items, keys) = (schema.items(), schema.list_keys());
             let key = |item: Json<'a>, key| or_default(items.member(key).unwrap_or_default(), item.member(key));
@@ -79,7 +77,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         new: Json<'a>,
     ) -> Result<(), CelError> {
         let source = rule.get("rule").text();
-        if old.is_map() && !zip_members(old, new).any(|(key, old, new)| cel::may_read(source, key) && old != new) {
+        if old.is_map() && !zip_members(old, new).any(|(key, old, new)| old != new && cel::may_read(source, key)) {
             return Ok(());
         }
         let program = self.evaluator.compile(source)?;

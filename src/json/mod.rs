@@ -55,6 +55,7 @@ pub struct Unread<'a> {
     text: &'a str,
     arena: &'a Arena,
     tree: Cell<Option<Json<'a>>>,
+    default: Cell<Option<Json<'a>>>,
 }
 
 impl Arena {
@@ -141,6 +142,16 @@ impl<'a> Json<'a> {
             Self::Unread(unread) => Some(unread.text),
             _ => None,
         }
+    }
+
+    /// The member `default`, without building the rest of an unparsed value. Schemas are asked this again and again.
+    pub(crate) fn default_member(self) -> Self {
+        let Self::Unread(unread) = self else { return self.get("default") };
+        let find =
+            || self.may_mention("\"default\"").then(|| unread.arena.parse(unread.text, read::OneLevel).ok()).flatten();
+        let default = unread.default.get().unwrap_or_else(|| find().unwrap_or_default().get("default"));
+        unread.default.set(Some(default));
+        default
     }
 
     /// False only if `word` is in no key or string. It parses nothing.

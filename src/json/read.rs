@@ -32,6 +32,19 @@ impl Plan for Everything {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct OneLevel;
+
+impl Plan for OneLevel {
+    fn member(self, _: &str) -> Option<Self> {
+        None
+    }
+
+    fn item(self) -> Option<Self> {
+        None
+    }
+}
+
 impl Arena {
     /// Parses the whole of a text.
     pub fn read<'a>(&'a self, text: &'a str) -> serde_json::Result<Json<'a>> {
@@ -59,7 +72,12 @@ impl Arena {
             [b'"', inner @ .., b'"'] if inner.len() <= LONG_TEXT && !inner.contains(&b'\\') => {
                 Json::Text(text.get(1..=inner.len()).unwrap_or_default())
             }
-            _ => Json::Unread(self.bump.alloc(Unread { text, arena: self, tree: Cell::new(None) })),
+            _ => Json::Unread(self.bump.alloc(Unread {
+                text,
+                arena: self,
+                tree: Cell::new(None),
+                default: Cell::new(None),
+            })),
         }
     }
 }

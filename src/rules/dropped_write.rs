@@ -147,7 +147,7 @@ impl<'a> Defaults<'a> {
     fn member(self, arena: &'a Arena, key: &str) -> Self {
         let schema = self.schema.member(key).unwrap_or_default();
         let inherited =
-            self.inherited.member(key).unwrap_or_else(|| schema.stored(arena, schema.default_value(arena), false));
+            self.inherited.member(key).unwrap_or_else(|| schema.stored(arena, schema.default_value(), false));
         Self { schema, inherited }
     }
 

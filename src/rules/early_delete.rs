@@ -11,7 +11,7 @@ use crate::time::{parse_timestamp, roughly};
 pub(super) const PAGE: Page = Page {
     summary: "A controller's pod is deleted before `minPodAge`, other than by a node or a built-in controller.",
     server: "The pod comes and goes so quickly that its controller may miss both events, and wait for it without end.",
-    details: "On a DELETE of a pod that has a controlling owner. An eviction is no DELETE \
+    details: "On a DELETE of a pod that has a controlling owner. The policy must be registered for DELETE on pods, which those in `deploy/` are not. An eviction is no DELETE \
         and is not seen. `creationTimestamp` is in whole seconds, so the age can be a second too high.",
     example: "early-delete: Pod shop-1: it is deleted 1s after its creation, so CloneSet shop may miss it and wait without \
         end. Retry once it is 5s old.",

@@ -1,6 +1,7 @@
 //! `empty-write`: an update that changes nothing.
 
 use super::{Page, Rule};
+use crate::builtin::types::SERVER_METADATA;
 use crate::findings::Report;
 use crate::json::zip_members;
 use crate::path::Path;
@@ -17,12 +18,10 @@ pub(super) const PAGE: Page = Page {
     remedy: "Compare the patch with the CRD's schema, or send it with `fieldValidation=Strict`.",
 };
 
-const KEPT_BY_SERVER: [&str; 5] = ["managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"];
-
 pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let write = review.write;
     let is_unchanged = |(key, old, new)| match key {
-        "metadata" => zip_members(old, new).all(|(key, old, new)| KEPT_BY_SERVER.contains(&key) || old == new),
+        "metadata" => zip_members(old, new).all(|(key, old, new)| SERVER_METADATA.contains(&key) || old == new),
         _ => old == new,
     };
     if write.operation == Operation::Update && zip_members(write.old, write.new).all(is_unchanged) {

@@ -135,8 +135,13 @@ fn check_lock<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, lock: &L
     }
 }
 
-/// In the mutating phase a write still carries what its endpoint will discard. That breaks no lock.
+/// In the mutating phase a write still carries what its endpoint will discard. That breaks no lock, and neither does
+/// the metadata that the server keeps.
 fn is_stored<'a>(review: &Review<'_, 'a>, path: &Path<'a>) -> bool {
+    if matches!(path.0.as_slice(), [Step::Key("metadata"), Step::Key(key), ..] if types::SERVER_METADATA.contains(key))
+    {
+        return false;
+    }
     let is_spec_through_main =
         review.is_custom && review.write.subresource.is_empty() && path.keys().next() != Some("status");
     is_spec_through_main

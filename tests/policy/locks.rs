@@ -41,6 +41,7 @@ cases! { "locked-field":
     other_items_pair_by_index: set("fixed", "spec.zones[*]", "/spec/zones: [a, c]") => ["/spec/zones/1"];
     custom_items_pair_by_their_keys: swapped_ports() => [];
     without_the_crd_they_cannot_be_checked: swapped_ports().lookup_fails("forbidden") => ["/spec/ports/0/number", "/spec/ports/1/number", "/spec/ports"];
+    the_servers_own_metadata_is_free: set("fixed", "metadata", "/metadata/managedFields: [{manager: a}], /metadata/generation: 2") => [];
     another_kind_is_free: lock(Case::update("apps/Deployment", SET, "/spec/replicas: 1"), "fixed", "spec.replicas") => [];
     a_create_is_free: lock(Case::create("apps/StatefulSet", SET), "fixed", "spec.replicas") => [];
     status_stores_labels: lock(Case::update("apps/StatefulSet/status", SET, "/metadata/labels/tenant: b"), "fixed", "metadata.labels") => ["/metadata/labels/tenant"];

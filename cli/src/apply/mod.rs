@@ -8,6 +8,7 @@ mod shape;
 
 use serde_json::Value;
 use write_guard_policy::builtin::Kind;
+use write_guard_policy::builtin::types::SERVER_METADATA;
 
 pub use shape::Shape;
 
@@ -23,17 +24,6 @@ impl Doubt {
         Self { path, problem, remedy }
     }
 }
-
-const SERVER_METADATA: [&str; 8] = [
-    "creationTimestamp",
-    "deletionGracePeriodSeconds",
-    "deletionTimestamp",
-    "generation",
-    "managedFields",
-    "resourceVersion",
-    "selfLink",
-    "uid",
-];
 
 /// Makes a manifest of a stored object.
 pub fn forget_server_state(object: &mut Value) {

@@ -45,7 +45,7 @@ impl<'a> Shape<'a> {
                 keys.iter().map(|key| (*key, if *key == "protocol" { "TCP".into() } else { Value::Null })).collect()
             }
             Self::Custom(schema) => {
-                let default = |key| schema.items().member(key).unwrap_or_default().0.get("default").to_value();
+                let default = |key| schema.items().member(key).unwrap_or_default().default_value().to_value();
                 schema.list_keys().into_iter().map(|key| (key, default(key))).collect()
             }
         };

@@ -1,5 +1,7 @@
 //! Pods.
 
+use std::collections::{HashMap, HashSet};
+
 use super::{
     Cause, Endpoint, Field, Kind, MAIN, Unstored, Versions, When, defaults, endpoint, field, fixed, free, gated, kind,
     unstored,
@@ -10,7 +12,7 @@ use crate::json::{Json, zip_members};
 use crate::path::{Path, Step};
 use crate::pattern::pair_items;
 use crate::quantity::Quantity;
-use crate::request::Operation;
+use crate::request::{Operation, Write};
 
 const ALL_PARTS: &[&str] =
     &["spec", "status", "metadata.labels", "metadata.annotations", "metadata.finalizers", "metadata.ownerReferences"];
@@ -117,7 +119,9 @@ const FIELDS: &[Field] = &[
     fixed("spec.resources").via("resize").until(35),
     field(
         "spec.resources",
-        rule("can change cpu and memory, within the QoS class", |site| refuse_resources(site, None, false)),
+        rule("can change cpu and memory, within the QoS class", |site| {
+            refuse_resources(site, None, changes_class(site.write))
+        }),
     )
     .via("resize")
     .since(36),
@@ -157,6 +161,7 @@ const RESIZE: Transition =
         let first_running =
             pod.at("status.containerStatuses").items().iter().find(|status| status.at("state.running").is_set());
         let is_frozen = pod.at("metadata.annotations").get("kubernetes.io/config.mirror").is_set()
+            || changes_class(site.write)
             || pod.at("spec.os.name").text() == "windows"
             || first_running.is_some_and(|status| !status.get("resources").is_set());
         for (step, old, new) in pair_items(site.old, site.new, &[]) {
@@ -172,12 +177,9 @@ fn refuse_resources<'a>(site: &mut Site<'_, 'a>, container: Option<(Step<'a>, Js
         return;
     }
     let mut path = site.path.join(&container.map(|(step, ..)| vec![step, Step::Key("resources")]).unwrap_or_default());
-    let stored_class = site.write.old.at("status.qosClass").as_text();
-    let changes_class =
-        stored_class.unwrap_or_else(|| qos_class(site.write.old.get("spec"))) != qos_class(site.write.new.get("spec"));
     crate::compare::changes(&mut path, old, new, &mut |path, old, new| {
         let is_resizable = matches!(path.0.last(), Some(Step::Key("cpu" | "memory"))) && new.is_set();
-        if is_frozen || changes_class || !is_resizable {
+        if is_frozen || !is_resizable {
             (site.report)(path, old, new);
         }
     });
@@ -208,6 +210,11 @@ const MEMORY_LIMIT: Transition =
         }
     });
 
+fn changes_class(write: &Write<'_>) -> bool {
+    write.old.at("status.qosClass").as_text().unwrap_or_else(|| qos_class(write.old.get("spec")))
+        != qos_class(write.new.get("spec"))
+}
+
 fn qos_class(spec: Json<'_>) -> &'static str {
     let containers = spec.get("containers").items().iter().chain(spec.get("initContainers").items());
     let holders: Vec<_> = if spec.get("resources").is_zero() { containers.copied().collect() } else { vec![spec] };
@@ -231,7 +238,7 @@ fn qos_class(spec: Json<'_>) -> &'static str {
 fn tolerations(site: &mut Site<'_, '_>) {
     const IDENTITY: [&str; 4] = ["key", "operator", "value", "effect"];
     let identity = |toleration: &Json<'_>| IDENTITY.map(|key| toleration.get(key).text().to_owned());
-    let set = |list: Json<'_>| list.items().iter().map(identity).collect::<std::collections::HashSet<_>>();
+    let set = |list: Json<'_>| list.items().iter().map(identity).collect::<HashSet<_>>();
     let (before, after) = (set(site.old), set(site.new));
     for (index, old) in site.old.items().iter().enumerate().filter(|(_, old)| !after.contains(&identity(old))) {
         match site.new.items().get(index).filter(|new| !before.contains(&identity(new))) {
@@ -252,33 +259,35 @@ fn node_selector_terms(site: &mut Site<'_, '_>) {
 }
 
 const STAYS_TERMINATED: Transition =
-    rule("cannot bring back a terminated container that is not due to restart", |site| {
-        let spec = site.write.old.get("spec");
-        let list = match site.path.0.last() {
-            Some(Step::Key("containerStatuses")) => "containers",
-            Some(Step::Key("initContainerStatuses")) => "initContainers",
-            _ => "",
-        };
-        for (step, old, new) in pair_items(site.old, site.new, &["name"]) {
-            let ended = old.at("state.terminated");
-            if !ended.is_set() || !new.is_set() || new.at("state.terminated").is_set() {
-                continue;
-            }
-            let container = spec.get(list).item_with("name", old.get("name").text());
-            let has_rules = |container: &Json<'_>| container.get("restartPolicyRules").is_set();
-            let policy = container.get("restartPolicy").as_text().unwrap_or_else(|| spec.get("restartPolicy").text());
-            // What restart rules allow depends on the release, so a pod that has any is left to the server.
-            let may_restart =
-                ["containers", "initContainers"].iter().any(|list| spec.get(list).items().iter().any(has_rules))
-                    || policy == "Always"
-                    || policy == "OnFailure" && !ended.get("exitCode").is_zero();
-            if list.is_empty() || !may_restart {
-                let mut path = site.path.join(&[step, Step::Key("state")]);
-                (site.report)(
-                    &mut path,
-                    Json::Text("terminated"),
-                    Json::Text(new.get("state").members().first().map_or("", |m| m.0)),
-                );
-            }
+    rule("cannot bring back a terminated container that is not due to restart", stays_terminated);
+
+fn stays_terminated(site: &mut Site<'_, '_>) {
+    if !site.old.may_mention("terminated") {
+        return;
+    }
+    let spec = site.write.old.get("spec");
+    let is_ephemeral = site.path.0.last() == Some(&Step::Key("ephemeralContainerStatuses"));
+    let containers = || spec.get("containers").items().iter().chain(spec.get("initContainers").items());
+    // What restart rules allow depends on the release, so a pod that has any is left to the server.
+    if !is_ephemeral && containers().any(|container| container.get("restartPolicyRules").is_set()) {
+        return;
+    }
+    let own_policies: HashMap<_, _> = containers()
+        .filter_map(|container| Some((container.get("name").text(), container.get("restartPolicy").as_text()?)))
+        .collect();
+    for (step, old, new) in pair_items(site.old, site.new, &["name"]) {
+        let ended = old.at("state.terminated");
+        let policy =
+            own_policies.get(old.get("name").text()).copied().unwrap_or_else(|| spec.get("restartPolicy").text());
+        let may_restart =
+            !is_ephemeral && (policy == "Always" || policy == "OnFailure" && !ended.get("exitCode").is_zero());
+        if ended.is_set() && new.is_set() && !new.at("state.terminated").is_set() && !may_restart {
+            let state = new.get("state").members().first().map_or("", |state| state.0);
+            (site.report)(
+                &mut site.path.join(&[step, Step::Key("state")]),
+                Json::Text("terminated"),
+                Json::Text(state),
+            );
         }
-    });
+    }
+}
