@@ -1,4 +1,5 @@
 # Generated from metadata.yml and questions-ui.yml by `make generate`.
+# An image at registry.example.com is a placeholder.
 annotations:
   kubewarden/contextAwareResources: |
     - apiVersion: apiextensions.k8s.io/v1

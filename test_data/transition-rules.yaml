@@ -62,7 +62,7 @@
 - {name: a reserved name changes, rule: self.__namespace__ == oldSelf.__namespace__, schema: *object, old: {namespace: a}, new: {namespace: b}, blames: [/namespace]}
 - {name: a reserved name is not escaped, rule: has(self.namespace) == has(oldSelf.namespace), schema: *object, old: {namespace: a}, new: {size: 1}, blames: [/namespace]}
 - {name: a field that the rule needs is removed, rule: self.size == oldSelf.size, schema: *object, old: {size: 1}, new: {a-b: x}, blames: [/size]}
-- {name: an optional field appears, rule: self.?size.orValue(0) == oldSelf.?size.orValue(0), schema: *object, old: {a-b: x}, new: {a-b: x, size: 1}, blames: [/size]}
+- {name: an optional field appears, rule: "self.?size.orValue(0) == oldSelf.?size.orValue(0)", schema: *object, old: {a-b: x}, new: {a-b: x, size: 1}, blames: [/size]}
 - {name: an optional set is reordered, rule: "!self.?tags.hasValue() || self.tags == oldSelf.?tags.orValue([])", schema: *object, old: {tags: [a, b]}, new: {tags: [b, a]}, blames: []}
 - {name: a null is not there, rule: has(self.note) == has(oldSelf.note), schema: *object, old: {size: 1}, new: {size: 1, note: null}, blames: []}
 - {name: a set inside an object is reordered, rule: self == oldSelf, schema: *object, old: {tags: [a, b]}, new: {tags: [b, a]}, blames: []}

@@ -14,10 +14,10 @@ impl Cause {
 
 fn qualified(text: String, via: Option<&str>, when: Option<When>, versions: Versions) -> String {
     let via =
-        via.map(|via| if via.is_empty() { " through the main endpoint".into() } else { format!(" through /{via}") });
+        via.map(|via| if via.is_empty() { "Through the main endpoint: ".into() } else { format!("Through /{via}: ") });
     let when = when.map(|when| format!(", {}", when.text));
     let versions = (versions != Versions::ALL).then(|| format!(" ({versions})"));
-    format!("- {text}{}\n", [via, when, versions].into_iter().flatten().collect::<String>())
+    format!("- {}\n", [via, Some(text), when, versions].into_iter().flatten().collect::<String>())
 }
 
 fn joined(base: &str, path: &str) -> String {
@@ -47,12 +47,12 @@ impl Kind {
                 format!(", except {}", quoted(endpoint.except))
             };
             let some = endpoint.discards_some.map(|some| format!(" and {}", some.text)).unwrap_or_default();
-            let text = format!("Not stored: {}{except}{some}", quoted(endpoint.discards));
+            let text = format!("{}{some} not stored{except}", quoted(endpoint.discards));
             page += &qualified(text, Some(endpoint.name), None, endpoint.versions);
         }
         for field in self.unstored {
             page += &qualified(
-                format!("Not stored: `{}`, as {}", field.path, field.cause.reason()),
+                format!("`{}` not stored, as {}", field.path, field.cause.reason()),
                 None,
                 field.when,
                 field.versions,
@@ -84,7 +84,7 @@ impl Kind {
         page += "\n## Every pod spec\n\n";
         for field in table::POD_SPEC_UNSTORED {
             page += &qualified(
-                format!("Not stored: `{}`, as {}", field.path, field.cause.reason()),
+                format!("`{}` not stored, as {}", field.path, field.cause.reason()),
                 None,
                 field.when,
                 field.versions,

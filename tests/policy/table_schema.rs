@@ -85,7 +85,7 @@ fn every_path_and_default_of_the_table_is_in_its_kinds_schema() {
 #[test]
 fn every_kind_with_a_status_has_its_endpoints() {
     for (group, name, schema, _) in schemas() {
-        let has_endpoint = builtin::find(group, name).unwrap().describe().contains("through /status");
+        let has_endpoint = builtin::find(group, name).unwrap().describe().contains("Through /status");
         assert_eq!(has_endpoint, schema["properties"].get("status").is_some(), "{name}");
     }
 }

@@ -37,5 +37,8 @@ pub fn package(metadata: &Value, questions: &str, current: Option<&str>) -> Resu
             "kubewarden/resources": annotation("io.artifacthub.resources")?,
         },
     });
-    Ok(format!("# Generated from metadata.yml and questions-ui.yml by `make generate`.\n{}", yaml(&package)?))
+    Ok(format!(
+        "# Generated from metadata.yml and questions-ui.yml by `make generate`.\n# An image at registry.example.com is a placeholder.\n{}",
+        yaml(&package)?
+    ))
 }

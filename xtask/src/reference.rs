@@ -23,7 +23,7 @@ pub fn kinds() -> String {
     kinds.sort_by_key(|kind| kind.name);
     format!(
         "{NOTICE}\n\n# Built-in kinds\n\nWhat each kind refuses to change and does not store, with default feature gates. A line with a \
-         longer path takes over from one with a shorter. A line without releases holds for all of them. \
+         longer path takes over from one with a shorter. A line without releases holds for all of them. `*` is a wildcard, so `*ontainers` is every list of containers. \
          [Accuracy](accuracy.md) says which were checked against a running server.\n\n{}\n{}",
         Kind::describe_shared(true),
         kinds.iter().map(|kind| kind.describe()).collect::<Vec<_>>().join("\n")
