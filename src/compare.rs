@@ -5,13 +5,14 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use crate::builtin::types;
 use crate::json::{Json, zip_members};
 use crate::path::{Path, Step};
-use crate::pattern::{Visit, pair_items_by};
+use crate::pattern::{Visit, each_pair};
 use crate::quantity::Quantity;
 
 /// Visits each changed leaf under `path`. A list that appears, vanishes or is reordered is one change, and so is an
 /// item that comes or goes. Empty equals absent, and quantities compare by amount.
 pub(crate) fn changes<'a>(path: &mut Path<'a>, old: Json<'a>, new: Json<'a>, visit: &mut Visit<'_, 'a>) {
-    if old == new {
+    // A parsed map is walked instead: comparing at every level would pass over deep values again and again.
+    if !matches!(old, Json::Map(_)) && old == new {
         return;
     }
     match (old.read(), new.read()) {
@@ -25,7 +26,8 @@ pub(crate) fn changes<'a>(path: &mut Path<'a>, old: Json<'a>, new: Json<'a>, vis
 
 fn map_changes<'a>(path: &mut Path<'a>, old: Json<'a>, new: Json<'a>, visit: &mut Visit<'_, 'a>) {
     let mut found = false;
-    for (key, before, after) in zip_members(old, new) {
+    for (key, before, after) in zip_members(old, new).filter(|(_, old, new)| matches!(old, Json::Map(_)) || old != new)
+    {
         if types::mirrored_field(key).is_some_and(|source| old.get(source) != new.get(source)) {
             continue;
         }
@@ -58,12 +60,14 @@ fn list_changes<'a>(path: &mut Path<'a>, old: Json<'a>, new: Json<'a>, visit: &m
     let identity =
         |_, item: Json<'a>| [item.get("name"), item.get("type")].into_iter().find(|id| id.is_set()).unwrap_or(item);
     let mut found = false;
-    for (step, old, new) in pair_items_by(old, new, identity) {
-        found |= old.is_set() != new.is_set();
-        path.within(step, |path| {
-            if old.is_set() == new.is_set() { changes(path, old, new, visit) } else { visit(path, old, new) }
-        });
-    }
+    // The items that both lists end with need no pairing.
+    let same_end = before.iter().rev().zip(after.iter().rev()).take_while(|(old, new)| old == new).count();
+    let [before, after] = [before, after].map(|items| items.get(..items.len() - same_end).unwrap_or_default());
+    each_pair(before, after, identity, |step, old, new| {
+        let is_paired = old.is_set() == new.is_set();
+        found |= !is_paired;
+        path.within(step, |path| if is_paired { changes(path, old, new, visit) } else { visit(path, old, new) });
+    });
     if !found {
         visit(path, old, new);
     }

@@ -2,8 +2,15 @@
 
 /// Whether the whole of `text` fits `pattern`.
 pub fn matches(pattern: &str, text: &str) -> bool {
-    let Some((head, tail)) = pattern.split_once('*') else { return pattern == text };
+    if !has_wildcard(pattern) {
+        return pattern == text;
+    }
+    let (head, tail) = pattern.split_once('*').unwrap_or_default();
     let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
     let between = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(last));
     between.and_then(|rest| middle.split('*').try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+}
+
+pub(crate) fn has_wildcard(pattern: &str) -> bool {
+    pattern.bytes().any(|byte| byte == b'*')
 }

@@ -46,7 +46,11 @@ impl<'a> Entry<'a> {
         fn follow(fields: Json<'_>, steps: &[Step<'_>]) -> bool {
             match steps.split_first() {
                 None => fields.is_set(),
-                Some((Step::Key(key), rest)) => follow(fields.get(&format!("f:{key}")), rest),
+                Some((Step::Key(key), rest)) => {
+                    let found =
+                        fields.members().binary_search_by(|field| field.0.bytes().cmp("f:".bytes().chain(key.bytes())));
+                    found.ok().and_then(|at| fields.members().get(at)).is_some_and(|field| follow(field.1, rest))
+                }
                 Some((_, rest)) => fields.members().iter().take(64).any(|item| follow(item.1, rest)),
             }
         }

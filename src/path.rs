@@ -54,6 +54,12 @@ impl<'a> Path<'a> {
         result
     }
 
+    /// Whether this is the path of those keys, joined by dots, or lies under it.
+    pub(crate) fn is_under(&self, keys: &str) -> bool {
+        let mut steps = self.0.iter();
+        crate::json::keys(keys).all(|key| steps.next() == Some(&Step::Key(key)))
+    }
+
     pub(crate) fn join(&self, steps: &[Step<'a>]) -> Self {
         Self([&self.0, steps].concat())
     }

@@ -1,6 +1,8 @@
 //! Paths with wildcards, as locks, overrides and the table of built-in kinds write them.
 
-use std::collections::{HashMap, VecDeque};
+use std::hash::Hash;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::glob;
 use crate::json::{Json, zip_members};
@@ -124,14 +126,16 @@ fn descend<'a>(
     visit: &mut Visit<'_, 'a>,
 ) {
     // A plain step is cheaper than a comparison, so compare only before fanning out and at the end.
-    let is_plain = matches!(tokens.first(), Some(Token::Key(key)) if !key.contains('*'));
+    let is_plain = matches!(tokens.first(), Some(Token::Key(key)) if !glob::has_wildcard(key));
     if (!is_plain || old.source().is_some()) && old == new {
         return;
     }
     let Some((token, rest)) = tokens.split_first() else { return visit(path, old, new) };
     let is_list = !old.items().is_empty() || !new.items().is_empty();
     let steps = match *token {
-        Token::Key(key) if is_plain => vec![(Step::Key(key), old.get(key), new.get(key))],
+        Token::Key(key) if is_plain => {
+            return path.within(Step::Key(key), |path| descend(rest, path, old.get(key), new.get(key), keys, visit));
+        }
         Token::Index(index) => vec![(Step::Index(index), old.item(index), new.item(index))],
         Token::Any if is_list => pair_items(old, new, &keys(path, if new.items().is_empty() { old } else { new })),
         Token::Any | Token::Key(_) => zip_members(old, new)
@@ -146,30 +150,54 @@ fn descend<'a>(
 
 /// Pairs the items of two lists by the members `keys`, or by index if there are none.
 pub(crate) fn pair_items<'a>(old: Json<'a>, new: Json<'a>, keys: &[&str]) -> Vec<(Step<'a>, Json<'a>, Json<'a>)> {
-    pair_items_by(old, new, |index, item| match keys {
-        [] => vec![Json::Int(i64::try_from(index).unwrap_or_default())],
-        _ => keys.iter().map(|key| item.get(key)).collect(),
-    })
+    match keys {
+        [] => pair_items_by(old, new, |index, _| index),
+        [key] => pair_items_by(old, new, |_, item| item.get(key)),
+        _ => pair_items_by(old, new, |_, item| keys.iter().map(|key| item.get(key)).collect::<Vec<_>>()),
+    }
 }
 
 /// The new items in order, each beside the old one of the same identity; then the old items that are left.
-pub(crate) fn pair_items_by<'a, K: std::hash::Hash + Eq>(
+pub(crate) fn pair_items_by<'a, K: Hash + Eq>(
     old: Json<'a>,
     new: Json<'a>,
     identity: impl Fn(usize, Json<'a>) -> K,
 ) -> Vec<(Step<'a>, Json<'a>, Json<'a>)> {
-    let mut unpaired: HashMap<K, VecDeque<usize>> = HashMap::with_capacity(old.items().len());
-    for (index, item) in old.items().iter().enumerate() {
-        unpaired.entry(identity(index, *item)).or_default().push_back(index);
-    }
-    let mut pairs: Vec<_> = (new.items().iter().enumerate())
-        .map(|(index, item)| {
-            let partner = unpaired.get_mut(&identity(index, *item)).and_then(VecDeque::pop_front);
-            (Step::Index(index), partner.map_or(Json::Null, |at| old.item(at)), *item)
-        })
-        .collect();
-    let mut removed: Vec<usize> = unpaired.into_values().flatten().collect();
-    removed.sort_unstable();
-    pairs.extend(removed.into_iter().map(|index| (Step::Removed(index), old.item(index), Json::Null)));
+    let mut pairs = Vec::with_capacity(new.items().len());
+    each_pair(old.items(), new.items(), identity, |step, old, new| pairs.push((step, old, new)));
     pairs
+}
+
+/// Like [`pair_items_by`], without keeping the pairs.
+pub(crate) fn each_pair<'a, K: Hash + Eq>(
+    old: &[Json<'a>],
+    new: &[Json<'a>],
+    identity: impl Fn(usize, Json<'a>) -> K,
+    mut visit: impl FnMut(Step<'a>, Json<'a>, Json<'a>),
+) {
+    let in_step =
+        old.iter().zip(new).enumerate().take_while(|(at, (old, new))| identity(*at, **old) == identity(*at, **new));
+    let start = in_step.map(|(at, (old, new))| visit(Step::Index(at), *old, *new)).count();
+    // For each identity the first old item that is still unpaired, and for each old item the next of its identity.
+    let mut first = FxHashMap::with_capacity_and_hasher(old.len() - start, FxBuildHasher);
+    let mut next: Vec<_> = old
+        .iter()
+        .enumerate()
+        .skip(start)
+        .rev()
+        .map(|(at, item)| first.insert(identity(at, *item), Some(at)))
+        .collect();
+    next.reverse();
+    let mut is_paired = vec![false; old.len()];
+    for (at, item) in new.iter().enumerate().skip(start) {
+        let partner = first.get_mut(&identity(at, *item)).and_then(|slot| {
+            let partner = (*slot)?;
+            *slot = next.get(partner - start)?.flatten();
+            *is_paired.get_mut(partner)? = true;
+            old.get(partner).copied()
+        });
+        visit(Step::Index(at), partner.unwrap_or_default(), *item);
+    }
+    let left = old.iter().zip(is_paired).enumerate().skip(start).filter(|(_, (_, is_paired))| !is_paired);
+    left.for_each(|(at, (item, _))| visit(Step::Removed(at), *item, Json::Null));
 }

@@ -1,6 +1,8 @@
 //! What a status write takes from an object's metadata, and how to put it back.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
 
 use crate::json::{Arena, Json, zip_members};
 use crate::managed_fields::{Entry, entries};
@@ -40,7 +42,7 @@ pub(crate) fn losses<'a>(arena: &'a Arena, section: &'static str, old: Json<'a>,
         let pairs = pair_items_by(old, new, |_, item| item_id(item));
         pairs.into_iter().map(|(_, old, new)| (item_id(old), old, new)).collect()
     } else {
-        zip_members(old, new).collect()
+        zip_members(old, new).filter(|(_, old, new)| old != new).collect()
     };
     let loss = |(id, old, new)| {
         let member = match section {
@@ -71,19 +73,19 @@ impl<'a> Loss<'a> {
 }
 
 /// Who owns each member of one section of the stored object.
-pub(crate) struct Owners<'a>(HashMap<&'a str, Vec<Entry<'a>>>);
+pub(crate) struct Owners<'a>(Vec<(&'a str, Entry<'a>)>);
 
 impl<'a> Owners<'a> {
     pub fn new(stored: Json<'a>, section: &str) -> Self {
-        let mut owners: HashMap<_, Vec<_>> = HashMap::new();
-        for entry in entries(stored) {
-            claims(entry, section).members().iter().for_each(|member| owners.entry(member.0).or_default().push(entry));
-        }
+        let claimed = |entry| claims(entry, section).members().iter().map(move |member| (member.0, entry));
+        let mut owners: Vec<_> = entries(stored).flat_map(claimed).collect();
+        owners.sort_by_key(|claim| claim.0);
         Self(owners)
     }
 
-    pub fn of(&self, loss: &Loss<'a>) -> &[Entry<'a>] {
-        self.0.get(loss.member).map_or(&[], Vec::as_slice)
+    pub fn of(&self, loss: &Loss<'a>) -> impl Iterator<Item = Entry<'a>> {
+        let (member, first) = (loss.member, self.0.partition_point(|claim| claim.0 < loss.member));
+        self.0.iter().skip(first).take_while(move |claim| claim.0 == member).map(|claim| claim.1)
     }
 }
 
@@ -100,7 +102,7 @@ pub(crate) fn restore<'a>(arena: &'a Arena, old: Json<'a>, new: Json<'a>, losses
         let (stored, sent) = (old.get("metadata").get(section), metadata.get(section));
         metadata = arena.with(metadata, section, restore_values(arena, section, stored, sent, &lost));
         // "." is the claim to the section itself, which goes when its last member does.
-        let members: HashSet<&str> =
+        let members: FxHashSet<&str> =
             lost.iter().map(|loss| loss.member).chain((!sent.is_set()).then_some(".")).collect();
         for (before, after) in &mut managers {
             let kept = claims(*after, section).members().iter().filter(|claim| !members.contains(claim.0));

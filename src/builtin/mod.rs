@@ -137,10 +137,8 @@ impl Endpoint {
 
     /// Whether a change at `path`, or some of it, is stored.
     pub fn stores_change<'a>(&self, write: &Write<'a>, path: &Path<'a>) -> bool {
-        let is_discarded = self.discards.iter().any(|part| Pattern::known(part).covers(path))
-            || self
-                .discards_some
-                .is_some_and(|some| Pattern::known(some.path).covers(path) && (some.includes)(write, path));
+        let is_discarded = self.discards.iter().any(|part| *part == "*" || path.is_under(part))
+            || self.discards_some.is_some_and(|some| path.is_under(some.path) && (some.includes)(write, path));
         !is_discarded || self.except.iter().any(|part| Pattern::known(part).overlaps(path))
     }
 }

@@ -9,6 +9,8 @@ use cel::common::value::Val;
 use super::values::items;
 
 const UNITS_PER_REQUEST: usize = 100_000;
+/// Setting up an evaluation, and wording its result.
+pub(super) const UNITS_PER_RUN: usize = 30;
 pub(super) const BYTES_PER_UNIT: usize = 64;
 
 thread_local! {

@@ -99,6 +99,7 @@ impl Program {
         is_optional: bool,
     ) -> Result<Outcome, CelError> {
         let outcome = || {
+            budget::charge(budget::UNITS_PER_RUN)?;
             let old: Box<dyn Val> = match (is_optional, old.is_set()) {
                 (false, _) => values::typed(schema, old)?,
                 (true, true) => Box::new(CelOptional::of(values::typed(schema, old)?)),

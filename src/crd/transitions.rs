@@ -77,7 +77,9 @@ impl<'w, 'a> Walk<'w, 'a> {
         new: Json<'a>,
     ) -> Result<(), CelError> {
         let source = rule.get("rule").text();
-        if old.is_map() && !zip_members(old, new).any(|(key, old, new)| old != new && cel::may_read(source, key)) {
+        let is_visible = |key| schema.member(key).is_some() || schema.preserves_unknown() || schema.is_embedded();
+        let may_matter = |(key, old, new)| old != new && is_visible(key) && cel::may_read(source, key);
+        if old.is_map() && !zip_members(old, new).any(may_matter) {
             return Ok(());
         }
         let program = self.evaluator.compile(source)?;

@@ -80,9 +80,12 @@ impl Arena {
     /// Of two members with one key, the later wins.
     pub(crate) fn map<'a>(&'a self, members: impl IntoIterator<Item = Member<'a>>) -> Json<'a> {
         let mut members: Vec<_> = members.into_iter().collect();
-        members.reverse();
         members.sort_by_key(|member| member.0);
-        members.dedup_by_key(|member| member.0);
+        members.dedup_by(|later, kept| {
+            let is_repeat = later.0 == kept.0;
+            *kept = if is_repeat { *later } else { *kept };
+            is_repeat
+        });
         Json::Map(self.slice(&members))
     }
 

@@ -72,6 +72,9 @@ impl Arena {
             [b'"', inner @ .., b'"'] if inner.len() <= LONG_TEXT && !inner.contains(&b'\\') => {
                 Json::Text(text.get(1..=inner.len()).unwrap_or_default())
             }
+            digits if digits.len() < 19 && digits.iter().all(u8::is_ascii_digit) => {
+                Json::Int(text.parse().unwrap_or_default())
+            }
             _ => Json::Unread(self.bump.alloc(Unread {
                 text,
                 arena: self,

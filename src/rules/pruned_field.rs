@@ -1,5 +1,7 @@
 //! `pruned-field`: a field that the CRD's schema prunes.
 
+use std::cell::LazyCell;
+
 use super::{Page, Rule};
 use crate::crd::prune::{self, Declared};
 use crate::crd::{Edge, Parts, RESOURCE_MEMBERS, Schema};
@@ -54,7 +56,8 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         });
     };
     // A field that has a manager has got past pruning: the CRD at hand is then older than the server's.
-    let is_tracked = |path: &Path<'a>| managed_fields::entries(write.new).take(32).any(|entry| entry.names(&path.0));
+    let managers = LazyCell::new(|| managed_fields::entries(write.new).take(32).collect::<Vec<_>>());
+    let is_tracked = |path: &Path<'a>| managers.iter().any(|entry| entry.names(&path.0));
     let result = prune::in_resource(root, sent, &mut |path, declared| {
         if !is_tracked(path) {
             add(path, declared);

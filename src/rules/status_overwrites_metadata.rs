@@ -38,7 +38,7 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let Some(endpoint) = review.endpoint(review.builtin).filter(|_| is_status_update) else { return };
     let writer = LazyCell::new(|| managed_fields::writer(write));
     let is_writers =
-        |entry: &&Entry<'a>| writer.map_or(entry.subresource() == "status", |writer| entry.manager() == writer);
+        |entry: &Entry<'a>| writer.map_or(entry.subresource() == "status", |writer| entry.manager() == writer);
     let is_exempt =
         |key| !write.is_unconditional() && STATUS_MAINTAINED_KEYS.iter().any(|known| glob::matches(known, key));
     let (mut to_restore, mut repairs) = (Vec::new(), false);
@@ -51,8 +51,8 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         for loss in losses.into_iter().filter(|loss| !is_exempt(loss.id)) {
             let (path, kind) = (loss.path(), report.kind);
             let action = report.actions.at(RULE, &path);
-            let other = owners.of(&loss).iter().find(|owner| !is_writers(owner));
-            if action == Action::Repair && (other.is_some() || owners.of(&loss).is_empty()) {
+            let other = owners.of(&loss).find(|owner| !is_writers(owner));
+            if action == Action::Repair && (other.is_some() || owners.of(&loss).next().is_none()) {
                 to_restore.push(loss);
             }
             let Some(owner) = other else { continue };
