@@ -6,7 +6,7 @@ use cel::ExecutionError;
 use cel::common::types::{CelBytes, CelMap, CelOptional, CelString};
 use cel::common::value::Val;
 
-use super::values::items;
+use super::values::{Scalar, items};
 
 const UNITS_PER_REQUEST: usize = 100_000;
 /// Setting up an evaluation, and wording its result.
@@ -31,11 +31,18 @@ pub(super) fn charge(units: usize) -> Result<(), ExecutionError> {
     if is_spent() { Err(super::failure()) } else { Ok(()) }
 }
 
+pub(super) fn byte_length(value: &dyn Val) -> usize {
+    match value.downcast_ref() {
+        Some(Scalar::Bytes(encoded)) => encoded.len(),
+        _ => (value.downcast_ref::<CelString>().map(|text| text.len()))
+            .or_else(|| value.downcast_ref::<CelBytes>().map(|bytes| bytes.len()))
+            .unwrap_or(0),
+    }
+}
+
 /// Charges for all that is in a value, and gives the sum.
 pub(super) fn charge_for(value: &dyn Val, bytes_per_unit: usize) -> Result<usize, ExecutionError> {
-    let text = value.downcast_ref::<CelString>().map(|text| text.len());
-    let own =
-        1 + text.or_else(|| value.downcast_ref::<CelBytes>().map(|bytes| bytes.len())).unwrap_or(0) / bytes_per_unit;
+    let own = 1 + byte_length(value) / bytes_per_unit;
     charge(own)?;
     let members = value
         .downcast_ref::<CelMap>()

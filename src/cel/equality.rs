@@ -13,7 +13,7 @@ use super::values::{HIDDEN, Scalar, Unordered, items};
 type Result<T> = std::result::Result<T, ExecutionError>;
 
 pub(super) fn equal<'v>(a: &(dyn Val + 'v), b: &(dyn Val + 'v)) -> Result<bool> {
-    budget::charge(1 + a.downcast_ref::<CelString>().map_or(0, |text| text.len() / BYTES_PER_UNIT))?;
+    budget::charge(1 + budget::byte_length(a) / BYTES_PER_UNIT)?;
     if let Some((left, right)) = items(a).zip(items(b)) {
         return match a.downcast_ref::<Unordered>() {
             _ if left.len() != right.len() => Ok(false),

@@ -162,7 +162,7 @@ fn formatted(schema: Schema<'_>, text: &str) -> Option<Option<Scalar>> {
         "date-time" => Some(parse_timestamp(text).map(Scalar::Timestamp)),
         "date" => Some(parse_timestamp(&format!("{text}T00:00:00Z")).map(Scalar::Timestamp)),
         "duration" => Some(parse_duration(text).map(Scalar::Duration)),
-        "byte" if text.len() <= 16 * budget::BYTES_PER_UNIT => Some(Some(Scalar::Bytes(text.into()))),
+        "byte" => Some(Some(Scalar::Bytes(text.into()))),
         _ => None,
     }
 }

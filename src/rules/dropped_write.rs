@@ -117,7 +117,8 @@ fn remedy<'a>(review: &Review<'_, 'a>, kind: &Kind, path: &Path<'a>) -> String {
     let main = kind.endpoint("", review.settings.versions);
     let keeper =
         kind.endpoints.iter().find(|endpoint| endpoint.stores_change(review.write, path)).map(|endpoint| endpoint.name);
-    match keeper.filter(|_| main.is_some()).or(main.is_none().then_some("")) {
+    // A main endpoint that is not in the table stores everything.
+    match if main.is_some() { keeper } else { Some("") } {
         None => "No endpoint keeps it: create a new object instead.".into(),
         Some("") => "Send it to the main endpoint.".into(),
         Some(name) if review.write.operation == Operation::Create => {

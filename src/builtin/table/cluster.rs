@@ -39,13 +39,11 @@ pub(super) const KINDS: &[Kind] = &[
         fields: DEFINITION,
         remedy: "Keep the stored value, or define a new resource; deleting a CRD deletes all its objects.",
         defaults: &[defaults("", r#"{"spec":{"conversion":{"strategy":"None"}}}"#)],
-        sets_itself: |write, path, value| {
-            let versions = write.new.at("spec.versions").items();
+        sets_itself: |write, path, _| {
             let storage =
-                || versions.iter().find(|version| version.get("storage").is_true()).map(|version| version.get("name"));
-            path.keys().any(|key| key == "storedVersions")
-                && write.new.at("status.storedVersions").items().len() == 1
-                && [value, write.new.at("status.storedVersions").item(0)].iter().any(|name| Some(*name) == storage())
+                write.new.at("spec.versions").items().iter().filter(|version| version.get("storage").is_true());
+            let stored = write.new.at("status.storedVersions").items().iter().copied();
+            path.is_under("status.storedVersions") && stored.eq(storage.map(|version| version.get("name")))
         },
         ..kind("apiextensions.k8s.io", "CustomResourceDefinition")
     },
