@@ -10,7 +10,7 @@ use crate::input::locate::Outline;
 use crate::input::{Error, Object};
 
 /// By group and kind. A CRD that is added later replaces an earlier one.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Catalog(HashMap<String, HashMap<String, Value>>);
 
 impl Catalog {

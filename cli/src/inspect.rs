@@ -25,8 +25,13 @@ pub struct Remark {
     pub pointer: String,
     pub problem: String,
     pub remedy: String,
-    /// The part of the path that is in the new manifest: a key, or else an index.
-    in_manifest: Vec<(Option<String>, usize)>,
+    /// The part of the path that is in the new manifest.
+    in_manifest: Vec<OwnedStep>,
+}
+
+enum OwnedStep {
+    Key(String),
+    Index(usize),
 }
 
 impl Remark {
@@ -35,7 +40,7 @@ impl Remark {
         let step_in_manifest = |step: &Step<'a>| match *step {
             Step::Key(key) => {
                 (applied, manifest) = (applied.get(key), manifest.get(key));
-                Some((Some(key.to_owned()), 0))
+                Some(OwnedStep::Key(key.to_owned()))
             }
             Step::Index(index) => {
                 applied = *applied.items().get(index)?;
@@ -43,7 +48,7 @@ impl Remark {
                 let in_place = manifest.items().get(index).is_some_and(is_namesake).then_some(index);
                 let index = in_place.or_else(|| manifest.items().iter().position(is_namesake))?;
                 manifest = manifest.items()[index];
-                Some((None, index))
+                Some(OwnedStep::Index(index))
             }
             Step::Removed(_) | Step::Named(_) => None,
         };
@@ -58,7 +63,11 @@ impl Remark {
     }
 
     pub fn steps(&self) -> Vec<Step<'_>> {
-        self.in_manifest.iter().map(|(key, index)| key.as_deref().map_or(Step::Index(*index), Step::Key)).collect()
+        let steps = self.in_manifest.iter().map(|step| match step {
+            OwnedStep::Key(key) => Step::Key(key),
+            OwnedStep::Index(index) => Step::Index(*index),
+        });
+        steps.collect()
     }
 }
 
@@ -113,16 +122,15 @@ impl<'i, 'a> Inspector<'i, 'a> {
         } else {
             whole
         };
-        let text = |text: &str| arena.copy(&text.into()).text();
         let create = Write {
             operation: Operation::Create,
-            group: text(&object.group),
-            version: text(&object.version),
-            kind: text(&object.kind),
+            group: arena.text(&object.group),
+            version: arena.text(&object.version),
+            kind: arena.text(&object.kind),
             resource: "",
             subresource: "",
-            namespace: text(&object.namespace),
-            name: text(&object.name),
+            namespace: arena.text(&object.namespace),
+            name: arena.text(&object.name),
             new: manifest,
             old: Json::Null,
             request: Json::Null,
@@ -210,7 +218,8 @@ impl<'i, 'a> Inspector<'i, 'a> {
             field_manager: self.options.field_manager.as_deref(),
         };
         let held = |value: &Value, schema: Option<write_guard_policy::crd::Schema<'a>>| {
-            schema.map_or(arena.copy(value), |schema| schema.stored(arena, arena.copy(value), true))
+            let value = arena.copy(value);
+            schema.map_or(value, |schema| schema.stored(arena, value, true))
         };
         let with_crd_defaults = |value: &mut Value| {
             if schema.is_some() {

@@ -63,54 +63,54 @@ fn run(old_path: Option<PathBuf>, paths: &[PathBuf], options: &Options) -> Resul
         return Err(Error::general("standard input (-) can be read only once".into()));
     }
     // The YAML parser recurses, and its frames are large.
-    rayon::ThreadPoolBuilder::new()
-        .stack_size(32 << 20)
-        .build()
-        .map_err(|error| Error::general(error.to_string()))?
-        .install(|| {
-            let (settings, given_crds) = read_settings(options)?;
-            let read = |paths: &[PathBuf]| if paths.is_empty() { Input::default() } else { Input::read(paths) };
-            let (mut old, mut new, mut crds) = (read(old_path.as_slice()), read(paths), read(&options.crds));
-            if !crds.objects.is_empty() && !crds.objects.iter().any(Object::is_crd) {
-                crds.errors.push(Error::general("--crds leads to no CustomResourceDefinition".into()));
-            }
-            let (mut catalog, mut old_catalog) = (Catalog::default(), Catalog::default());
-            // An old CRD that cannot be used is what the upgrade may be there to mend.
-            let _ = (old_catalog.add_from(&old.objects), catalog.add_from(&old.objects));
-            given_crds.into_iter().for_each(|crd| catalog.add(crd));
-            let mut errors = [catalog.add_from(&crds.objects), catalog.add_from(&new.objects), crds.errors].concat();
-            for input in [&mut old, &mut new] {
-                pairing::settle(input, &catalog, options.namespace.as_deref());
-                errors.append(&mut input.errors);
-            }
-            errors.sort();
-            errors.dedup();
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(32 << 20).build();
+    pool.map_err(|error| Error::general(error.to_string()))?.install(|| read_and_inspect(old_path, paths, options))
+}
 
-            let pairs = pairing::pair(&old.objects, &new.objects);
-            let bar = progress::bar("Checking", pairs.len());
-            let inspect_batch = |batch: &[(&Object, Partner<'_>)]| {
-                let arena = Arena::default();
-                let mut inspector = Inspector::new(&arena, &settings, options, &catalog, &old_catalog);
-                batch
-                    .iter()
-                    .map(|(object, partner)| inspector.inspect(object, *partner))
-                    .inspect(|_| bar.inc(1))
-                    .collect::<Vec<_>>()
-            };
-            let remarks: Vec<_> = pairs.par_chunks(BATCH).flat_map_iter(inspect_batch).collect();
-            let (not_checked, findings) =
-                locate(&new.objects, remarks).into_iter().partition(|report| report.remark.rule == Rule::NotChecked);
-            let compared = pairs.iter().filter(|pair| matches!(pair.1, Partner::Old(_))).count();
-            Ok(Outcome {
-                findings,
-                not_checked,
-                errors,
-                objects: new.objects.len(),
-                files: new.files,
-                skipped: new.skipped,
-                compared: old_path.map(|_| (compared, new.objects.iter().filter(|object| object.is_hook).count())),
-            })
-        })
+fn read_and_inspect(old_path: Option<PathBuf>, paths: &[PathBuf], options: &Options) -> Result<Outcome, Error> {
+    let (settings, given_crds) = read_settings(options)?;
+    let read = |paths: &[PathBuf]| if paths.is_empty() { Input::default() } else { Input::read(paths) };
+    let (mut old, mut new, mut crds) = (read(old_path.as_slice()), read(paths), read(&options.crds));
+    if !crds.objects.is_empty() && !crds.objects.iter().any(Object::is_crd) {
+        crds.errors.push(Error::general("--crds leads to no CustomResourceDefinition".into()));
+    }
+    let mut old_catalog = Catalog::default();
+    // An old CRD that cannot be used is what the upgrade may be there to mend.
+    let _ = old_catalog.add_from(&old.objects);
+    let mut catalog = old_catalog.clone();
+    given_crds.into_iter().for_each(|crd| catalog.add(crd));
+    let mut errors = [catalog.add_from(&crds.objects), catalog.add_from(&new.objects), crds.errors].concat();
+    for input in [&mut old, &mut new] {
+        pairing::settle(input, &catalog, options.namespace.as_deref());
+        errors.append(&mut input.errors);
+    }
+    errors.sort();
+    errors.dedup();
+
+    let pairs = pairing::pair(&old.objects, &new.objects);
+    let bar = progress::bar("Checking", pairs.len());
+    let inspect_batch = |batch: &[(&Object, Partner<'_>)]| {
+        let arena = Arena::default();
+        let mut inspector = Inspector::new(&arena, &settings, options, &catalog, &old_catalog);
+        batch
+            .iter()
+            .map(|(object, partner)| inspector.inspect(object, *partner))
+            .inspect(|_| bar.inc(1))
+            .collect::<Vec<_>>()
+    };
+    let remarks: Vec<_> = pairs.par_chunks(BATCH).flat_map_iter(inspect_batch).collect();
+    let (not_checked, findings) =
+        locate(&new.objects, remarks).into_iter().partition(|report| report.remark.rule == Rule::NotChecked);
+    let compared = pairs.iter().filter(|pair| matches!(pair.1, Partner::Old(_))).count();
+    Ok(Outcome {
+        findings,
+        not_checked,
+        errors,
+        objects: new.objects.len(),
+        files: new.files,
+        skipped: new.skipped,
+        compared: old_path.map(|_| (compared, new.objects.iter().filter(|object| object.is_hook).count())),
+    })
 }
 
 /// The settings without their CRDs, and those.

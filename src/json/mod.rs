@@ -64,7 +64,8 @@ impl Arena {
         self.unreadable.get()
     }
 
-    pub(crate) fn text(&self, text: &str) -> &str {
+    /// A copy of a string.
+    pub fn text(&self, text: &str) -> &str {
         self.bump.alloc_str(text)
     }
 

@@ -99,7 +99,7 @@ pub(crate) fn is_too_deep(text: &str) -> bool {
     suspect && Arena::default().read(text).is_err()
 }
 
-/// For at most 255 bytes. This form compiles to SIMD; inlined, it does not.
+/// For at most 255 bytes. This form compiles to SIMD.
 #[inline(never)]
 fn count_brackets(block: &[u8]) -> (usize, usize) {
     // `[` and `{` differ in one bit, as do `]` and `}`.

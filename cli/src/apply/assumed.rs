@@ -105,9 +105,9 @@ fn add_default_tolerations(pod: &mut Value) {
 
 /// The admission plug-in that gave a pod its default tolerations runs on updates too.
 pub fn after_admission(old: &Value, new: &mut Value) {
-    let tolerations = old["spec"]["tolerations"].as_array().into_iter().flatten();
+    let mut tolerations = old["spec"]["tolerations"].as_array().into_iter().flatten();
     if new["kind"] == "Pod"
-        && tolerations.into_iter().any(|toleration| TOLERATED_BY_DEFAULT.iter().any(|key| toleration["key"] == *key))
+        && tolerations.any(|toleration| TOLERATED_BY_DEFAULT.iter().any(|key| toleration["key"] == *key))
     {
         add_default_tolerations(new);
     }
