@@ -3,31 +3,30 @@
 //! There is one way through: bytes, [`Write`], rules, [`Finding`]s with their actions, [`Response`].
 //! The rules are pure; the clock and the CRD look-up come from a [`Host`].
 
-mod admission;
-pub mod builtin;
-mod cel;
-mod compare;
-pub mod crd;
-mod findings;
-pub mod glob;
-#[cfg(target_arch = "wasm32")]
-mod guest;
-pub mod json;
-mod managed_fields;
-pub mod path;
-pub mod pattern;
-pub mod quantity;
-mod repair;
-mod request;
-mod response;
+mod kubewarden;
 mod review;
-pub mod rules;
-pub mod settings;
-pub mod text;
-pub mod time;
+mod server;
+mod value;
 
-pub use admission::{validate, validate_settings};
-pub use findings::Finding;
-pub use request::{Operation, Write};
-pub use response::{LogLine, Response};
-pub use review::{Host, findings};
+pub use kubewarden::admission::{validate, validate_settings};
+pub use kubewarden::response::{LogLine, Response};
+pub use review::context::{Host, findings};
+pub use review::findings::Finding;
+pub use review::{rules, settings};
+pub use server::write::{Operation, Write};
+pub use server::{crd, kinds as builtin};
+pub use value::{glob, json, path, pattern, quantity, text, time};
+
+/// What the `write-guard` command is built on. This is no interface: any release may change it.
+#[doc(hidden)]
+pub mod internal {
+    pub mod value {
+        pub use crate::value::*;
+    }
+    pub mod server {
+        pub use crate::server::*;
+    }
+    pub mod review {
+        pub use crate::review::*;
+    }
+}

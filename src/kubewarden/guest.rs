@@ -1,0 +1,64 @@
+//! The module's entry points, and its calls to Kubewarden.
+
+use kubewarden_policy_sdk::logging::KubewardenDrain;
+use kubewarden_policy_sdk::protocol_version_guest;
+use kubewarden_policy_sdk::settings::SettingsValidationResponse;
+use slog::Drain;
+use wapc_guest::{CallResult, host_call, register_function};
+
+use crate::value::time::Nanos;
+use crate::{Host, LogLine};
+
+#[allow(unsafe_code)]
+#[unsafe(no_mangle)]
+extern "C" fn wapc_init() {
+    register_function("protocol_version", protocol_version_guest);
+    register_function("validate_settings", validate_settings);
+    register_function("validate", validate);
+}
+
+fn validate_settings(payload: &[u8]) -> CallResult {
+    let message = crate::validate_settings(payload).err();
+    Ok(serde_json::to_vec(&SettingsValidationResponse { valid: message.is_none(), message })?)
+}
+
+fn validate(payload: &[u8]) -> CallResult {
+    let response = crate::validate(payload, &Kubewarden);
+    response.log.iter().for_each(log);
+    Ok(serde_json::to_vec(&response)?)
+}
+
+fn log(line: &LogLine) {
+    // The SDK's own constructor panics when the host fails to log.
+    let logger = slog::Logger::root(KubewardenDrain::default().ignore_res(), slog::o!());
+    slog::warn!(logger, "{}", line.message;
+        "rule" => line.rule, "action" => line.action, "kind" => &line.kind, "namespace" => &line.namespace,
+        "name" => &line.name, "user" => &line.user, "paths" => &line.paths, "dryRun" => line.dry_run);
+}
+
+struct Kubewarden;
+
+/// The SDK's call would parse the whole answer, and its request type needs all of k8s-openapi.
+#[derive(serde::Serialize)]
+struct GetResource<'a> {
+    api_version: &'a str,
+    kind: &'a str,
+    name: &'a str,
+    disable_cache: bool,
+    field_masks: &'a [&'a str],
+}
+
+impl Host for Kubewarden {
+    #[allow(unsafe_code)]
+    fn now(&self) -> Option<Nanos> {
+        // SAFETY: the call only reads the clock.
+        unsafe { wasi::clock_time_get(wasi::CLOCKID_REALTIME, 1) }.ok().map(Nanos::from)
+    }
+
+    fn get_crd(&self, name: &str, field_masks: &[&str]) -> Result<Vec<u8>, String> {
+        let (api_version, kind) = ("apiextensions.k8s.io/v1", "CustomResourceDefinition");
+        let request = GetResource { api_version, kind, name, disable_cache: false, field_masks };
+        let request = serde_json::to_vec(&request).map_err(|error| error.to_string())?;
+        host_call("kubewarden", "kubernetes", "get_resource", &request).map_err(|error| error.to_string())
+    }
+}

@@ -1,0 +1,6 @@
+//! Kubewarden's payload, host calls and response.
+
+pub mod admission;
+#[cfg(target_arch = "wasm32")]
+mod guest;
+pub mod response;

@@ -1,0 +1,166 @@
+//! `dropped-write`: a value that the server will discard with a 2xx.
+
+use std::cell::LazyCell;
+
+use super::{Page, Rule};
+use crate::review::context::Review;
+use crate::review::findings::Report;
+use crate::review::lookup::Parts;
+use crate::review::repair::SECTIONS;
+use crate::server::compare;
+use crate::server::crd::{RESOURCE_MEMBERS, Schema};
+use crate::server::kinds::{Endpoint, Kind};
+use crate::server::write::Operation;
+use crate::value::json::{Arena, Json, zip_members};
+use crate::value::path::{Path, Step};
+
+pub(super) const PAGE: Page = Page {
+    summary: "A value that the server will discard with a 2xx, and the endpoint that would keep it.",
+    server: "Each endpoint stores its own part of an object and silently ignores the rest: status on a create or on \
+        the main endpoint, spec on `/status`, and for some kinds and all custom resources metadata on `/status`.",
+    details: "Only for a value that the writer meant. These do not count: omitted keys, zero values, metadata that the \
+        server keeps, a spec or status that holds only defaults, and a value that the server would set anyway. These \
+        do: an item removed from a list that is still sent, and values that no endpoint keeps, such as a certificate \
+        request's spec, retired fields, and fields whose feature gate is off by default.",
+    example: "dropped-write: Deployment web: the server will discard status.readyReplicas (1 -> 3). Send it to the \
+        status subresource.",
+    remedy: "Send the value to the endpoint that the message names. write-guard cannot see a cluster's feature gates: \
+        for one that you have turned on, switch the rule off for its paths with `overrides`.",
+};
+
+const LEAD: &str = "the server will discard";
+
+pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let write = review.write;
+    let is_create = write.operation == Operation::Create && write.subresource.is_empty();
+    if !is_create && write.operation != Operation::Update || write.subresource == "scale" {
+        return;
+    }
+    let parts = discarded_parts(review);
+    let kind = match review.builtin {
+        None if !parts.is_empty() => review
+            .definition(Parts::of(parts.iter().filter_map(|part| part.keys().next())), &[write.new])
+            .and(review.behaviour()),
+        builtin => builtin,
+    };
+    let Some(kind) = kind else { return };
+    let endpoint = review.endpoint(Some(kind));
+    for part in parts {
+        wrong_endpoint(review, report, kind, endpoint, part);
+    }
+    for (pattern, field) in kind.unstored_in(write, |versions| versions.include(review.settings.versions)) {
+        pattern.changed_in_place(write.old, write.new, &mut |path, old, new| {
+            let is_stored_here = is_create && path.keys().next() != Some("status")
+                || endpoint.is_none_or(|at| at.stores_change(write, path));
+            if !new.is_zero() && is_stored_here {
+                let remedy = || format!("No endpoint keeps it: {}.", field.cause.reason());
+                report.add_change(Rule::DroppedWrite, LEAD, path, [old, new], remedy);
+            }
+        });
+    }
+}
+
+/// The changed parts that this endpoint does not store. For a custom resource that is yet to be confirmed by its CRD.
+fn discarded_parts<'a>(review: &Review<'_, 'a>) -> Vec<Path<'a>> {
+    let write = review.write;
+    let mut parts = match (review.endpoint(review.builtin), write.subresource) {
+        (Some(_), _) if write.operation == Operation::Create => {
+            review.builtin.iter().filter(|kind| !kind.creates_with_status).map(|_| Path::of("status")).collect()
+        }
+        (Some(endpoint), _) => {
+            let parts = endpoint.discards.iter().copied().chain(endpoint.discards_some.map(|some| some.path));
+            parts.filter(|part| write.touches(part)).map(Path::of).collect()
+        }
+        (None, "") if review.is_custom => vec![Path::of("status")],
+        (None, "status") if review.is_custom => {
+            let keys = zip_members(write.old, write.new).map(|member| member.0);
+            let others = keys
+                .filter(|key| *key != "status" && !RESOURCE_MEMBERS.contains(key))
+                .map(|key| Path(vec![Step::Key(key)]));
+            others.chain(SECTIONS.map(|section| Path(vec![Step::Key("metadata"), Step::Key(section)]))).collect()
+        }
+        (None, _) => Vec::new(),
+    };
+    parts.retain(|part| {
+        let (old, new) = (part.find(write.old), part.find(write.new));
+        !old.is_plainly(new) && !new.is_zero()
+    });
+    parts
+}
+
+fn wrong_endpoint<'a>(
+    review: &Review<'_, 'a>,
+    report: &mut Report<'_, 'a>,
+    kind: &Kind,
+    endpoint: Option<&Endpoint>,
+    mut part: Path<'a>,
+) {
+    let (write, arena) = (review.write, review.arena);
+    let (old, new) = (part.find(write.old), part.find(write.new));
+    let defaults = LazyCell::new(|| Defaults::of(review, kind));
+    let is_default = |path: &Path<'a>, value| defaults.at(arena, path).account_for(arena, value);
+    if is_default(&part, new) {
+        return;
+    }
+    compare::changes(&mut part, old, new, &mut |path, old, new| {
+        // Without a merge key a custom resource's list is one value, zeros and all.
+        let is_in_list = review.is_custom && path.0.iter().any(|step| matches!(step, Step::Index(_)));
+        let is_meant = matches!(path.0.last(), Some(Step::Removed(_))) || !new.is_zero() || is_in_list && new.is_set();
+        let is_filled_in =
+            || !old.is_set() && !is_in_list && is_default(path, new) || (kind.sets_itself)(write, path, new);
+        if is_meant && endpoint.is_some_and(|endpoint| !endpoint.stores_change(write, path)) && !is_filled_in() {
+            report.add_change(Rule::DroppedWrite, LEAD, path, [old, new], || remedy(review, kind, path));
+        }
+    });
+}
+
+fn remedy<'a>(review: &Review<'_, 'a>, kind: &Kind, path: &Path<'a>) -> String {
+    let main = kind.endpoint("", review.settings.versions);
+    let keeper =
+        kind.endpoints.iter().find(|endpoint| endpoint.stores_change(review.write, path)).map(|endpoint| endpoint.name);
+    // A main endpoint that is not in the table stores everything.
+    match if main.is_some() { keeper } else { Some("") } {
+        None => "No endpoint keeps it: create a new object instead.".into(),
+        Some("") => "Send it to the main endpoint.".into(),
+        Some(name) if review.write.operation == Operation::Create => {
+            format!("Create the object, then send it to the {name} subresource.")
+        }
+        Some(name) => format!("Send it to the {name} subresource."),
+    }
+}
+
+/// What defaulting puts at one place: by a schema, or as part of a default further out.
+#[derive(Clone, Copy)]
+struct Defaults<'a> {
+    schema: Schema<'a>,
+    inherited: Json<'a>,
+}
+
+impl<'a> Defaults<'a> {
+    fn of(review: &Review<'_, 'a>, kind: &Kind) -> Self {
+        let mut filled = serde_json::json!({});
+        kind.fill_defaults(&mut filled);
+        Self {
+            schema: review.definition(Parts::NONE, &[]).map(|definition| definition.schema()).unwrap_or_default(),
+            inherited: review.arena.copy(&filled),
+        }
+    }
+
+    fn member(self, arena: &'a Arena, key: &str) -> Self {
+        let schema = self.schema.member(key).unwrap_or_default();
+        let inherited =
+            self.inherited.member(key).unwrap_or_else(|| schema.stored(arena, schema.default_value(), false));
+        Self { schema, inherited }
+    }
+
+    fn at(self, arena: &'a Arena, path: &Path<'_>) -> Self {
+        path.keys().fold(self, |defaults, key| defaults.member(arena, key))
+    }
+
+    fn account_for(self, arena: &'a Arena, value: Json<'a>) -> bool {
+        value.is_zero()
+            || value == self.inherited
+            || value.is_map()
+                && value.members().iter().all(|(key, value)| self.member(arena, key).account_for(arena, *value))
+    }
+}

@@ -1,0 +1,132 @@
+//! `immutable-field`: a transition that the server will refuse.
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
+use super::{Page, Rule};
+use crate::review::context::Review;
+use crate::review::findings::Report;
+use crate::review::lookup::Parts;
+use crate::server::crd::RESOURCE_MEMBERS;
+use crate::server::kinds::{self, Field, Site, When};
+use crate::server::transitions::{self, Verdict, Walk};
+use crate::server::write::Operation;
+use crate::value::json::{Json, zip_members};
+use crate::value::path::{Path, Step};
+use crate::value::pattern::Pattern;
+
+pub(super) const PAGE: Page = Page {
+    summary: "A transition that the server will refuse: built-in kinds, and CRD rules over `oldSelf`.",
+    server: "The server answers 422, often with a message that names no field. A controller retries for ever.",
+    details: "For a built-in kind, on a change that its entry in the table of kinds forbids (`write-guard explain KIND`). \
+        Quantities compare by amount, and empty equals absent. With `kubernetesVersion` unset, only what every supported \
+        release refuses is reported. For a custom resource, when a rule in `x-kubernetes-validations` that mentions \
+        `oldSelf` fails, or reads a field that is not set. A rule whose fields are unchanged is not run, and neither is \
+        any on a create. A write from a stale copy is not reported: it gets a 409, which the client retries.",
+    example: "immutable-field: StatefulSet zk: the server will refuse spec.volumeClaimTemplates[0].metadata.labels[\"team\"] \
+        (unset -> \"db\"). Keep the stored value, or delete with --cascade=orphan and create again.",
+    remedy: "Keep the stored value, or replace the object as the message says. A denial by this rule alone has code 422, \
+        like the server's own, and `kubectl apply --force` and a forced Flux sync answer that by deleting the object. \
+        It also stops a later webhook from putting the field back.",
+};
+
+const LEAD: &str = "the server will refuse";
+
+pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
+    if review.write.operation != Operation::Update || review.write.subresource == "scale" {
+        return;
+    }
+    if !review.is_custom || review.write.subresource.is_empty() {
+        by_table(review, report);
+    }
+    if review.is_custom {
+        by_crd(review, report);
+    }
+}
+
+fn by_table<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let (write, kind, versions) = (review.write, review.builtin, review.settings.versions);
+    let endpoint = review.endpoint(kind);
+    let fields: Vec<(&Field, Pattern<'_>)> = (kind.iter().flat_map(|kind| kind.fields).chain(kinds::METADATA))
+        .filter(|field| field.versions.meet(versions) && field.applies_through(write.subresource, endpoint))
+        .filter(|field| write.touches(field.path) && When::allows(field.when, write))
+        .map(|field| (field, Pattern::known(field.path)))
+        .collect();
+    let unstored =
+        LazyCell::new(|| kind.map(|kind| kind.unstored_in(write, |gated| gated.meet(versions))).unwrap_or_default());
+    let mut reported = HashSet::new();
+    for (field, pattern) in &fields {
+        let Some(transition) = field.transition.check else { continue };
+        let mut refuse = |path: &mut Path<'a>, old, new| {
+            let taken_over = fields.iter().filter(|(_, other)| other.0.len() > pattern.0.len() && other.covers(path));
+            let taken_over =
+                taken_over.filter(|(other, _)| other.transition.replaces_outer).map(|(other, _)| other.versions);
+            let stripped = unstored
+                .iter()
+                .filter(|(pattern, gated)| {
+                    pattern.covers(path) || gated.takes_item && is_added_with(pattern, path, old, new)
+                })
+                .map(|(_, gated)| gated.versions);
+            let refused_in = taken_over.chain(stripped).fold(field.versions, kinds::Versions::without);
+            if refused_in.include(versions) && is_first(&mut reported, path) {
+                let remedy = field.remedy.or(kind.map(|kind| kind.remedy)).unwrap_or_default();
+                report.add_change(Rule::ImmutableField, LEAD, path, [old, new], || remedy.into());
+            }
+        };
+        pattern.changed_in_place(write.old, write.new, &mut |path, old, new| {
+            transition(&mut Site { write, path, old, new, report: &mut refuse });
+        });
+    }
+}
+
+/// Whether the change adds a list item whose member the pattern names.
+fn is_added_with<'a>(pattern: &Pattern<'_>, path: &Path<'a>, old: Json<'a>, new: Json<'a>) -> bool {
+    !old.is_set() && new.members().iter().any(|member| pattern.covers(&path.join(&[Step::Key(member.0)])))
+}
+
+/// Two checks may blame one leaf. Remembering the first few is enough to keep that out of what is shown.
+fn is_first<'a>(reported: &mut HashSet<Path<'a>>, path: &Path<'a>) -> bool {
+    reported.len() > 200 || reported.insert(path.clone())
+}
+
+fn by_crd<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let (write, arena) = (review.write, review.arena);
+    let on_status = write.subresource == "status";
+    let changed = zip_members(write.old, write.new).filter(|(key, old, new)| {
+        !RESOURCE_MEMBERS.contains(key) && (!on_status || *key == "status") && !old.is_plainly(*new)
+    });
+    let parts = Parts::of(changed.map(|member| member.0));
+    if parts == Parts::NONE {
+        return;
+    }
+    let definition = review.definition(parts, &[write.new, write.old]);
+    let has_root_rule =
+        definition.is_some_and(|definition| transitions::rules_of(definition.schema()).next().is_some());
+    let Some(definition) =
+        (if has_root_rule { review.definition(Parts::ALL, &[write.new, write.old]) } else { definition })
+    else {
+        return;
+    };
+    // The server validates what it would store. Of the metadata, rules see only the name.
+    let new = match (on_status, definition.has_status()) {
+        (true, _) => arena.with(write.old, "status", write.new.get("status")),
+        (false, true) => arena.with(write.new, "status", write.old.get("status")),
+        (false, false) => write.new,
+    };
+    let (kind, mut reported, mut gave_up) = (report.kind, HashSet::new(), Vec::new());
+    let mut found = |path: &Path<'a>, verdict: Verdict<'_, 'a>| match verdict {
+        Verdict::Refused { old, new, message } if is_first(&mut reported, path) => {
+            let message = || message.split_whitespace().collect::<Vec<_>>().join(" ");
+            let remedy = || format!("The CRD says: {}. Keep the stored value.", message().trim_end_matches('.'));
+            report.add_change(Rule::ImmutableField, LEAD, path, [old, new], remedy);
+        }
+        Verdict::Unknown(error) if !gave_up.contains(&error) && gave_up.len() < 10 => {
+            let problem = format!("a transition rule on {path} was not evaluated: {error}");
+            report.not_checked(path, || (problem, "The server will still apply it; try --dry-run=server.".into()));
+            gave_up.push(error);
+        }
+        _ => {}
+    };
+    let new: Json<'a> = arena.with(new, "metadata", write.old.get("metadata"));
+    Walk::new(arena, kind, &mut found).node(&mut Path::default(), definition.schema(), write.old, new);
+}

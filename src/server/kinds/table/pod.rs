@@ -1,0 +1,293 @@
+//! Pods.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{
+    Cause, Endpoint, Field, Kind, MAIN, Unstored, Versions, When, defaults, endpoint, field, fixed, free, gated, kind,
+    unstored,
+};
+use crate::server::kinds::transitions::{NEVER_REPLACED, NO_NEW_ITEMS, further_rule, rule};
+use crate::server::kinds::{Site, Transition};
+use crate::server::write::{Operation, Write};
+use crate::value::json::{Json, zip_members};
+use crate::value::path::{Path, Step};
+use crate::value::pattern::pair_items;
+use crate::value::quantity::Quantity;
+
+const ALL_PARTS: &[&str] =
+    &["spec", "status", "metadata.labels", "metadata.annotations", "metadata.finalizers", "metadata.ownerReferences"];
+
+pub(super) const KINDS: &[Kind] = &[Kind {
+    endpoints: &[
+        MAIN,
+        endpoint("status", &["spec", "metadata.ownerReferences"]),
+        Endpoint { except: &["spec.ephemeralContainers"], ..endpoint("ephemeralcontainers", ALL_PARTS) },
+        Endpoint {
+            except: &[
+                "spec.containers[*].resources",
+                "spec.containers[*].resizePolicy",
+                "spec.initContainers[*].resources",
+                "spec.initContainers[*].resizePolicy",
+                "spec.resources",
+            ],
+            ..endpoint("resize", ALL_PARTS)
+        },
+    ],
+    fields: FIELDS,
+    remedy: "Keep the stored value, or replace the pod; if it has a controller, change the template there.",
+    unstored: &[
+        Unstored {
+            versions: Versions::until(35),
+            ..unstored("spec.resources", Cause::Always("pod-level resources can be resized only from Kubernetes 1.36"))
+                .when("if /resize adds them", |write| {
+                    write.subresource == "resize" && write.old.at("spec.resources").is_zero()
+                })
+        },
+        gated("status.observedGeneration", "PodObservedGenerationTracking", 33),
+        gated("status.conditions[*].observedGeneration", "PodObservedGenerationTracking", 33),
+        gated("status.containerStatuses[*].allocatedResourcesStatus", "ResourceHealthStatus", 35),
+        gated("status.extendedResourceClaimStatus", "DRAExtendedResource", 35),
+        gated("status.resources", "InPlacePodLevelResourcesVerticalScaling", 35),
+        gated("status.allocatedResources", "InPlacePodLevelResourcesVerticalScaling", 35),
+        gated("status.nodeAllocatableResourceClaimStatuses", "DRANodeAllocatableResources", 36),
+    ],
+    pod_spec: Some("spec"),
+    defaults: &[defaults("", r#"{"spec":{"enableServiceLinks":true}}"#)],
+    sets_itself: |write, path, value| {
+        write.operation == Operation::Create
+            && match path.keys().next_back() {
+                Some("phase") => value.text() == "Pending",
+                Some("qosClass") => value.text() == qos_class(write.new.get("spec")),
+                _ => false,
+            }
+    },
+    ..kind("", "Pod")
+}];
+
+const GATED: When =
+    When { text: "while the pod has scheduling gates", holds: |write| !write.old.at("spec.schedulingGates").is_zero() };
+const TO_RESIZE: &str = "Keep the stored value, or use the resize subresource (Kubernetes 1.33 and later).";
+const TO_RESTART: &str = "The restart policy does not restart this container: keep it terminated.";
+
+const FIELDS: &[Field] = &[
+    fixed(r#"metadata.annotations["container.apparmor.security.beta.kubernetes.io/*"]"#),
+    fixed(r#"metadata.annotations["kubernetes.io/config.mirror"]"#),
+    fixed("spec"),
+    free("spec.containers[*].image"),
+    free("spec.initContainers[*].image"),
+    fixed("spec.containers[*].resources").via("").remedy(TO_RESIZE),
+    field(
+        "spec.*ontainers[*].resources.requests[*]",
+        rule("cannot change; one that is left out follows its limit", request),
+    )
+    .via("")
+    .remedy(TO_RESIZE),
+    fixed("spec.ephemeralContainers")
+        .via("")
+        .remedy("Add ephemeral containers through the ephemeralcontainers subresource."),
+    fixed("spec.nodeName").remedy("Keep the stored value; the binding subresource assigns a node, once."),
+    field(
+        "spec.activeDeadlineSeconds",
+        rule("can be set or lowered", |site| {
+            site.refuse_if(site.old.is_set() && !(site.new.is_set() && site.decreases()))
+        }),
+    )
+    .remedy("A deadline can only be set or lowered."),
+    free("spec.terminationGracePeriodSeconds").when("from a negative value to 1", |write| {
+        let seconds = |pod: Json<'_>| pod.at("spec.terminationGracePeriodSeconds").int();
+        seconds(write.old).is_some_and(|old| old < 0) && seconds(write.new) == Some(1)
+    }),
+    field("spec.tolerations", rule("can gain items and change their tolerationSeconds", tolerations))
+        .remedy("Keep the stored tolerations; only tolerationSeconds may change, and more may be added."),
+    field("spec.schedulingGates", NO_NEW_ITEMS).remedy("Gates can only be removed; set them when the pod is created."),
+    field("spec.nodeSelector[*]", rule("can only be added", |site| site.refuse_if(site.old.is_set()))).only(GATED),
+    free("spec.affinity.nodeAffinity").only(GATED),
+    field(
+        "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms",
+        rule("can only gain requirements at the end of each term", node_selector_terms),
+    )
+    .only(GATED),
+    field(
+        "spec.ephemeralContainers",
+        rule("can gain items, but not change or lose them", |site| site.refuse_items(&["name"], |old, _| old.is_set())),
+    )
+    .via("ephemeralcontainers")
+    .remedy("Keep the stored ephemeral containers, and add another under a new name."),
+    field("spec.containers", RESIZE).via("resize").remedy(TO_REPLACE),
+    field("spec.initContainers", RESIZE).via("resize").remedy(TO_REPLACE),
+    Field { versions: Versions::range(33, 34), ..fixed("spec.*ontainers[*].resizePolicy").via("resize") },
+    fixed("spec.resources").via("resize").until(35),
+    field(
+        "spec.resources",
+        rule("can change cpu and memory, within the QoS class", |site| {
+            refuse_resources(site, None, changes_class(site.write))
+        }),
+    )
+    .via("resize")
+    .since(36),
+    field("spec.*ontainers[*].resources", further_rule("cannot change", |site| site.refuse()))
+        .via("resize")
+        .until(35)
+        .when("if the pod has pod-level resources", |write| !write.old.at("spec.resources").is_zero()),
+    field("spec.initContainers[*]", further_rule("cannot be resized unless it is a sidecar", plain_init_container))
+        .via("resize")
+        .until(35),
+    Field { versions: Versions::range(33, 33), ..field("spec.*ontainers[*]", MEMORY_LIMIT).via("resize") }
+        .remedy("Set the resizePolicy for memory to RestartContainer."),
+    field("status.qosClass", NEVER_REPLACED)
+        .remedy("Keep the stored value: it follows from the resources at creation."),
+    field("status.nominatedNodeName", rule("can only be cleared", |site| site.refuse_if(!site.new.is_zero())))
+        .since(35)
+        .when("once the pod is bound", |write| !write.old.at("spec.nodeName").is_zero())
+        .remedy("The pod is already bound to a node."),
+    field("status.containerStatuses", STAYS_TERMINATED).remedy(TO_RESTART),
+    field("status.initContainerStatuses", STAYS_TERMINATED).remedy(TO_RESTART),
+    field("status.ephemeralContainerStatuses", STAYS_TERMINATED).remedy(TO_RESTART),
+];
+
+const TO_REPLACE: &str =
+    "A resize may change cpu and memory within the QoS class, and remove nothing. For more, replace the pod.";
+
+const RESIZE: Transition =
+    rule("can change only cpu and memory, within the QoS class, and lose no request or limit", |site| {
+        let names = |list: Json<'_>| list.items().iter().map(|item| item.get("name").to_string()).collect::<Vec<_>>();
+        if site.old.items().len() != site.new.items().len() {
+            return site.refuse_items(&["name"], |old, new| old.is_set() != new.is_set());
+        }
+        if names(site.old) != names(site.new) {
+            return site.refuse();
+        }
+        let pod = site.write.old;
+        let first_running =
+            pod.at("status.containerStatuses").items().iter().find(|status| status.at("state.running").is_set());
+        let is_frozen = pod.at("metadata.annotations").get("kubernetes.io/config.mirror").is_set()
+            || changes_class(site.write)
+            || pod.at("spec.os.name").text() == "windows"
+            || first_running.is_some_and(|status| !status.get("resources").is_set());
+        for (step, old, new) in pair_items(site.old, site.new, &[]) {
+            refuse_resources(site, Some((step, old, new)), is_frozen);
+        }
+    });
+
+/// For a container, or for the pod-level resources at the site itself.
+fn refuse_resources<'a>(site: &mut Site<'_, 'a>, container: Option<(Step<'a>, Json<'a>, Json<'a>)>, is_frozen: bool) {
+    let (old, new) =
+        container.map_or((site.old, site.new), |(_, old, new)| (old.get("resources"), new.get("resources")));
+    if old == new {
+        return;
+    }
+    let mut path = site.path.join(&container.map(|(step, ..)| vec![step, Step::Key("resources")]).unwrap_or_default());
+    crate::server::compare::changes(&mut path, old, new, &mut |path, old, new| {
+        let is_resizable = matches!(path.0.last(), Some(Step::Key("cpu" | "memory"))) && new.is_set();
+        if is_frozen || !is_resizable {
+            (site.report)(path, old, new);
+        }
+    });
+}
+
+/// A request that went with its limit comes back with it, so the limit alone is to blame.
+fn request(site: &mut Site<'_, '_>) {
+    let steps = site.path.0.iter().map(|step| if *step == Step::Key("requests") { Step::Key("limits") } else { *step });
+    let limit = Path(steps.collect());
+    site.refuse_if(site.new.is_set() || limit.find(site.write.new).is_set() || limit.find(site.write.old) != site.old);
+}
+
+fn plain_init_container(site: &mut Site<'_, '_>) {
+    if site.old.get("restartPolicy").text() != "Always" && site.old.get("name") == site.new.get("name") {
+        for part in ["resources", "resizePolicy"] {
+            site.refuse_at(Step::Key(part), site.old.get(part), site.new.get(part));
+        }
+    }
+}
+
+const MEMORY_LIMIT: Transition =
+    further_rule("cannot gain or lower a memory limit unless memory resizes by restart", |site| {
+        let (old, new) = (site.old.at("resources.limits.memory"), site.new.at("resources.limits.memory"));
+        let restarts = site.new.get("resizePolicy").item_with("resourceName", "memory").get("restartPolicy").text()
+            == "RestartContainer";
+        if !restarts && site.old.is_set() && new.is_set() && (!old.is_set() || Quantity::of(new) < Quantity::of(old)) {
+            (site.report)(&mut site.path.join(&["resources", "limits", "memory"].map(Step::Key)), old, new);
+        }
+    });
+
+fn changes_class(write: &Write<'_>) -> bool {
+    write.old.at("status.qosClass").as_text().unwrap_or_else(|| qos_class(write.old.get("spec")))
+        != qos_class(write.new.get("spec"))
+}
+
+fn qos_class(spec: Json<'_>) -> &'static str {
+    let containers = spec.get("containers").items().iter().chain(spec.get("initContainers").items());
+    let holders: Vec<_> = if spec.get("resources").is_zero() { containers.copied().collect() } else { vec![spec] };
+    let (mut asks, mut is_guaranteed) = (false, true);
+    for resource in ["cpu", "memory"] {
+        let amounts = |part| {
+            let amount = move |holder: &Json<'_>| Quantity::of(holder.get("resources").get(part).get(resource));
+            holders.iter().map(move |holder| amount(holder).map_or(0, |amount| amount.0.max(0)))
+        };
+        let sum = |part| amounts(part).fold(0, i128::saturating_add);
+        asks |= sum("requests") > 0 || sum("limits") > 0;
+        is_guaranteed &= amounts("limits").all(|limit| limit > 0) && sum("requests") == sum("limits");
+    }
+    match (asks, is_guaranteed) {
+        (false, _) => "BestEffort",
+        (true, true) => "Guaranteed",
+        (true, false) => "Burstable",
+    }
+}
+
+fn tolerations(site: &mut Site<'_, '_>) {
+    const IDENTITY: [&str; 4] = ["key", "operator", "value", "effect"];
+    let identity = |toleration: &Json<'_>| IDENTITY.map(|key| toleration.get(key).text().to_owned());
+    let set = |list: Json<'_>| list.items().iter().map(identity).collect::<HashSet<_>>();
+    let (before, after) = (set(site.old), set(site.new));
+    for (index, old) in site.old.items().iter().enumerate().filter(|(_, old)| !after.contains(&identity(old))) {
+        match site.new.items().get(index).filter(|new| !before.contains(&identity(new))) {
+            Some(edited) => site.refuse_at(Step::Index(index), *old, *edited),
+            None => site.refuse_at(Step::Removed(index), *old, Json::Null),
+        }
+    }
+}
+
+fn node_selector_terms(site: &mut Site<'_, '_>) {
+    if site.old.items().len() != site.new.items().len() {
+        return site.refuse_if(!site.old.is_zero());
+    }
+    site.refuse_items(&[], |old, new| {
+        // An empty term matches no node, so any requirement would widen it.
+        old.is_zero() || zip_members(old, new).any(|(_, old, new)| !new.items().starts_with(old.items()))
+    });
+}
+
+const STAYS_TERMINATED: Transition =
+    rule("cannot bring back a terminated container that is not due to restart", stays_terminated);
+
+fn stays_terminated(site: &mut Site<'_, '_>) {
+    if !site.old.may_mention("terminated") {
+        return;
+    }
+    let spec = site.write.old.get("spec");
+    let is_ephemeral = site.path.0.last() == Some(&Step::Key("ephemeralContainerStatuses"));
+    let containers = || spec.get("containers").items().iter().chain(spec.get("initContainers").items());
+    // What restart rules allow depends on the release, so a pod that has any is left to the server.
+    if !is_ephemeral && containers().any(|container| container.get("restartPolicyRules").is_set()) {
+        return;
+    }
+    let own_policies: HashMap<_, _> = containers()
+        .filter_map(|container| Some((container.get("name").text(), container.get("restartPolicy").as_text()?)))
+        .collect();
+    for (step, old, new) in pair_items(site.old, site.new, &["name"]) {
+        let ended = old.at("state.terminated");
+        let policy =
+            own_policies.get(old.get("name").text()).copied().unwrap_or_else(|| spec.get("restartPolicy").text());
+        let may_restart =
+            !is_ephemeral && (policy == "Always" || policy == "OnFailure" && !ended.get("exitCode").is_zero());
+        if ended.is_set() && new.is_set() && !new.at("state.terminated").is_set() && !may_restart {
+            let state = new.get("state").members().first().map_or("", |state| state.0);
+            (site.report)(
+                &mut site.path.join(&[step, Step::Key("state")]),
+                Json::Text("terminated"),
+                Json::Text(state),
+            );
+        }
+    }
+}

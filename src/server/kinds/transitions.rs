@@ -1,0 +1,90 @@
+//! The transitions that several kinds share.
+
+use std::collections::HashSet;
+
+use super::{Site, Transition};
+use crate::server::compare;
+use crate::value::json::Json;
+use crate::value::path::Step;
+use crate::value::pattern::pair_items;
+use crate::value::quantity::Quantity;
+
+impl<'a> Site<'_, 'a> {
+    /// Refuses every changed leaf here.
+    pub fn refuse(&mut self) {
+        compare::changes(self.path, self.old, self.new, self.report);
+    }
+
+    pub fn refuse_if(&mut self, condition: bool) {
+        if condition {
+            self.refuse();
+        }
+    }
+
+    /// Refuses every changed leaf of a member or item; an item that comes or goes is one leaf.
+    pub fn refuse_at(&mut self, step: Step<'a>, old: Json<'a>, new: Json<'a>) {
+        let is_whole = !matches!(step, Step::Key(_)) && old.is_set() != new.is_set();
+        let report = &mut *self.report;
+        self.path.within(step, |path| {
+            if is_whole { report(path, old, new) } else { compare::changes(path, old, new, report) }
+        });
+    }
+
+    /// Pairs items by the members `keys`, and refuses the pairs that `is_refused` picks.
+    pub fn refuse_items(&mut self, keys: &[&str], is_refused: impl Fn(Json<'a>, Json<'a>) -> bool) {
+        for (step, old, new) in pair_items(self.old, self.new, keys) {
+            if is_refused(old, new) {
+                self.refuse_at(step, old, new);
+            }
+        }
+    }
+
+    fn refuse_added(&mut self) {
+        let known: HashSet<_> = self.old.items().iter().map(Json::to_string).collect();
+        for (index, item) in self.new.items().iter().enumerate().filter(|(_, item)| !known.contains(&item.to_string()))
+        {
+            self.refuse_at(Step::Index(index), Json::Null, *item);
+        }
+    }
+
+    /// An absent number counts as zero.
+    pub fn decreases(&self) -> bool {
+        Quantity::of(self.new).unwrap_or_default() < Quantity::of(self.old).unwrap_or_default()
+    }
+}
+
+pub(super) const fn rule(text: &'static str, check: fn(&mut Site<'_, '_>)) -> Transition {
+    Transition { text, check: Some(check), replaces_outer: true }
+}
+
+pub(super) const fn further_rule(text: &'static str, check: fn(&mut Site<'_, '_>)) -> Transition {
+    Transition { replaces_outer: false, ..rule(text, check) }
+}
+
+pub(super) const FREE: Transition = Transition { text: "may change", check: None, replaces_outer: true };
+
+pub(super) const FIXED: Transition = rule("cannot change", |site| site.refuse());
+
+pub(super) const SET_ONCE: Transition =
+    rule("can be set, then neither changed nor removed", |site| site.refuse_if(!site.old.is_zero()));
+
+pub(super) const NEVER_REPLACED: Transition = rule("can be set or left out, but not replaced", |site| {
+    site.refuse_if(!site.old.is_zero() && !site.new.is_zero());
+});
+
+pub(super) const NEVER_REMOVED: Transition = rule("cannot be removed", |site| site.refuse_if(!site.new.is_set()));
+
+pub(super) const NEVER_DECREASES: Transition =
+    rule("cannot decrease or be removed", |site| site.refuse_if(!site.new.is_set() || site.decreases()));
+
+pub(super) const NO_NEW_ITEMS: Transition = rule("can lose items, but gain none", |site| site.refuse_added());
+
+pub(super) const SAME_ITEMS: Transition = rule("can only be reordered", |site| {
+    let set = |list: Json<'_>| list.items().iter().map(Json::to_string).collect::<HashSet<_>>();
+    site.refuse_if(set(site.old) != set(site.new));
+});
+
+/// Whether an object's status has a condition that is `True`.
+pub(super) fn is_true(object: Json<'_>, condition: &str) -> bool {
+    object.at("status.conditions").item_with("type", condition).get("status").text() == "True"
+}

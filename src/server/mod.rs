@@ -1,0 +1,12 @@
+//! What the API server does with a write.
+
+pub(crate) mod cel;
+pub mod compare;
+pub mod crd;
+pub mod kinds;
+pub mod ownership;
+pub mod prune;
+pub mod schema;
+pub mod transitions;
+pub mod versions;
+pub mod write;

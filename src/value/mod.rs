@@ -1,0 +1,9 @@
+//! JSON, paths, quantities, time and text. Nothing here knows of kinds.
+
+pub mod glob;
+pub mod json;
+pub mod path;
+pub mod pattern;
+pub mod quantity;
+pub mod text;
+pub mod time;

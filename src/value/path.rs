@@ -1,0 +1,97 @@
+//! A place in an object, written as people read it or as a JSON Pointer.
+
+use std::fmt::{self, Write};
+
+use crate::value::json::Json;
+
+/// One step into an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Step<'a> {
+    /// A member.
+    Key(&'a str),
+    /// An item.
+    Index(usize),
+    /// An item that is gone, by its place in the old list.
+    Removed(usize),
+    /// A finalizer or an owner, by name. A JSON Pointer ends before this step.
+    Named(&'a str),
+}
+
+/// The steps from an object's root to a value.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Path<'a>(pub Vec<Step<'a>>);
+
+/// Maps whose keys are the user's, and so are written in brackets even when they look like field names.
+const FREE_MAPS: [&str; 4] = ["labels", "annotations", "matchLabels", "nodeSelector"];
+
+impl<'a> Path<'a> {
+    /// From keys joined by dots.
+    pub fn of(keys: &'a str) -> Self {
+        Self(crate::value::json::keys(keys).filter(|key| !key.is_empty()).map(Step::Key).collect())
+    }
+
+    /// The RFC 6901 form; empty for the whole object.
+    pub fn pointer(&self) -> String {
+        let mut pointer = String::new();
+        for step in &self.0 {
+            let _ = match step {
+                Step::Key(key) if key.bytes().any(|byte| byte == b'~' || byte == b'/') => {
+                    write!(pointer, "/{}", key.replace('~', "~0").replace('/', "~1"))
+                }
+                Step::Key(key) => write!(pointer, "/{key}"),
+                Step::Index(index) | Step::Removed(index) => write!(pointer, "/{index}"),
+                Step::Named(_) => break,
+            };
+        }
+        pointer
+    }
+
+    /// Runs `visit` one step further in, reusing this buffer.
+    pub(crate) fn within<T>(&mut self, step: Step<'a>, visit: impl FnOnce(&mut Self) -> T) -> T {
+        self.0.push(step);
+        let result = visit(self);
+        self.0.pop();
+        result
+    }
+
+    /// Whether this is the path of those keys, joined by dots, or lies under it.
+    pub(crate) fn is_under(&self, keys: &str) -> bool {
+        let mut steps = self.0.iter();
+        crate::value::json::keys(keys).all(|key| steps.next() == Some(&Step::Key(key)))
+    }
+
+    pub(crate) fn join(&self, steps: &[Step<'a>]) -> Self {
+        Self([&self.0, steps].concat())
+    }
+
+    pub(crate) fn keys(&self) -> impl DoubleEndedIterator<Item = &'a str> + Clone {
+        self.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(*key) } else { None })
+    }
+
+    pub(crate) fn find(&self, root: Json<'a>) -> Json<'a> {
+        self.0.iter().fold(root, |value, step| match step {
+            Step::Key(key) => value.get(key),
+            Step::Index(index) | Step::Removed(index) => value.item(*index),
+            Step::Named(_) => value,
+        })
+    }
+}
+
+impl fmt::Display for Path<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_name =
+            |key: &str| !key.is_empty() && key.bytes().all(|c| c.is_ascii_alphanumeric() || b"_-".contains(&c));
+        let mut parent = None;
+        for step in &self.0 {
+            match (*step, parent) {
+                (Step::Index(index) | Step::Removed(index), _) => write!(f, "[{index}]")?,
+                (Step::Key(key), Some(Step::Key(map))) if FREE_MAPS.contains(&map) => write!(f, "[{key:?}]")?,
+                (Step::Key(key), None) if is_name(key) => f.write_str(key)?,
+                (Step::Key(key), _) if is_name(key) => write!(f, ".{key}")?,
+                (Step::Key(key) | Step::Named(key), _) => write!(f, "[{key:?}]")?,
+            }
+            parent = Some(*step);
+        }
+        if parent.is_none() { f.write_str("the object") } else { Ok(()) }
+    }
+}
