@@ -2,35 +2,42 @@ WASM_TARGET := wasm32-unknown-unknown
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 MODULES := $(TARGET_DIR)/$(WASM_TARGET)/module
 BIN := $(TARGET_DIR)/debug
+RUNNER := $(TARGET_DIR)/runner
 CORPUS ?= ../shared
 
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 export WRITE_GUARD_BIN := $(abspath $(BIN))
 export WRITE_GUARD_CORPUS := $(abspath $(CORPUS))/corpus
 
-.PHONY: demo run cli test e2e-tests score bench bench-module fuzz fmt lint generate push clean programs FORCE
+.PHONY: demo run cli test e2e-tests score bench bench-module fuzz fmt lint generate push clean package programs runner FORCE
 .DEFAULT_GOAL := annotated-policy.wasm
 
 policy.wasm: FORCE
 	@scripts/cargo-wasm build --locked --profile module --target $(WASM_TARGET) -p write-guard-policy
 	@cmp -s $(MODULES)/write_guard_policy.wasm $@ || cp $(MODULES)/write_guard_policy.wasm $@
 
-annotated-policy.wasm: policy.wasm metadata.yml README.md
-	cargo run --locked --quiet -p xtask -- annotate policy.wasm $@
+annotated-policy.wasm: policy.wasm metadata.yml README.md | runner
+	$(RUNNER)/annotate policy.wasm $@
+
+runner:
+	@cargo build --locked --profile runner -p runner
 
 # Always the whole workspace: another selection would unify features differently, and compile the engine again.
 programs:
 	@cargo build --locked --workspace --bins
 
-demo: annotated-policy.wasm programs
-	@scripts/demo
+demo: annotated-policy.wasm
+	@scripts/demo $(abspath $(RUNNER))/run-policy
 
 # make run REQUEST=review.json [SETTINGS=settings.yaml]
-run: annotated-policy.wasm programs
-	@$(BIN)/run-policy $(if $(SETTINGS),--settings "$(SETTINGS)") "$(or $(REQUEST),$(error give REQUEST=FILE))"
+run: annotated-policy.wasm
+	@$(RUNNER)/run-policy $(if $(SETTINGS),--settings "$(SETTINGS)") "$(or $(REQUEST),$(error give REQUEST=FILE))"
 
 cli:
 	cargo build --locked --release -p write-guard
+
+package:
+	scripts/try-package
 
 test: annotated-policy.wasm
 	cargo test --locked --workspace
@@ -38,6 +45,10 @@ test: annotated-policy.wasm
 e2e-tests: annotated-policy.wasm programs
 	scripts/install-tools etcd kube-apiserver kubectl helm oras docker-registry
 	cargo test --locked --workspace --test 'e2e_*' -- --include-ignored --test-threads 1
+	@# Where what a test needs is missing, it shows as ignored.
+	cargo test --locked --workspace --test needs_kwctl -- --test-threads 1 $$(command -v kwctl >/dev/null && echo --ignored)
+	cargo test --locked --workspace --test needs_policy_server -- --test-threads 1 $$(command -v policy-server >/dev/null && echo --ignored)
+	cargo test --locked --workspace --test needs_corpus -- --test-threads 1 $$(test -d "$(WRITE_GUARD_CORPUS)" && echo --ignored)
 
 score: annotated-policy.wasm programs
 	scripts/score "$(CORPUS)"
@@ -47,7 +58,7 @@ bench: bench-module
 
 bench-module: annotated-policy.wasm programs
 	@scripts/cargo-wasm build --locked --profile module --target $(WASM_TARGET) -p baseline
-	@$(BIN)/xtask annotate $(MODULES)/baseline.wasm $(TARGET_DIR)/baseline.wasm
+	@$(RUNNER)/annotate $(MODULES)/baseline.wasm $(TARGET_DIR)/baseline.wasm
 	$(BIN)/bench $(TARGET_DIR)/baseline.wasm
 
 # Needs cargo-fuzz.

@@ -1,31 +1,16 @@
-//! The waPC engine that Kubewarden itself runs on, with a fresh instance for every call.
+//! The waPC engine that Kubewarden itself runs on.
 
+use std::ops::Deref;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, anyhow};
-use serde_json::Value;
-use wapc::WapcHost;
+use anyhow::{Result, anyhow};
+use runner::host::Policy;
+pub use runner::host::{Answer, Crds, no_lookups};
 use wasmtime_provider::wasmtime::{Cache, CacheConfig, Config, Module};
-use wasmtime_provider::{WasmtimeEngineProviderBuilder, WasmtimeEngineProviderPre, wasmtime};
+use wasmtime_provider::{WasmtimeEngineProviderBuilder, wasmtime};
 
-/// Answers `get_resource` for a CRD's name, or gives the host's error.
-pub type Crds = Arc<dyn Fn(&str) -> Result<Value, String> + Send + Sync>;
-
-pub struct Engine(WasmtimeEngineProviderPre);
-
-/// A response, and the calls that the module made on the way.
-#[derive(Debug, Default)]
-pub struct Answer {
-    pub response: Value,
-    pub log: Vec<Value>,
-    pub lookups: Vec<Value>,
-}
-
-/// As kwctl answers without `--allow-context-aware`.
-pub fn no_lookups() -> Crds {
-    Arc::new(|_| Err("Policy has not been granted access to Kubernetes resources".into()))
-}
+/// A module in wasmtime.
+pub struct Engine(Policy);
 
 pub(crate) fn lift<T>(result: wasmtime::Result<T>) -> Result<T> {
     result.map_err(|error| anyhow!("{error:#}"))
@@ -33,8 +18,7 @@ pub(crate) fn lift<T>(result: wasmtime::Result<T>) -> Result<T> {
 
 /// Compiles a module, or finds it in the build folder's cache.
 pub(crate) fn compile(path: &Path, config: &mut Config) -> Result<Module> {
-    let bytes = std::fs::read(path)
-        .with_context(|| format!("cannot read {}: run `make annotated-policy.wasm`", path.display()))?;
+    let bytes = runner::read_module(path)?;
     let mut cache = CacheConfig::new();
     cache.with_directory(std::env::current_exe()?.with_file_name("compiled-modules"));
     lift(Cache::new(cache).and_then(|cache| Module::new(&wasmtime::Engine::new(config.cache(Some(cache)))?, bytes)))
@@ -43,62 +27,15 @@ pub(crate) fn compile(path: &Path, config: &mut Config) -> Result<Module> {
 impl Engine {
     pub fn load(path: &Path) -> Result<Self> {
         let module = compile(path, &mut Config::new())?;
-        Ok(Self(WasmtimeEngineProviderBuilder::new().engine(module.engine().clone()).module(module).build_pre()?))
-    }
-
-    /// An error here is what Kubewarden would turn into a denial.
-    pub fn call(&self, operation: &str, payload: &[u8], crds: Crds) -> Result<Answer> {
-        let answer = Arc::new(Mutex::new(Answer::default()));
-        let seen = Arc::clone(&answer);
-        let host = move |_, _: &str, _: &str, operation: &str, payload: &[u8]| {
-            let (call, mut seen): (Value, _) =
-                (serde_json::from_slice(payload)?, seen.lock().map_err(|error| error.to_string())?);
-            match operation {
-                "log" => seen.log.push(call),
-                "get_resource" => {
-                    seen.lookups.push(call.clone());
-                    let masks = call["field_masks"]
-                        .as_array()
-                        .into_iter()
-                        .flatten()
-                        .filter_map(Value::as_str)
-                        .chain(["metadata"]);
-                    let masks: Vec<Vec<_>> = masks.map(|mask| mask.split('.').collect()).collect();
-                    let mut crd = crds(call["name"].as_str().unwrap_or_default())?;
-                    apply_masks(&mut crd, &masks.iter().map(Vec::as_slice).collect::<Vec<_>>());
-                    return Ok(crd.to_string().into());
-                }
-                other => return Err(format!("unknown host call {other}").into()),
-            }
-            Ok(Vec::new())
-        };
-        let host = WapcHost::new(Box::new(self.0.rehydrate(None)?), Some(Box::new(host)))?;
-        let response = serde_json::from_slice(&host.call(operation, payload)?)?;
-        let mut answer = answer.lock().map_err(|error| anyhow!("{error}"))?;
-        Ok(Answer { response, ..std::mem::take(&mut answer) })
-    }
-
-    pub fn validate(&self, request: &Value, settings: &Value, crds: Crds) -> Result<Answer> {
-        self.call("validate", &crate::payload(request, settings), crds)
-    }
-
-    /// Why the settings are refused, if they are.
-    pub fn settings_error(&self, settings: &Value) -> Result<Option<String>> {
-        let verdict = self.call("validate_settings", settings.to_string().as_bytes(), no_lookups())?.response;
-        Ok((verdict["valid"] != true).then(|| verdict["message"].as_str().unwrap_or_default().into()))
+        let linked = WasmtimeEngineProviderBuilder::new().engine(module.engine().clone()).module(module).build_pre()?;
+        Ok(Self(Policy::new(move || Ok(Box::new(linked.rehydrate(None)?)))))
     }
 }
 
-/// Kubewarden's field masks: dotted paths that pass through arrays.
-fn apply_masks(value: &mut Value, masks: &[&[&str]]) {
-    match value {
-        _ if masks.iter().any(|mask| mask.is_empty()) => {}
-        Value::Array(items) => items.iter_mut().for_each(|item| apply_masks(item, masks)),
-        Value::Object(members) => members.retain(|key, value| {
-            let inner: Vec<_> = masks.iter().filter_map(|mask| mask.strip_prefix(&[key.as_str()])).collect();
-            apply_masks(value, &inner);
-            !inner.is_empty()
-        }),
-        _ => {}
+impl Deref for Engine {
+    type Target = Policy;
+
+    fn deref(&self) -> &Policy {
+        &self.0
     }
 }

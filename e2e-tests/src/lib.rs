@@ -4,41 +4,20 @@ pub mod cluster;
 pub mod engine;
 pub mod meter;
 pub mod process;
+pub mod registry;
 pub mod webhooks;
 pub mod workloads;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use serde_json::{Value, json};
-
-/// A path from the project's root.
-pub fn in_project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("a workspace around this crate").join(path)
-}
-
-/// The module as it is shipped.
-pub fn module() -> PathBuf {
-    in_project("annotated-policy.wasm")
-}
+pub use runner::host::payload;
+pub use runner::{in_project, module, read_request, read_value};
+use serde_json::Value;
 
 /// The folder of recorded writes, if there is one.
 pub fn corpus() -> Option<PathBuf> {
     std::env::var_os("WRITE_GUARD_CORPUS").map(PathBuf::from).filter(|folder| folder.is_dir())
-}
-
-/// A JSON or YAML file.
-pub fn read_value(path: &Path) -> Result<Value> {
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    let context = || format!("{} is neither JSON nor YAML", path.display());
-    serde_json::from_str(&text).or_else(|_| serde_saphyr::from_str(&text)).with_context(context)
-}
-
-/// The request in a file, which may hold a whole AdmissionReview.
-pub fn read_request(path: &Path) -> Result<Value> {
-    read_value(path).map(|mut review| review.get_mut("request").map(Value::take).unwrap_or(review))
 }
 
 /// One of the project's recorded requests.
@@ -49,15 +28,6 @@ pub fn recorded(name: &str) -> Value {
 /// The CRD of the recorded custom resources.
 pub fn widget_crd() -> Value {
     read_value(&in_project("test_data/widget-crd.yaml")).expect("the Widget CRD")
-}
-
-/// What Kubewarden passes to `validate`: keys sorted, and no member that is null.
-pub fn payload(request: &Value, settings: &Value) -> Vec<u8> {
-    let mut request = request.clone();
-    if let Some(members) = request.as_object_mut() {
-        members.retain(|_, value| !value.is_null());
-    }
-    json!({"request": request, "settings": settings}).to_string().into()
 }
 
 /// A response's findings, each as `rule path action`.

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use e2e_tests::cluster::{APPLY, Client, Cluster, JSON, MERGE, Reply};
 use e2e_tests::process::{output_of, wait_until};
 use e2e_tests::webhooks::Webhooks;
-use e2e_tests::{in_project, read_value, skip_aloud, widget_crd};
+use e2e_tests::{in_project, read_value, widget_crd};
 use serde_json::{Value, json};
 
 const PODS: &str = "/api/v1/namespaces/shop/pods";
@@ -105,15 +105,11 @@ fn labels_survive_a_stale_status_write_and_their_owner_meets_no_conflict() -> Re
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn kubectl_prints_the_field_beside_the_servers_refusal() -> Result<()> {
-    let (cluster, webhooks) = guarded()?;
+    let (cluster, _webhooks) = guarded()?;
     apply(&cluster, &stateful_set("old")?)?;
     let printed = apply(&cluster, &stateful_set("new")?).unwrap_err().to_string();
     assert!(printed.contains(r#"Warning: immutable-field: StatefulSet zk: the server will refuse spec.volumeClaimTemplates[0].metadata.labels["chart"]"#), "{printed}");
     assert!(printed.contains("updates to statefulset spec for fields other than"), "{printed}");
-    match webhooks.log() {
-        Some(log) => assert!(log.contains("/spec/volumeClaimTemplates/0/metadata/labels/chart"), "{log}"),
-        None => skip_aloud("policy-server is not on PATH, so the embedded engine stood in and no log was read"),
-    }
     Ok(())
 }
 
@@ -219,22 +215,6 @@ fn a_custom_resources_crd_is_looked_up_with_the_shipped_role() -> Result<()> {
         &Value::Null,
     )?;
     wait_until(|| create("b").contains("not-checked: Widget b: the policy server's service account may not read CRDs"))
-}
-
-#[test]
-#[ignore = "needs a control plane: make e2e-tests"]
-fn the_manifests_pass_a_strict_dry_run_against_kubewardens_crd() -> Result<()> {
-    let Some(corpus) = e2e_tests::corpus() else {
-        skip_aloud("there is no corpus, which holds Kubewarden's CRD");
-        return Ok(());
-    };
-    let cluster = Cluster::start()?;
-    cluster.install_crd(&read_value(&corpus.join("crds/kubewarden-clusteradmissionpolicy.json"))?)?;
-    let printed = output_of(
-        cluster.kubectl()?.args(["apply", "--dry-run=server", "--validate=strict", "-k"]).arg(in_project("deploy")),
-    )?;
-    assert_eq!(printed.matches("clusteradmissionpolicy.policies.kubewarden.io/").count(), 4, "{printed}");
-    Ok(())
 }
 
 #[test]

@@ -45,6 +45,20 @@ fn an_ordinary_write_makes_no_sound_and_no_host_call() {
 }
 
 #[test]
+fn the_interpreter_of_make_demo_answers_as_kubewardens_engine_does() {
+    let interpreted = runner::interpreter::load(&e2e_tests::module()).unwrap();
+    for name in ["statefulset-claim-label", "pod-stale-status", "widget-tier-change", "ordinary/pod-delete"] {
+        // The clock, a log line, and a look-up that succeeds or fails.
+        let settings = json!({"rules": {"early-delete": "deny"}, "minPodAge": "1s"});
+        for crds in [no_lookups(), Arc::new(|_| Ok(widget_crd()))] {
+            let [own, real] = [&interpreted, &ENGINE]
+                .map(|policy| policy.validate(&recorded(name), &settings, crds.clone()).unwrap());
+            assert_eq!((own.response, own.log, own.lookups), (real.response, real.log, real.lookups), "{name}");
+        }
+    }
+}
+
+#[test]
 fn a_masked_crd_is_enough() {
     assert_eq!(found("widget-tier-change", json!({})), ["immutable-field /spec/tier warn"]);
     assert_eq!(found("widget-applied-typo", json!({})), ["pruned-field /spec/color warn"]);

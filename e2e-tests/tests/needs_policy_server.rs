@@ -1,0 +1,1 @@
+//! The module in Kubewarden's policy-server.
