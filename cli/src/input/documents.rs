@@ -78,6 +78,13 @@ impl Document {
         &self.source.text[self.range.clone()]
     }
 
+    /// The last `# Source:` comment above the content.
+    pub fn helm_source(&self) -> Option<&str> {
+        let lines = self.text().lines().map(str::trim_end);
+        let above = lines.take_while(|line| line.is_empty() || line.starts_with('#') || line.starts_with("---"));
+        above.filter_map(|line| line.strip_prefix("# Source: ")).last()
+    }
+
     pub fn parse(&self) -> Result<Vec<Value>, Error> {
         let fail =
             |line: usize, message| Error::in_file(&self.source.name, Some(self.first_line + line.max(1) - 1), message);

@@ -51,6 +51,8 @@ pub struct Object {
     pub is_hook: bool,
     /// Text takes a fraction of the memory of a tree.
     pub json: String,
+    /// The path in Helm's `# Source:` comment, such as `shop/crds/widget.yaml`.
+    pub helm_source: Option<String>,
 }
 
 impl Object {
@@ -60,6 +62,12 @@ impl Object {
 
     pub fn is_crd(&self) -> bool {
         self.kind == "CustomResourceDefinition" && self.group == "apiextensions.k8s.io"
+    }
+
+    /// An error at the place where the object begins.
+    pub fn error(&self, message: String) -> Error {
+        let line = locate::Outline::of(&self.document).find(&self.path()).line;
+        Error::in_file(&self.document.source.name, Some(line), message)
     }
 
     /// From the root of its document.
@@ -84,18 +92,49 @@ pub struct Input {
 impl Input {
     pub fn read(paths: &[PathBuf]) -> Self {
         let (sources, errors) = files::read(paths);
+        let mut input = Self::from_sources(&sources);
+        input.errors.extend(errors);
+        if input.objects.is_empty() && input.errors.is_empty() {
+            let names = paths.iter().map(|path| files::name(path)).collect::<Vec<_>>().join(", ");
+            input.errors.push(Error::general(format!("no Kubernetes object in {names}")));
+        }
+        input
+    }
+
+    /// YAML or JSON that is in no file. It may hold no object.
+    pub fn from_texts(name: &str, texts: Vec<String>) -> Self {
+        let sources: Vec<_> = texts.into_iter().map(|text| Arc::new(Source { name: name.into(), text })).collect();
+        Self::from_sources(&sources)
+    }
+
+    /// Turns every repeat of an object into an error. Namespaces must be settled.
+    pub fn refuse_repeats(&mut self) {
+        let mut first = std::collections::HashMap::new();
+        for object in std::mem::take(&mut self.objects) {
+            let identity = [&object.group, &object.kind, &object.name, &object.namespace].map(String::clone);
+            let earlier = *first.entry(identity).or_insert(self.objects.len());
+            // A chart may hold a hook twice, for different moments.
+            match self.objects.get(earlier).filter(|_| !object.name.is_empty() && !object.is_hook) {
+                Some(earlier) => {
+                    let Error { file, line, .. } = earlier.error(String::new());
+                    let place = format!("{}:{}", file.unwrap_or_default(), line.unwrap_or(1));
+                    self.errors
+                        .push(object.error(format!("{} {} is given twice: also at {place}", object.kind, object.name)));
+                }
+                None => self.objects.push(object),
+            }
+        }
+    }
+
+    fn from_sources(sources: &[Arc<Source>]) -> Self {
         let documents: Vec<_> = sources.par_iter().flat_map_iter(documents::split).collect();
         let bar = progress::bar("Reading", documents.len());
         let parts: Vec<Self> = documents.into_par_iter().map(Self::from_document).inspect(|_| bar.inc(1)).collect();
-        let mut input = Self { files: sources.len(), errors, ..Self::default() };
+        let mut input = Self { files: sources.len(), ..Self::default() };
         for part in parts {
             input.objects.extend(part.objects);
             input.errors.extend(part.errors);
             input.skipped += part.skipped;
-        }
-        if input.objects.is_empty() && input.errors.is_empty() {
-            let names = paths.iter().map(|path| files::name(path)).collect::<Vec<_>>().join(", ");
-            input.errors.push(Error::general(format!("no Kubernetes object in {names}")));
         }
         input
     }
@@ -177,6 +216,7 @@ impl Input {
                     .iter()
                     .any(|key| !metadata["annotations"][key].is_null()),
                 json: value.to_string(),
+                helm_source: document.helm_source().map(String::from),
             }),
         }
     }

@@ -22,7 +22,7 @@ pub fn render(outcome: &Outcome, options: &Options) -> String {
 }
 
 /// JSON allows some control characters as they are; a terminal or a CI log should not get them.
-fn json_text(value: &impl serde::Serialize) -> String {
+pub fn json_text(value: &impl serde::Serialize) -> String {
     let mut text = String::new();
     for c in serde_json::to_string_pretty(value).unwrap_or_default().chars().chain(['\n']) {
         if is_unprintable(c) && c != '\n' { text += &format!("\\u{:04x}", u32::from(c)) } else { text.push(c) }
