@@ -1,6 +1,5 @@
 # Each case changes spec.value of a custom resource from `old` to `new`, under `schema` with one rule.
 # `blames` lists what must be reported, as pointers below /spec/value; empty means that the server accepts the write.
-# `unknown` marks a rule that write-guard cannot evaluate, and reports as not checked.
 # The unit tests hold the policy to this, and the e2e tests hold a real API server to it.
 - {name: a fixed string changes, rule: self == oldSelf, schema: &text {type: string, maxLength: 64}, old: a, new: b, blames: [""]}
 - {name: a number grows, rule: self >= oldSelf, schema: &int {type: integer}, old: 1, new: 2, blames: []}
@@ -22,7 +21,7 @@
 - {name: a major version stays, rule: "semver(self, true).major() == semver(oldSelf, true).major()", schema: *text, old: v1.02, new: v1.3.1, blames: []}
 - {name: an address changes family, rule: "ip(self).family() == ip(oldSelf).family()", schema: *text, old: 192.0.2.1, new: "2001:db8::1", blames: [""]}
 - {name: a range widens, rule: "cidr(self).containsCIDR(oldSelf)", schema: *text, old: 192.0.2.0/25, new: 192.0.2.0/24, blames: []}
-- {name: a URL stays one, rule: "isURL(self) == isURL(oldSelf)", schema: *text, old: "https://a.example/x", new: "no URL", blames: [""], unknown: true}
+- {name: a URL stays one, rule: "isURL(self) == isURL(oldSelf)", schema: *text, old: "https://a.example/x", new: "no URL", blames: [""]}
 - {name: only the case changes, rule: "self.lowerAscii() == oldSelf.lowerAscii()", schema: *text, old: Ab, new: aB, blames: []}
 - {name: a prefix changes, rule: "self.split(':')[0] == oldSelf.split(':')[0]", schema: *text, old: "a:1", new: "b:1", blames: [""]}
 - {name: a pattern guards the rule, rule: "!oldSelf.matches('^final-[0-9]{1,3}$') || self == oldSelf", schema: *text, old: final-1, new: other, blames: [""]}
@@ -37,7 +36,7 @@
 - {name: a filtered set is in order, rule: "self.filter(x, x != 'c') == oldSelf", schema: *set, old: [a, b], new: [a, c, b], blames: []}
 - {name: a set keeps its items, rule: "oldSelf.all(x, x in self)", schema: *set, old: [a, b], new: [c, b, a], blames: []}
 - {name: a set loses an item, rule: "sets.contains(self, oldSelf)", schema: *set, old: [a, b], new: [a], blames: [/1]}
-- {name: a set is united, rule: "size(self + oldSelf) == size(self)", schema: *set, old: [a], new: [a, b], blames: [], unknown: true}
+- {name: a set is united, rule: "size(self + oldSelf) == size(self)", schema: *set, old: [a], new: [a, b], blames: []}
 - {name: a list keeps its start, rule: "oldSelf.all(i, x, i < size(self) && self[i] == x)", schema: *list, old: [a, b], new: [a, c, b], blames: [/1]}
 - {name: a sum grows, rule: "self.isSorted() && self.sum() >= oldSelf.sum() && self.max() < 9", schema: {type: array, maxItems: 8, items: *int}, old: [1, 2], new: [1, 3], blames: []}
 - name: a map list is reordered and one item changes
@@ -70,3 +69,21 @@
 - {name: a default is filled in first, rule: self == oldSelf, schema: {type: object, properties: {a: {type: integer, default: 1}, b: *int}}, old: {a: 1, b: 1}, new: {b: 1}, blames: []}
 - {name: a preserved field changes, rule: self == oldSelf, schema: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {a: *int}}, old: {x: 1}, new: {x: 2}, blames: [/x]}
 - {name: a field path narrows the blame, rule: self == oldSelf, fieldPath: .size, schema: *object, old: {size: 1, a-b: x}, new: {size: 2, a-b: z}, blames: [/size]}
+- {name: a name that holds self, rule: self.shelf == oldSelf.shelf, schema: {type: object, properties: {shelf: *int}}, old: {shelf: 1}, new: {shelf: 2}, blames: [/shelf]}
+- {name: a text is no URL, rule: "url(self).getScheme() == 'https' && isURL(oldSelf)", schema: *text, old: "https://a.example", new: "no URL", blames: [""]}
+- {name: a year changes, rule: self.getFullYear() == oldSelf.getFullYear(), schema: *time, old: "2026-12-31T23:00:00Z", new: "2026-12-31T23:00:00-01:00", blames: [""]}
+- {name: bytes grow, rule: "size(self) > size(oldSelf) && string(self) == 'ab'", schema: &bytes {type: string, format: byte, maxLength: 64}, old: YQ==, new: YWI=, blames: []}
+- {name: bytes with a slash cannot be read, rule: self != oldSelf, schema: *bytes, old: YQ==, new: /w==, blames: [""]}
+- {name: a duration in words, rule: self == oldSelf, schema: {type: string, format: duration}, old: 1 day 2 hours, new: 26h, blames: []}
+- {name: a united set keeps no order, rule: "oldSelf + ['c', 'a'] == self && size(['a'] + self) == 4", schema: *set, old: [a, b], new: [c, b, a], blames: []}
+- name: map lists merge by key
+  rule: (oldSelf + self).map(x, x.size) == [1, 3, 4]
+  schema:
+    type: array
+    maxItems: 8
+    x-kubernetes-list-type: map
+    x-kubernetes-list-map-keys: [id]
+    items: {type: object, required: [id], properties: {id: *text, size: *int}}
+  old: [{id: a, size: 1}, {id: b, size: 2}]
+  new: [{id: c, size: 4}, {id: b, size: 3}]
+  blames: []

@@ -3,6 +3,7 @@
 pub(crate) mod cel;
 pub mod compare;
 pub mod crd;
+pub(crate) mod formats;
 pub mod kinds;
 pub mod ownership;
 pub mod prune;

@@ -99,7 +99,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             Ok(result) if result.is_true()? => return Ok(()),
             Ok(_) => self.message(path, schema, rule, old, new),
             // The server's own evaluation fails in the same way, and that refuses the write.
-            Err(CelError::NoSuchField) => format!("the rule {source} needs a field that is not set"),
+            Err(CelError::Fails(cause)) => format!("the rule {source} {cause}"),
             Err(error) => return Err(error),
         };
         self.blame(path, schema, rule, &changed, [stored_old, stored_new], &message);

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::string_slice)]
 
 mod builtin_kinds;
+mod cel_library;
 mod custom_resources;
 mod locks;
 mod messages;

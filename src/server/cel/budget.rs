@@ -2,54 +2,58 @@
 
 use std::cell::Cell;
 
-use cel::ExecutionError;
-use cel::common::types::{CelBytes, CelMap, CelOptional, CelString};
-use cel::common::value::Val;
+use super::error::{Result, over_budget};
 
-use super::values::{Scalar, items};
-
-const UNITS_PER_REQUEST: usize = 100_000;
 /// Setting up an evaluation, and wording its result.
 pub(super) const UNITS_PER_RUN: usize = 30;
 pub(super) const BYTES_PER_UNIT: usize = 64;
 
-thread_local! {
-    // The crate's functions are plain pointers, and can carry no state of their own.
-    static LEFT: Cell<Option<usize>> = const { Cell::new(None) };
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    per_object: usize,
+    per_run: usize,
+    /// The interpreter recurses.
+    pub depth: u16,
+    /// The parser builds a chain such as `a.b.c` of any length, and freeing it recurses too.
+    pub source_bytes: usize,
 }
 
-pub(super) fn refill() {
-    LEFT.set(Some(UNITS_PER_REQUEST));
+/// Far below the engine's deadline, and within the module's small stack.
+const IN_ADMISSION: Limits = Limits { per_object: 100_000, per_run: 100_000, depth: 48, source_bytes: 4 << 10 };
+/// The server allows a cost of one million for a run, and ten million for an object. A unit here can be a tenth of its.
+const OFFLINE: Limits = Limits { per_object: 100_000_000, per_run: 10_000_000, depth: 100, source_bytes: 32 << 10 };
+
+thread_local! {
+    // The crate's functions are plain pointers, and can carry no state of their own.
+    static FOR_OBJECT: Cell<Option<usize>> = const { Cell::new(None) };
+    static FOR_RUN: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
+/// Whether an engine's deadline is running.
+pub(super) fn is_tight() -> bool {
+    true
+}
+
+pub(super) fn limits() -> Limits {
+    if is_tight() { IN_ADMISSION } else { OFFLINE }
+}
+
+pub(super) fn start_object() {
+    FOR_OBJECT.set(Some(limits().per_object));
+    start_run();
+}
+
+pub(super) fn start_run() {
+    FOR_RUN.set(Some(limits().per_run));
 }
 
 pub(super) fn is_spent() -> bool {
-    LEFT.get().is_none()
+    FOR_OBJECT.get().and(FOR_RUN.get()).is_none()
 }
 
-pub(super) fn charge(units: usize) -> Result<(), ExecutionError> {
-    LEFT.set(LEFT.get().and_then(|left| left.checked_sub(units)));
-    if is_spent() { Err(super::failure()) } else { Ok(()) }
-}
-
-pub(super) fn byte_length(value: &dyn Val) -> usize {
-    match value.downcast_ref() {
-        Some(Scalar::Bytes(encoded)) => encoded.len(),
-        _ => (value.downcast_ref::<CelString>().map(|text| text.len()))
-            .or_else(|| value.downcast_ref::<CelBytes>().map(|bytes| bytes.len()))
-            .unwrap_or(0),
-    }
-}
-
-/// Charges for all that is in a value, and gives the sum.
-pub(super) fn charge_for(value: &dyn Val, bytes_per_unit: usize) -> Result<usize, ExecutionError> {
-    let own = 1 + byte_length(value) / bytes_per_unit;
-    charge(own)?;
-    let members = value
-        .downcast_ref::<CelMap>()
-        .into_iter()
-        .flat_map(|map| map.iter())
-        .flat_map(|(key, value)| [key.inner(), value.as_ref()]);
-    let content = value.downcast_ref::<CelOptional>().and_then(CelOptional::option);
-    let mut parts = items(value).unwrap_or_default().iter().map(Box::as_ref).chain(members).chain(content);
-    parts.try_fold(own, |sum, part| Ok(sum + charge_for(part, bytes_per_unit)?))
+pub(super) fn charge(units: usize) -> Result<()> {
+    let less = |left: Option<usize>| left?.checked_sub(units);
+    FOR_RUN.set(less(FOR_RUN.get()));
+    FOR_OBJECT.set(less(FOR_OBJECT.get()));
+    if is_spent() { Err(over_budget()) } else { Ok(()) }
 }

@@ -3,17 +3,17 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use cel::ExecutionError;
 use cel::common::types::{CelDouble, CelInt, CelMap, CelMapKey, CelOptional, CelString, CelUInt};
 use cel::common::value::Val;
 
 use super::budget::{self, BYTES_PER_UNIT};
-use super::values::{HIDDEN, Scalar, Unordered, items};
-
-type Result<T> = std::result::Result<T, ExecutionError>;
+use super::collection::{HIDDEN, Unordered, byte_length, items};
+use super::error::Result;
+use super::scalar::usable;
 
 pub(super) fn equal<'v>(a: &(dyn Val + 'v), b: &(dyn Val + 'v)) -> Result<bool> {
-    budget::charge(1 + budget::byte_length(a) / BYTES_PER_UNIT)?;
+    budget::charge(1 + byte_length(a) / BYTES_PER_UNIT)?;
+    usable(a).and(usable(b))?;
     if let Some((left, right)) = items(a).zip(items(b)) {
         return match a.downcast_ref::<Unordered>() {
             _ if left.len() != right.len() => Ok(false),
@@ -33,33 +33,41 @@ pub(super) fn equal<'v>(a: &(dyn Val + 'v), b: &(dyn Val + 'v)) -> Result<bool> 
     let content = |value| <dyn Val>::downcast_ref::<CelOptional>(value).and_then(CelOptional::option);
     match content(a).zip(content(b)) {
         Some((a, b)) => equal(a, b),
-        None if a.downcast_ref::<Unordered>().is_some() => Ok(false),
-        // Bytes are kept encoded, so a comparison with anything else would be a guess.
-        None if is_bytes(a) != is_bytes(b) && a.downcast_ref::<CelString>().or(b.downcast_ref()).is_none() => {
-            Err(super::failure())
-        }
         None => Ok(a.equals(b)),
     }
-}
-
-fn is_bytes(value: &dyn Val) -> bool {
-    matches!(value.downcast_ref(), Some(Scalar::Bytes(_)))
 }
 
 pub(super) fn all<T>(values: impl IntoIterator<Item = T>, holds: impl Fn(T) -> Result<bool>) -> Result<bool> {
     values.into_iter().map(holds).find(|result| !matches!(result, Ok(true))).unwrap_or(Ok(true))
 }
 
+/// Finds values by equality, without comparing each with each.
+#[derive(Default)]
+pub(super) struct Index<'b, 'v>(HashMap<u64, Vec<(usize, &'b (dyn Val + 'v))>>);
+
+impl<'b, 'v> Index<'b, 'v> {
+    pub fn add(&mut self, position: usize, value: &'b (dyn Val + 'v)) -> Result<()> {
+        self.0.entry(fingerprint(value)?).or_default().push((position, value));
+        Ok(())
+    }
+
+    pub fn position(&self, wanted: &(dyn Val + 'v)) -> Result<Option<usize>> {
+        for (position, candidate) in self.0.get(&fingerprint(wanted)?).into_iter().flatten() {
+            if equal(*candidate, wanted)? {
+                return Ok(Some(*position));
+            }
+        }
+        Ok(None)
+    }
+}
+
 /// How many of `wanted` are in `list`.
 pub(super) fn count_among<'v>(wanted: &[Box<dyn Val + 'v>], list: &[Box<dyn Val + 'v>]) -> Result<usize> {
-    let mut buckets: HashMap<u64, Vec<&(dyn Val + 'v)>> = HashMap::new();
-    for item in list {
-        buckets.entry(fingerprint(item.as_ref())?).or_default().push(item.as_ref());
+    let mut index = Index::default();
+    for (position, item) in list.iter().enumerate() {
+        index.add(position, item.as_ref())?;
     }
-    wanted.iter().try_fold(0, |count, item| {
-        let candidates = buckets.get(&fingerprint(item.as_ref())?).into_iter().flatten();
-        Ok(count + usize::from(!all(candidates, |candidate| Ok(!equal(*candidate, item.as_ref())?))?))
-    })
+    wanted.iter().try_fold(0, |count, item| Ok(count + usize::from(index.position(item.as_ref())?.is_some())))
 }
 
 /// The same for equal values, whatever their order or numeric type.

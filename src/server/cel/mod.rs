@@ -1,10 +1,15 @@
 //! Evaluates CEL with the `cel` crate, adapted to Kubernetes' types and functions and held to a budget.
 
 mod budget;
+mod collection;
 mod equality;
+mod error;
 mod library;
+mod macros;
 mod reads;
 mod rewrite;
+mod scalar;
+mod tree;
 mod values;
 
 use std::collections::HashMap;
@@ -14,33 +19,14 @@ use std::sync::Arc;
 use cel::common::types::{CelBool, CelOptional, CelString};
 use cel::common::value::Val;
 use cel::parser::PrattParser;
-use cel::{Context, Env, ExecutionError, IdedExpr, Value};
+use cel::{Context, Env, IdedExpr, Value};
 
 use crate::server::crd::Schema;
 use crate::value::json::Json;
 
+pub(crate) use error::CelError;
 pub(crate) use reads::{Read, may_read};
 pub(crate) use values::aligned;
-
-/// The interpreter recurses, and the module's stack is small.
-const MAX_DEPTH: u16 = 48;
-/// The parser builds a chain such as `a.b.c` of any length, and freeing it recurses too.
-const MAX_BYTES: usize = 4_096;
-
-/// Why a rule has no result. No variant holds a value from the object.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum CelError {
-    #[error("it cannot be parsed, or is too long or too deeply nested")]
-    Syntax,
-    #[error("write-guard does not have the function {0}")]
-    UnknownFunction(String),
-    #[error("the request's rules need more work than the cap allows")]
-    Budget,
-    #[error("it reads a field that is not set")]
-    NoSuchField,
-    #[error("a value does not have the type or format that the rule needs")]
-    Evaluation,
-}
 
 /// Compiles each rule of a request once. All its programs draw on one budget.
 pub(crate) struct Evaluator<'a> {
@@ -61,7 +47,7 @@ pub(crate) enum Outcome {
 
 impl<'a> Evaluator<'a> {
     pub fn new() -> Self {
-        budget::refill();
+        budget::start_object();
         Self { compiled: HashMap::new() }
     }
 
@@ -73,18 +59,19 @@ impl<'a> Evaluator<'a> {
 
 impl Program {
     fn new(source: &str) -> Result<Self, CelError> {
-        if source.len() > MAX_BYTES {
+        let limits = budget::limits();
+        if source.len() > limits.source_bytes {
             return Err(CelError::Syntax);
         }
         budget::charge(200 + 2 * source.len()).map_err(|_| CelError::Budget)?;
         let step = |depth: usize, byte| match byte {
-            b'(' => Some(depth + 1).filter(|depth| *depth <= MAX_DEPTH.into()),
+            b'(' => Some(depth + 1).filter(|depth| *depth <= limits.depth.into()),
             b')' => Some(depth.saturating_sub(1)),
             _ => Some(depth),
         };
         // The parser does not count plain parentheses.
         source.bytes().try_fold(0, step).ok_or(CelError::Syntax)?;
-        let parser = PrattParser::new().enable_optional_syntax(true).max_recursion_depth(MAX_DEPTH);
+        let parser = PrattParser::new().enable_optional_syntax(true).max_recursion_depth(limits.depth);
         let parsed = parser.parse(source).map_err(|_| CelError::Syntax)?;
         let (expression, functions) = rewrite::for_kubernetes(&parsed)?;
         Ok(Self { reads: reads::of(&parsed), env: Arc::new(library::environment(&functions)?), expression })
@@ -113,12 +100,10 @@ impl Program {
             let as_text = || result.downcast_ref::<CelString>().map(|result| Outcome::Text(result.inner().into()));
             Ok(as_bool.or_else(as_text).unwrap_or(Outcome::Other))
         };
-        match outcome() {
-            _ if budget::is_spent() => Err(CelError::Budget),
-            Ok(outcome) => Ok(outcome),
-            Err(ExecutionError::NoSuchKey(_)) => Err(CelError::NoSuchField),
-            Err(_) => Err(CelError::Evaluation),
-        }
+        let outcome = error::classified(outcome);
+        let is_spent = budget::is_spent();
+        budget::start_run();
+        if is_spent { Err(CelError::Budget) } else { outcome }
     }
 }
 
@@ -140,9 +125,4 @@ pub(crate) fn pay_for_operand(value: Json<'_>) -> Result<(), CelError> {
         .iter()
         .chain(value.members().iter().map(|member| &member.1))
         .try_for_each(|part| pay_for_operand(*part))
-}
-
-/// Any failure of the project's own functions. Its details could quote a private value, so it has none.
-fn failure() -> ExecutionError {
-    ExecutionError::InternalError(String::new())
 }

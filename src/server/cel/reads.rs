@@ -1,7 +1,9 @@
 //! Which fields of `self` and `oldSelf` a rule reads: to skip it when they are unchanged, and to blame them if not.
 
 use cel::IdedExpr;
-use cel::common::ast::{EntryExpr, Expr, LiteralValue, operators};
+use cel::common::ast::{Expr, LiteralValue, operators};
+
+use super::tree::children;
 
 /// A field, by its keys from the rule's node.
 #[derive(PartialEq, Eq)]
@@ -11,15 +13,32 @@ pub(crate) struct Read {
     pub is_presence: bool,
 }
 
-/// From the text alone: false only if the rule cannot read the member `key`.
+/// The members of `self` and `oldSelf` that a rule may read, from its text alone. `None` if it may read any.
+pub(crate) fn members_read(source: &str) -> Option<Vec<String>> {
+    fn split_name(text: &str) -> (&str, &str) {
+        let end = text.bytes().position(|c| !c.is_ascii_alphanumeric() && c != b'_').unwrap_or(text.len());
+        text.split_at_checked(end).unwrap_or_default()
+    }
+    let (mut members, mut rest) = (Vec::new(), source);
+    while let Some(start) = rest.bytes().position(|c| c.is_ascii_alphabetic() || c == b'_') {
+        let name;
+        (name, rest) = split_name(rest.get(start..)?);
+        if matches!(name, "self" | "oldSelf") {
+            let member;
+            (member, rest) = split_name(rest.strip_prefix(".?").or(rest.strip_prefix('.'))?);
+            // A comment could stand between a method's name and its arguments.
+            if member.is_empty() || rest.trim_start().starts_with('(') || rest.trim_start().starts_with("//") {
+                return None;
+            }
+            members.push(unescape(member));
+        }
+    }
+    Some(members)
+}
+
+/// False only if the rule cannot read the member `key`.
 pub(crate) fn may_read(source: &str, key: &str) -> bool {
-    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    source.split("elf").skip(1).any(|after| {
-        let Some(after) = after.strip_prefix(".?").or(after.strip_prefix('.')) else { return true };
-        let (name, rest) =
-            after.split_at_checked(after.find(|c| !is_name(c)).unwrap_or(after.len())).unwrap_or_default();
-        name.is_empty() || rest.trim_start().starts_with('(') || unescape(name) == key
-    })
+    members_read(source).is_none_or(|members| members.iter().any(|member| member == key))
 }
 
 /// A field's name, from the form that Kubernetes gives it in CEL.
@@ -73,22 +92,5 @@ fn chain(expression: &IdedExpr) -> Option<Vec<String>> {
             _ => None,
         },
         _ => None,
-    }
-}
-
-pub(super) fn children(expression: &IdedExpr) -> Vec<&IdedExpr> {
-    match &expression.expr {
-        Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
-        Expr::Comprehension(fold) => {
-            vec![&fold.iter_range, &fold.accu_init, &fold.loop_cond, &fold.loop_step, &fold.result]
-        }
-        Expr::List(list) => list.elements.iter().collect(),
-        Expr::Map(map) => (map.entries.iter())
-            .flat_map(|entry| {
-                if let EntryExpr::MapEntry(entry) = &entry.expr { vec![&entry.key, &entry.value] } else { Vec::new() }
-            })
-            .collect(),
-        Expr::Select(select) => vec![&select.operand],
-        _ => Vec::new(),
     }
 }

@@ -1,190 +1,60 @@
 //! Gives JSON the types that Kubernetes gives it in CEL.
 
-use std::any::Any;
-use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use cel::ExecutionError;
-use cel::common::traits::{Adder, Comparer, Subtractor};
-use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull, CelString, Kind, Type};
-use cel::common::value::{CowVal, StaticVal, Val};
+use base64::prelude::{BASE64_URL_SAFE, Engine as _};
+use cel::common::types::{CelBool, CelBytes, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull, CelString};
+use cel::common::value::Val;
 
-use super::{budget, failure};
+use super::budget;
+use super::collection::{HIDDEN, Unordered};
+use super::error::Result;
+use super::scalar::Scalar;
 use crate::server::crd::{RESOURCE_MEMBERS, Schema};
+use crate::server::formats;
 use crate::value::json::{Arena, Json};
 use crate::value::pattern::pair_items_by;
-use crate::value::quantity::Quantity;
-use crate::value::time::{Nanos, parse_duration, parse_timestamp};
 
-/// A set or a map list: equal to a list with the same items in any order.
-#[derive(Debug)]
-pub(super) struct Unordered(pub CelList<'static>);
-
-/// Kubernetes' scalar types. The crate's own times would bring in a time zone database.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Scalar {
-    Timestamp(Nanos),
-    Duration(Nanos),
-    Quantity(Quantity),
-    Version(semver::Version),
-    Address(std::net::IpAddr),
-    Network(ipnet::IpNet),
-    /// Of `format: byte`, still in base64: good for equality only.
-    Bytes(String),
-}
-
-/// Starts the key of a null or undeclared field, which counts in equality although no rule can select it.
-pub(super) const HIDDEN: char = '\0';
-
-static OWN_TYPE: Type = Type::simple_type(Kind::Opaque, "kubernetes");
-
-macro_rules! own_type {
-    () => {
-        fn get_type(&self) -> &Type {
-            &OWN_TYPE
-        }
-
-        fn cel_type() -> &'static Type {
-            &OWN_TYPE
-        }
-
-        fn as_any(&self) -> Option<&dyn Any> {
-            Some(self)
-        }
+/// A string in a format that CEL reads as a time or a duration.
+fn as_time(format: &str, text: &str) -> Option<Scalar> {
+    let parsed = match format {
+        "date-time" => formats::parse_date_time(text).map(|(moment, offset)| Scalar::Timestamp(moment, offset)),
+        "date" => formats::parse_date(text).map(|moment| Scalar::Timestamp(moment, 0)),
+        "duration" => formats::parse_loose_duration(text).map(Scalar::Duration),
+        _ => return None,
     };
+    Some(parsed.unwrap_or(Scalar::Invalid))
 }
 
-impl StaticVal for Unordered {}
-
-impl Val for Unordered {
-    own_type!();
-
-    fn equals(&self, other: &dyn Val) -> bool {
-        super::equality::equal(self, other).unwrap_or_default()
-    }
-
-    fn clone_as_boxed<'v>(&self) -> Box<dyn Val + 'v> {
-        Box::new(Self(self.0.iter().map(|item| item.clone_as_boxed()).collect::<Vec<_>>().into()))
-    }
-}
-
-impl StaticVal for Scalar {}
-
-impl Val for Scalar {
-    own_type!();
-
-    fn equals(&self, other: &dyn Val) -> bool {
-        other.downcast_ref() == Some(self)
-    }
-
-    fn clone_as_boxed<'v>(&self) -> Box<dyn Val + 'v> {
-        Box::new(self.clone())
-    }
-
-    fn as_comparer(&self) -> Option<&dyn Comparer> {
-        Some(self)
-    }
-
-    fn as_adder<'b, 'v>(&'b self) -> Option<&'b (dyn Adder + 'v)>
-    where
-        Self: 'v,
-    {
-        Some(self)
-    }
-
-    fn as_subtractor<'b, 'v>(&'b self) -> Option<&'b (dyn Subtractor + 'v)>
-    where
-        Self: 'v,
-    {
-        Some(self)
-    }
-}
-
-impl Comparer for Scalar {
-    fn compare(&self, other: &dyn Val) -> Result<Ordering, ExecutionError> {
-        match (self, other.downcast_ref::<Self>().ok_or_else(failure)?) {
-            (Self::Bytes(_), _) => Err(failure()),
-            (a, b) if std::mem::discriminant(a) == std::mem::discriminant(b) => Ok(a.cmp(b)),
-            _ => Err(failure()),
-        }
-    }
-}
-
-impl Scalar {
-    /// `self + sign * other`.
-    pub fn plus(&self, sign: i128, other: &dyn Val) -> Option<Self> {
-        let sum = |a: i128, b: i128| a.checked_add(b.checked_mul(sign)?);
-        let whole = other
-            .downcast_ref::<CelInt>()
-            .map(|number| Self::Quantity(Quantity(i128::from(*number.inner()) * Quantity::ONE)));
-        match (self, other.downcast_ref().or(whole.as_ref())?, sign) {
-            (Self::Duration(a), Self::Duration(b), _) | (Self::Timestamp(a), Self::Timestamp(b), -1) => {
-                sum(*a, *b).map(Self::Duration)
-            }
-            (Self::Timestamp(a), Self::Duration(b), _) | (Self::Duration(a), Self::Timestamp(b), 1) => {
-                sum(*a, *b).map(Self::Timestamp)
-            }
-            (Self::Quantity(a), Self::Quantity(b), _) => sum(a.0, b.0).map(|sum| Self::Quantity(Quantity(sum))),
-            _ => None,
-        }
-    }
-}
-
-impl Adder for Scalar {
-    fn add<'b, 'v>(&'b self, other: &(dyn Val + 'v)) -> Result<CowVal<'b, 'v>, ExecutionError>
-    where
-        Self: 'v,
-    {
-        self.plus(1, other).map(CowVal::owned).ok_or_else(failure)
-    }
-}
-
-impl Subtractor for Scalar {
-    fn sub<'b, 'v>(&'b self, other: &(dyn Val + 'v)) -> Result<CowVal<'b, 'v>, ExecutionError>
-    where
-        Self: 'v,
-    {
-        self.plus(-1, other).map(CowVal::owned).ok_or_else(failure)
-    }
-}
-
-/// The items of a list of either sort.
-pub(super) fn items<'b, 'v>(value: &'b (dyn Val + 'v)) -> Option<&'b [Box<dyn Val + 'v>]> {
-    value
-        .downcast_ref::<CelList>()
-        .map(CelList::inner)
-        .or_else(|| value.downcast_ref::<Unordered>().map(|list| list.0.inner()))
-}
-
-/// A string in a format that CEL knows; `Some(None)` if it does not keep to it.
-fn formatted(schema: Schema<'_>, text: &str) -> Option<Option<Scalar>> {
-    match schema.0.get("format").text() {
-        "date-time" => Some(parse_timestamp(text).map(Scalar::Timestamp)),
-        "date" => Some(parse_timestamp(&format!("{text}T00:00:00Z")).map(Scalar::Timestamp)),
-        "duration" => Some(parse_duration(text).map(Scalar::Duration)),
-        "byte" => Some(Some(Scalar::Bytes(text.into()))),
-        _ => None,
-    }
-}
-
-pub(super) fn typed<'a>(schema: Schema<'a>, value: Json<'a>) -> Result<Box<dyn Val>, ExecutionError> {
-    budget::charge(value.text().len() / budget::BYTES_PER_UNIT)?;
-    Ok(match value.read() {
-        Json::Null | Json::Unread(_) => Box::new(CelNull),
-        Json::Bool(value) => Box::new(CelBool::from(value)),
-        Json::Int(number) if schema.type_name() == "number" => Box::new(CelDouble::from(number as f64)),
-        Json::Int(number) => Box::new(CelInt::from(number)),
-        Json::Float(number) => Box::new(CelDouble::from(number)),
-        Json::Text(text) => match formatted(schema, text) {
-            Some(scalar) => Box::new(scalar.ok_or_else(failure)?),
-            None => Box::new(CelString::from(text.to_owned())),
+fn typed_text(format: &str, text: &str) -> Box<dyn Val> {
+    match as_time(format, text) {
+        Some(time) => Box::new(time),
+        // The server decodes with the URL alphabet, although the schema lets only the standard one through.
+        None if format == "byte" => match BASE64_URL_SAFE.decode(text) {
+            Ok(bytes) => Box::new(CelBytes::from(bytes)),
+            Err(_) => Box::new(Scalar::Invalid),
         },
-        Json::List(items) => {
+        None => Box::new(CelString::from(text.to_owned())),
+    }
+}
+
+pub(super) fn typed<'a>(schema: Schema<'a>, value: Json<'a>) -> Result<Box<dyn Val>> {
+    budget::charge(value.text().len() / budget::BYTES_PER_UNIT)?;
+    Ok(match (value.read(), schema.type_name()) {
+        (Json::Null | Json::Unread(_), _) => Box::new(CelNull),
+        (Json::Bool(value), "boolean" | "") => Box::new(CelBool::from(value)),
+        (Json::Int(number), "number") => Box::new(CelDouble::from(number as f64)),
+        (Json::Int(number), "integer" | "") => Box::new(CelInt::from(number)),
+        (Json::Float(number), "number" | "") => Box::new(CelDouble::from(number)),
+        (Json::Text(text), "string") => typed_text(schema.0.get("format").text(), text),
+        (Json::Text(text), "") => typed_text("", text),
+        (Json::List(items), "array" | "") => {
             let list =
-                CelList::from(items.iter().map(|item| typed(schema.items(), *item)).collect::<Result<Vec<_>, _>>()?);
-            if schema.list_type() == "atomic" { Box::new(list) } else { Box::new(Unordered(list)) }
+                CelList::from(items.iter().map(|item| typed(schema.items(), *item)).collect::<Result<Vec<_>>>()?);
+            let keys = || schema.list_keys().into_iter().map(String::from).collect();
+            if schema.list_type() == "atomic" { Box::new(list) } else { Box::new(Unordered { list, keys: keys() }) }
         }
-        Json::Map(members) => {
+        (Json::Map(members), "object" | "") => {
             let is_object = schema.properties().next().is_some();
             let member = |&(key, value): &(&str, Json<'a>)| {
                 budget::charge(key.len() / budget::BYTES_PER_UNIT)?;
@@ -194,8 +64,9 @@ pub(super) fn typed<'a>(schema: Schema<'a>, value: Json<'a>) -> Result<Box<dyn V
                     if is_object && !value.is_set() || is_unknown { format!("{HIDDEN}{key}") } else { key.to_owned() };
                 Ok((CelMapKey::from(name), typed(schema.member(key).unwrap_or_default(), value)?))
             };
-            Box::new(CelMap::from(members.iter().map(member).collect::<Result<HashMap<_, _>, ExecutionError>>()?))
+            Box::new(CelMap::from(members.iter().map(member).collect::<Result<HashMap<_, _>>>()?))
         }
+        _ => Box::new(Scalar::Invalid),
     })
 }
 
@@ -203,10 +74,9 @@ pub(super) fn typed<'a>(schema: Schema<'a>, value: Json<'a>) -> Result<Box<dyn V
 pub(crate) fn aligned<'a>(arena: &'a Arena, schema: Schema<'a>, old: Json<'a>, new: Json<'a>) -> Json<'a> {
     match (old.read(), new.read()) {
         _ if old == new => new,
-        (Json::Text(a), Json::Text(b))
-            if formatted(schema, a).flatten().is_some_and(|a| Some(Some(a)) == formatted(schema, b)) =>
-        {
-            new
+        (Json::Text(a), Json::Text(b)) => {
+            let time = |text| as_time(schema.0.get("format").text(), text);
+            if time(a).is_some() && time(a) == time(b) { new } else { old }
         }
         (Json::Map(members), Json::Map(_)) => arena.map(
             members

@@ -1,0 +1,85 @@
+//! Regular expressions, named formats, and the functions that build long strings.
+
+use std::rc::Rc;
+
+use cel::common::types::CelString;
+use regex_lite::Regex;
+
+use super::declare::Form::{Global, Method};
+use super::declare::{Args, Declaration, function};
+use super::times;
+use crate::server::cel::budget::{self, BYTES_PER_UNIT};
+use crate::server::cel::error::{Result, mistyped, unsupported};
+use crate::server::cel::scalar::Scalar;
+use crate::server::formats::{self, re2};
+
+pub(super) const FUNCTIONS: &[Declaration] = &[
+    ("matches", Method(1), function!(|a| regex(&a)?.is_match(a.text(0)?))),
+    ("matches", Global(2), function!(|a| regex(&a)?.is_match(a.text(0)?))),
+    ("find", Method(1), function!(|a| regex(&a)?.find(a.text(0)?).map_or("", |found| found.as_str()).to_owned())),
+    ("findAll", Method(1), function!(|a| find_all(&a)?)),
+    ("findAll", Method(2), function!(|a| find_all(&a)?)),
+    ("#replace", Method(2), function!(|a| replace(&a)?)),
+    ("#replace", Method(3), function!(|a| replace(&a)?)),
+    ("#join", Method(0), function!(|a| join(&a, "")?)),
+    ("#join", Method(1), function!(|a| join(&a, a.text(1)?)?)),
+    ("string", Global(1), function!(|a| spelt(a.scalar(0)?)?)),
+    ("format.named", Global(1), function!(|a| formats::named(a.text(0)?).map(|format| Scalar::Format(format.name)))),
+    ("validate", Method(1), function!(|a| complaints(a.scalar(0)?, a.text(1)?)?)),
+];
+
+/// The second argument, once a search through the first is paid for.
+fn regex(args: &Args<'_, '_>) -> Result<Rc<Regex>> {
+    const MOST_STATES: usize = 1024;
+    let (text, pattern) = (args.text(0)?, args.text(1)?);
+    let regex = if budget::is_tight() {
+        let states = if pattern.contains('{') { MOST_STATES } else { pattern.len() };
+        budget::charge(states.saturating_mul(text.len() + 8) / 16 + pattern.len())?;
+        re2::compile(pattern, 32 * MOST_STATES).map(Rc::new)
+    } else {
+        budget::charge(pattern.len().saturating_mul(text.len() + 8) / 16)?;
+        re2::cached(pattern)
+    };
+    regex.ok_or_else(|| unsupported("a pattern that is too large or has Unicode classes"))
+}
+
+fn find_all(args: &Args<'_, '_>) -> Result<Vec<String>> {
+    let (regex, text) = (regex(args)?, args.text(0)?);
+    // Each match may search to the end of the text again.
+    let per_match = if budget::is_tight() { text.len() } else { text.len() / BYTES_PER_UNIT };
+    let paid = |found: regex_lite::Match<'_>| budget::charge(1 + per_match).map(|()| found.as_str().to_owned());
+    regex.find_iter(text).take(args.limit(2)?).map(paid).collect()
+}
+
+fn replace(args: &Args<'_, '_>) -> Result<String> {
+    let (text, from, to, limit) = (args.text(0)?, args.text(1)?, args.text(2)?, args.limit(3)?);
+    budget::charge(text.len() / 8)?;
+    let count = text.matches(from).take(limit).count();
+    budget::charge(count.saturating_mul(to.len()) / BYTES_PER_UNIT)?;
+    Ok(text.replacen(from, to, count))
+}
+
+fn join(args: &Args<'_, '_>, separator: &str) -> Result<String> {
+    let parts = args.list(0)?.iter().map(|part| part.downcast_ref::<CelString>().map(CelString::inner));
+    let parts = parts.collect::<Option<Vec<_>>>().ok_or_else(mistyped)?;
+    budget::charge(parts.len().saturating_mul(separator.len()) / BYTES_PER_UNIT)?;
+    Ok(parts.join(separator))
+}
+
+fn spelt(value: &Scalar) -> Result<String> {
+    match value {
+        Scalar::Timestamp(moment, offset) => times::spell_timestamp(*moment, *offset),
+        Scalar::Duration(span) => Ok(format!("{}s", *span as f64 / 1e9)),
+        Scalar::Address(address) => Ok(address.to_string()),
+        Scalar::Network(network) => Ok(network.to_string()),
+        _ => Err(mistyped()),
+    }
+}
+
+/// The server words its complaints otherwise, and may have two.
+fn complaints(format: &Scalar, text: &str) -> Result<Option<Vec<String>>> {
+    let Scalar::Format(name) = format else { return Err(mistyped()) };
+    budget::charge(text.len() / 8)?;
+    let format = formats::named(name).ok_or_else(mistyped)?;
+    Ok((!(format.holds)(text)).then(|| vec![format!("must be {}", format.words)]))
+}
