@@ -125,6 +125,11 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn start() -> Result<Self> {
+        Self::start_with(&[])
+    }
+
+    /// `flags` are for kube-apiserver.
+    pub fn start_with(flags: &[&str]) -> Result<Self> {
         let workspace = Workspace::new()?;
         workspace.write("tokens.csv", USERS)?;
         let (port, clients, peers) =
@@ -140,10 +145,17 @@ impl Cluster {
              --service-account-issuer=https://127.0.0.1 --service-cluster-ip-range=10.96.0.0/16 --disable-admission-plugins=ServiceAccount"
         );
         let etcd = Server::start(Command::new("etcd").args(etcd.split(' ')), workspace.path())?;
-        let mut api = Server::start(Command::new("kube-apiserver").args(api.split(' ')), workspace.path())?;
+        let mut api = Server::start(Command::new("kube-apiserver").args(api.split(' ')).args(flags), workspace.path())?;
         let admin = Client { agent: workspace.agent.clone(), url: format!("https://127.0.0.1:{port}"), token: "admin" };
         api.wait_until(|| admin.get("/readyz").and(admin.get("/api/v1/namespaces/default")).is_ok())?;
         Ok(Self { _servers: [api, etcd], admin, workspace })
+    }
+
+    /// kube-controller-manager with these controllers, joined by commas. It listens on no port.
+    pub fn controllers(&self, names: &str) -> Result<Server> {
+        let mut command = Command::new("kube-controller-manager");
+        command.args(["--secure-port=0", "--leader-elect=false", "--controllers", names]);
+        Server::start(command.arg("--kubeconfig").arg(self.kubeconfig("admin")?), self.workspace.path())
     }
 
     pub fn kubeconfig(&self, token: &str) -> Result<PathBuf> {

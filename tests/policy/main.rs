@@ -7,6 +7,7 @@ mod custom_resources;
 mod locks;
 mod messages;
 mod parsers;
+mod pointer;
 mod properties;
 mod settings;
 mod status_metadata;

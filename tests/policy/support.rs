@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 use write_guard_policy::time::{Nanos, SECOND};
 use write_guard_policy::{Host, Response};
 
+pub use crate::pointer::set;
+
 /// The clock of every test: 2030-01-01T00:00:00Z.
 const NOW: Nanos = 1_893_456_000 * SECOND;
 pub const SPEC_SCHEMA: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
@@ -20,22 +22,6 @@ pub fn test_data(name: &str) -> Value {
 
 pub fn widget_crd() -> Value {
     test_data("widget-crd.yaml")
-}
-
-/// Sets the value at a JSON Pointer, making the maps on the way. `null` removes, and `-` appends.
-pub fn set(root: &mut Value, pointer: &str, value: Value) {
-    let (parent, key) = pointer.rsplit_once('/').unwrap();
-    if root.pointer(parent).is_none_or(Value::is_null) {
-        set(root, parent, if key == "-" { json!([]) } else { json!({}) });
-    }
-    let key = key.replace("~1", "/");
-    match (root.pointer_mut(parent).unwrap(), value) {
-        (Value::Array(items), value) if key == "-" => items.push(value),
-        (Value::Array(items), Value::Null) => drop(items.remove(key.parse().unwrap())),
-        (Value::Array(items), value) => items[key.parse::<usize>().unwrap()] = value,
-        (parent, Value::Null) => drop(parent.as_object_mut().unwrap().remove(&key)),
-        (parent, value) => parent[key] = value,
-    }
 }
 
 /// `value` with edits, given as a YAML map from pointers to values.
