@@ -49,6 +49,7 @@ impl Registry {
             .replace("registry.example.com", &self.address)
             .replace("kwctl run", &format!("kwctl run {sources} {trust}")))
         .replace("kwctl pull", &format!("kwctl pull {sources} {trust}"))
+        .replace("kwctl verify", &format!("kwctl verify {sources} {trust}"))
         .replace("kwctl push", &format!("kwctl push {sources}"))
         .replace("kwctl inspect", &format!("kwctl inspect {sources}"));
         let mut shell = Command::new("bash");

@@ -63,6 +63,16 @@ impl Webhooks {
         policies: &[(String, std::path::PathBuf, Value)],
         kubeconfig: Option<std::path::PathBuf>,
     ) -> Result<Self> {
+        Self::policy_server_logging(workspace, policies, kubeconfig, "--log-fmt=json --log-level=warn")
+    }
+
+    /// With these flags for its log, which is policy-server.log in the workspace.
+    pub fn policy_server_logging(
+        workspace: &Workspace,
+        policies: &[(String, std::path::PathBuf, Value)],
+        kubeconfig: Option<std::path::PathBuf>,
+        logging: &str,
+    ) -> Result<Self> {
         let entry = |(name, module, spec): &(String, std::path::PathBuf, Value)| {
             let entry = json!({
                 "module": format!("file://{}", module.display()), "settings": spec["settings"], "policyMode": spec["mode"],
@@ -75,7 +85,7 @@ impl Webhooks {
         let (port, probe) = (free_port()?, free_port()?);
         let flags = format!(
             "--addr=127.0.0.1 --port={port} --readiness-probe-port={probe} --cert-file=tls.crt --key-file=tls.key --policies=policies.yml \
-             --log-fmt=json --log-level=warn --ignore-kubernetes-connection-failure"
+             {logging} --ignore-kubernetes-connection-failure"
         );
         let mut command = Command::new("policy-server");
         command.args(flags.split(' ')).arg("--sigstore-trust-config").arg(workspace.trust_root()?);
