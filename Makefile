@@ -43,7 +43,7 @@ test: annotated-policy.wasm
 	cargo test --locked --workspace
 
 e2e-tests: annotated-policy.wasm programs
-	scripts/install-tools etcd kube-apiserver kube-controller-manager kubectl helm oras docker-registry
+	scripts/install-tools etcd kube-apiserver kube-controller-manager kubectl helm helm3 oras docker-registry
 	cargo test --locked --workspace --test 'e2e_*' -- --include-ignored --test-threads 1
 	@# Where what a test needs is missing, it shows as ignored.
 	cargo test --locked --workspace --test needs_kwctl -- --test-threads 1 $$(command -v kwctl >/dev/null && echo --ignored)
