@@ -68,7 +68,7 @@ fuzz:
 
 fmt:
 	cargo fmt --all --check
-	rustfmt --edition 2024 --check fuzz/fuzz_targets/*.rs
+	rustfmt --edition 2024 --check fuzz/fuzz_targets/*.rs src/review/rules/*.rs
 
 lint: programs
 	cargo clippy --locked --workspace --all-targets -- -D warnings

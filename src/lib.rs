@@ -1,21 +1,19 @@
 //! write-guard: tells a writer when Kubernetes will refuse a write, or store something else.
 //!
-//! There is one way through: bytes, [`Write`], rules, [`Finding`]s with their actions, [`Response`].
-//! The rules are pure; the clock and the CRD look-up come from a [`Host`].
+//! [`validate`] and [`validate_settings`] answer Kubewarden's calls, with the clock and the CRD look-up from a [`Host`].
+//! The deprecated items are the first release's interface to the `write-guard` command, and keep working.
 
 mod kubewarden;
+mod released;
 mod review;
 mod server;
 mod value;
 
 pub use kubewarden::admission::{validate, validate_settings};
+pub use kubewarden::host::Host;
 pub use kubewarden::response::{LogLine, Response};
-pub use review::context::{Host, findings};
-pub use review::findings::Finding;
-pub use review::{rules, settings};
-pub use server::write::{Operation, Write};
-pub use server::{crd, kinds as builtin};
-pub use value::{glob, json, path, pattern, quantity, text, time};
+#[allow(deprecated)]
+pub use released::*;
 
 /// What the `write-guard` command is built on. This is no interface: any release may change it.
 #[doc(hidden)]

@@ -17,5 +17,5 @@ fn by_table(pattern: &str, text: &[char]) -> bool {
 
 libfuzzer_sys::fuzz_target!(|input: (&str, &str)| {
     let (pattern, text) = input;
-    assert_eq!(write_guard_policy::glob::matches(pattern, text), by_table(pattern, &text.chars().collect::<Vec<_>>()));
+    assert_eq!(write_guard_policy::internal::value::glob::matches(pattern, text), by_table(pattern, &text.chars().collect::<Vec<_>>()));
 });

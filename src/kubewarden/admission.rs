@@ -1,16 +1,22 @@
 //! From the engine's bytes to its answer. Whatever goes wrong here ends in `not-checked`, never in an error.
 
-use crate::kubewarden::response::Response;
-use crate::review::context::{Host, Review};
-use crate::review::findings::{Detail, Report};
+use super::host::{Host, Hosted};
+use super::response::Response;
+use crate::review::context::Review;
+use crate::review::findings::Detail;
+use crate::review::lookup::MAX_BYTES;
 use crate::review::rules::locked_field;
-use crate::review::settings::{Settings, SettingsError};
-use crate::server::write::{Envelope, Operation, RequestError, Write};
-use crate::value::json::{self, Arena, Json};
-use crate::value::text;
+use crate::review::run;
+use crate::review::settings::Settings;
+use crate::review::settings_reader::SettingsError;
+use crate::server::write::{Operation, RequestError, Write};
+use crate::value::json::{self, Arena, Json, Plan};
+use crate::value::path::Path;
+use crate::value::{budget, text};
 
-/// The largest payload, and the largest CRD from the cluster, that is checked.
-pub(crate) const MAX_BYTES: usize = 8 << 20;
+/// The cap on the rules' work for one request, in estimated instructions. With reading the payload and writing the
+/// response, a request stays below 3 billion: a quarter of the engine's one-second tick.
+const BUDGET: i64 = 1_500_000_000;
 
 #[derive(Debug, thiserror::Error)]
 enum Unreadable {
@@ -24,8 +30,6 @@ enum Unreadable {
     Value,
     #[error(transparent)]
     Request(#[from] RequestError),
-    #[error("the settings are invalid: {0}")]
-    Settings(SettingsError),
 }
 
 fn parse<'a>(arena: &'a Arena, payload: &'a [u8]) -> Result<(&'a str, Json<'a>), String> {
@@ -53,21 +57,13 @@ pub fn validate(payload: &[u8], host: &dyn Host) -> Response {
     let (text, root) = match parse(&arena, payload) {
         Ok(parsed) => parsed,
         Err(cause) => {
-            return unchecked(
-                &Write::from_request(Json::Null),
-                &Settings::default(),
-                Unreadable::NotJson(cause),
-                false,
-            );
+            return unchecked(&Write::from_request(Json::Null), &Settings::default(), Unreadable::NotJson(cause));
         }
     };
     let write = Write::from_request(root.get("request"));
     let settings = match Settings::read(root.get("settings")) {
         Ok(settings) => settings,
-        Err(error) => {
-            let may_be_locked = write.operation == Operation::Update && !root.at("settings.locks").is_zero();
-            return unchecked(&write, &Settings::default(), Unreadable::Settings(error), may_be_locked);
-        }
+        Err(error) => return with_bad_settings(&write, root.get("settings"), error),
     };
     let checked = if payload.len() > MAX_BYTES {
         Err(Unreadable::TooLarge)
@@ -76,7 +72,7 @@ pub fn validate(payload: &[u8], host: &dyn Host) -> Response {
     } else {
         check(&arena, &write, &settings, host)
     };
-    checked.unwrap_or_else(|cause| unchecked(&write, &settings, cause, locked_field::may_cover(&write, &settings)))
+    checked.unwrap_or_else(|cause| unchecked(&write, &settings, cause))
 }
 
 fn check<'a>(
@@ -86,23 +82,58 @@ fn check<'a>(
     host: &dyn Host,
 ) -> Result<Response, Unreadable> {
     write.check_shape()?;
-    let report = Review::new(arena, write, settings, host).run(Detail::ADMISSION);
+    let host = Hosted(host);
+    let review = Review::new(arena, write, settings, &host);
+    let report = budget::capped(BUDGET, || run::review(&review, Detail::ADMISSION));
     let response = Response::new(write, report);
     if arena.met_unreadable() { Err(Unreadable::Value) } else { Ok(response) }
 }
 
-fn unchecked<'a>(write: &Write<'a>, settings: &Settings<'a>, cause: Unreadable, may_be_locked: bool) -> Response {
+fn unchecked<'a>(write: &Write<'a>, settings: &Settings<'a>, cause: Unreadable) -> Response {
     let remedy = match cause {
         Unreadable::TooLarge | Unreadable::TooDeep => {
             "Split or flatten the object, or leave its kind out of the policy's rules."
         }
-        Unreadable::Settings(_) => "Correct the policy's settings.",
         _ => "Send an AdmissionRequest as the API server writes it.",
     };
-    let mut report = Report::new(settings, write, write.target_kind(), Detail::ADMISSION);
-    report.not_checked(&Default::default(), || (format!("no rule ran: {cause}"), remedy.into()));
-    if may_be_locked {
-        locked_field::report_unchecked(&mut report, &Default::default(), &cause.to_string());
+    Response::new(write, run::unchecked(write, settings, &cause.to_string(), remedy, Detail::ADMISSION))
+}
+
+fn with_bad_settings<'a>(write: &Write<'a>, written: Json<'a>, error: SettingsError) -> Response {
+    let (settings, cause) = (Settings::default(), format!("the settings are invalid: {error}"));
+    let mut report = run::unchecked(write, &settings, &cause, "Correct the policy's settings.", Detail::ADMISSION);
+    if write.operation == Operation::Update && !written.get("locks").is_zero() {
+        locked_field::report_unchecked(&mut report, &Path::default(), &cause);
     }
     Response::new(write, report)
+}
+
+/// How far a payload is parsed up front: down to the members of `metadata`, `spec` and `status`.
+#[derive(Clone, Copy)]
+enum Envelope {
+    Payload,
+    Request,
+    Settings,
+    Objects,
+    Object,
+    Members,
+}
+
+impl Plan for Envelope {
+    fn member(self, key: &str) -> Option<Self> {
+        match (self, key) {
+            (Self::Payload, "request") => Some(Self::Request),
+            (Self::Payload, "settings") => Some(Self::Settings),
+            (Self::Settings, "crds") => Some(Self::Objects),
+            (Self::Request, "object" | "oldObject") => Some(Self::Object),
+            (Self::Request, "kind" | "resource") | (Self::Object, "metadata" | "spec" | "status") => {
+                Some(Self::Members)
+            }
+            _ => None,
+        }
+    }
+
+    fn item(self) -> Option<Self> {
+        matches!(self, Self::Objects).then_some(Self::Object)
+    }
 }

@@ -6,8 +6,10 @@ use kubewarden_policy_sdk::settings::SettingsValidationResponse;
 use slog::Drain;
 use wapc_guest::{CallResult, host_call, register_function};
 
+use super::admission;
+use super::host::Host;
+use super::response::LogLine;
 use crate::value::time::Nanos;
-use crate::{Host, LogLine};
 
 #[allow(unsafe_code)]
 #[unsafe(no_mangle)]
@@ -18,12 +20,12 @@ extern "C" fn wapc_init() {
 }
 
 fn validate_settings(payload: &[u8]) -> CallResult {
-    let message = crate::validate_settings(payload).err();
+    let message = admission::validate_settings(payload).err();
     Ok(serde_json::to_vec(&SettingsValidationResponse { valid: message.is_none(), message })?)
 }
 
 fn validate(payload: &[u8]) -> CallResult {
-    let response = crate::validate(payload, &Kubewarden);
+    let response = admission::validate(payload, &Kubewarden);
     response.log.iter().for_each(log);
     Ok(serde_json::to_vec(&response)?)
 }

@@ -3,4 +3,5 @@
 pub mod admission;
 #[cfg(target_arch = "wasm32")]
 mod guest;
+pub mod host;
 pub mod response;

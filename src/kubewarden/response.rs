@@ -7,15 +7,19 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::review::findings::{Finding, Report};
-use crate::review::rules::Rule;
-use crate::review::settings::Action;
+use crate::review::rule::Action;
+use crate::review::rules::{self, immutable_field};
 use crate::server::write::{Operation, Write};
+use crate::value::abridge;
+use crate::value::path::{Path, Step};
 use crate::value::text::{printable, shorten};
 
 /// The API server cuts longer warnings, and drops those past 4,096 characters in all.
 const WARNING_BYTES: usize = 256;
 const MOST_WARNINGS: usize = 12;
 const MOST_ANNOTATED: usize = 100;
+/// Of a problem or a remedy, before it is fitted into a line.
+const LONGEST_WORDS: usize = 4096;
 const POINTER_BYTES: usize = 2048;
 
 /// Kubewarden's `ValidationResponse`. The SDK's own type would need a tree of the whole repaired object.
@@ -81,9 +85,9 @@ impl Response {
         }
         let total: usize = report.totals.iter().map(|total| total.2).sum();
         let denied = |rule| report.totals.iter().any(|total| (total.0, total.1) == (rule, Action::Deny));
-        let denying: Vec<Rule> = Rule::ALL.into_iter().filter(|rule| denied(*rule)).collect();
+        let denying: Vec<_> = rules::ALL.iter().copied().filter(|rule| denied(*rule)).collect();
         // Flux deletes and recreates on a 422 or its words, so only what the server would refuse anyway may have them.
-        let code = (!denying.is_empty()).then_some(if denying == [Rule::ImmutableField] { 422 } else { 403 });
+        let code = (!denying.is_empty()).then_some(if denying == [&immutable_field::RULE] { 422 } else { 403 });
         let subject = format!("{} {}", shorten(report.kind, 40), shorten(write.name, 48));
         let line = |finding: &Finding<'_>, bytes| line(finding, subject.trim(), bytes, code == Some(403));
 
@@ -103,14 +107,14 @@ impl Response {
             format!("{}{}", if code == Some(422) { "field is immutable: " } else { "" }, lines.join(" "))
         });
         let annotated: Vec<_> = (findings.iter().take(MOST_ANNOTATED))
-            .map(|finding| Annotated { rule: finding.rule.id(), path: pointer(finding), action: finding.action.id() })
+            .map(|finding| Annotated { rule: finding.rule.id, path: pointer(finding), action: finding.action.id() })
             .collect();
         let log_line = |rule| {
             let of_rule = || findings.iter().filter(move |finding| finding.rule == rule);
             let first = of_rule().next()?;
             let field = |text: &str| printable(&shorten(text, 512));
             Some(LogLine {
-                rule: first.rule.id(),
+                rule: first.rule.id,
                 action: first.action.id(),
                 kind: field(report.kind),
                 namespace: field(write.namespace),
@@ -128,7 +132,7 @@ impl Response {
             mutated_object: report.repaired.filter(|_| code.is_none()).and_then(|object| to_raw_value(&object).ok()),
             audit_annotations: BTreeMap::from([("findings", serde_json::to_string(&annotated).unwrap_or_default())]),
             warnings,
-            log: Rule::ALL.into_iter().filter_map(log_line).collect(),
+            log: rules::ALL.iter().copied().filter_map(log_line).collect(),
         }
     }
 }
@@ -140,7 +144,7 @@ fn most_important_first(mut findings: Vec<Finding<'_>>) -> Vec<Finding<'_>> {
         .map(|finding| {
             let is_repeat = seen.contains(&(finding.rule, finding.action));
             seen.extend((!is_repeat).then_some((finding.rule, finding.action)));
-            ((is_repeat, Reverse(finding.action), finding.rule), finding)
+            ((is_repeat, Reverse(finding.action), rules::position(finding.rule)), finding)
         })
         .collect();
     ranked.sort_by_key(|entry| entry.0);
@@ -149,24 +153,26 @@ fn most_important_first(mut findings: Vec<Finding<'_>>) -> Vec<Finding<'_>> {
 
 /// An absurdly long pointer is cut back to an ancestor, so that it still points somewhere true.
 fn pointer(finding: &Finding<'_>) -> String {
-    let mut pointer = finding.path.pointer();
-    if pointer.len() > POINTER_BYTES {
-        pointer.truncate(pointer.bytes().take(POINTER_BYTES).rposition(|byte| byte == b'/').unwrap_or_default());
-    }
-    pointer
+    let mut bytes = 0;
+    let fits = |step: &&Step<'_>| {
+        bytes += if let Step::Key(key) = step { 1 + key.len() } else { 8 };
+        bytes <= POINTER_BYTES
+    };
+    Path(finding.path.0.iter().take_while(fits).copied().collect()).pointer()
 }
 
 /// One line of at most `bytes`. The remedy gives way first, but keeps enough to be of use.
 fn line(finding: &Finding<'_>, subject: &str, bytes: usize, avoids_flux_cue: bool) -> String {
     let clean = |text: &str| {
-        let text = printable(&shorten(text, 2 * bytes));
+        let text = printable(&shorten(text, LONGEST_WORDS));
         if avoids_flux_cue { without_flux_cue(&text) } else { text }
     };
     let subject = if subject.is_empty() { String::new() } else { format!("{}: ", shorten(&clean(subject), 90)) };
-    let (head, problem) = (format!("{}: {subject}", finding.rule.id()), clean(&finding.problem));
+    let (head, problem) = (format!("{}: {subject}", finding.rule.id), clean(&finding.problem));
     let room = bytes.saturating_sub(head.len() + ". ".len());
-    let remedy = shorten(&clean(&finding.remedy), room.saturating_sub(problem.len()).max(room * 2 / 5));
-    format!("{head}{}. {remedy}", shorten(&problem, room.saturating_sub(remedy.len()))).trim_end().into()
+    let remedy = abridge::sentences(&clean(&finding.remedy), room.saturating_sub(problem.len()).max(room * 2 / 5));
+    let problem = abridge::clause(&problem, room.saturating_sub(remedy.len()));
+    format!("{head}{problem}{} {remedy}", if problem.ends_with("...") { "" } else { "." }).trim_end().into()
 }
 
 fn without_flux_cue(text: &str) -> String {

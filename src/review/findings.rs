@@ -1,17 +1,18 @@
 //! What the rules found, each finding with the action that the settings give it.
 
-use crate::review::rules::Rule;
-use crate::review::settings::{Action, Actions, Settings};
+use crate::review::rule::{Action, NOT_CHECKED, Rule};
+use crate::review::settings::{Actions, Settings};
+use crate::server::privacy;
 use crate::server::write::Write;
+use crate::value::budget;
 use crate::value::json::Json;
 use crate::value::path::Path;
-use crate::value::text;
 
 /// One thing that a rule reports.
 #[derive(Clone, Debug)]
 pub struct Finding<'a> {
     /// The rule.
-    pub rule: Rule,
+    pub rule: &'static Rule,
     /// Never [`Action::Off`].
     pub action: Action,
     /// Where in the object.
@@ -20,59 +21,94 @@ pub struct Finding<'a> {
     pub problem: String,
     /// What to do: whole sentences.
     pub remedy: String,
-}
-
-impl<'a> Finding<'a> {
-    /// A `not-checked` finding from outside the rules; `None` if the settings turn it off.
-    pub fn not_checked(
-        write: &Write<'a>,
-        settings: &Settings<'a>,
-        path: Path<'a>,
-        problem: String,
-        remedy: String,
-    ) -> Option<Self> {
-        let mut report = Report::new(settings, write, write.kind, Detail::EVERYTHING);
-        report.not_checked(&path, || (problem, remedy));
-        report.findings.pop()
-    }
+    /// It may happen, rather than will. The command shows it and does not fail.
+    pub is_note: bool,
 }
 
 /// How many findings of one rule and action are kept, and how many of those are put into words.
 #[derive(Clone, Copy)]
-pub(crate) struct Detail {
-    pub kept: usize,
-    pub worded: usize,
+pub struct Detail {
+    kept: usize,
+    worded: usize,
 }
 
 impl Detail {
+    /// As much as a response has room for.
     pub const ADMISSION: Self = Self { kept: 100, worded: 12 };
+    /// Every finding, in words.
     pub const EVERYTHING: Self = Self { kept: usize::MAX, worded: usize::MAX };
 }
 
-pub(crate) struct Report<'s, 'a> {
+/// The findings for one write.
+pub struct Report<'s, 'a> {
+    /// The settings, as they apply to the write.
     pub actions: Actions<'s, 'a>,
+    /// The kind that is written to.
     pub kind: &'a str,
+    /// Those that were kept.
     pub findings: Vec<Finding<'a>>,
     /// Counts all findings, kept or not.
-    pub totals: Vec<(Rule, Action, usize)>,
+    pub totals: Vec<(&'static Rule, Action, usize)>,
+    /// The object to store in place of the one that was sent.
     pub repaired: Option<Json<'a>>,
     detail: Detail,
 }
 
+/// The problem and the remedy.
+pub type Words = (String, String);
+
 impl<'s, 'a> Report<'s, 'a> {
+    /// An empty `kind` is one that could not be found out.
     pub fn new(settings: &'s Settings<'a>, write: &Write<'a>, kind: &'a str, detail: Detail) -> Self {
         let actions = Actions::new(settings, write, kind);
         let kind = if kind.is_empty() { write.kind } else { kind };
         Self { actions, kind, findings: Vec::new(), totals: Vec::new(), repaired: None, detail }
     }
 
-    /// `words` gives the problem and the remedy, and runs only if they will be shown.
-    pub fn add(&mut self, rule: Rule, path: &Path<'a>, words: impl FnOnce() -> (String, String)) {
+    /// A finding. `words` runs only if they will be shown.
+    pub fn add(&mut self, rule: &'static Rule, path: &Path<'a>, words: impl FnOnce() -> Words) {
         self.add_as(rule, self.actions.at(rule, path), path, words);
     }
 
-    pub fn add_as(&mut self, rule: Rule, action: Action, path: &Path<'a>, words: impl FnOnce() -> (String, String)) {
-        if action == Action::Off {
+    /// A finding whose action the rule has worked out itself.
+    pub fn add_as(&mut self, rule: &'static Rule, action: Action, path: &Path<'a>, words: impl FnOnce() -> Words) {
+        self.add_graded(rule, action, path, false, words);
+    }
+
+    /// What may happen. No preset denies it; an action that the user has set applies.
+    pub fn note(&mut self, rule: &'static Rule, path: &Path<'a>, words: impl FnOnce() -> Words) {
+        let action = self.actions.chosen(rule, path).unwrap_or_else(|| self.actions.at(rule, path).min(Action::Warn));
+        self.add_graded(rule, action, path, true, words);
+    }
+
+    /// What could not be checked.
+    pub fn not_checked(&mut self, path: &Path<'a>, words: impl FnOnce() -> Words) {
+        self.add(&NOT_CHECKED, path, words);
+    }
+
+    /// A finding whose problem reads `<lead> <path> (<old> -> <new>)`.
+    pub fn add_change(
+        &mut self,
+        rule: &'static Rule,
+        lead: &str,
+        path: &Path<'a>,
+        change: [Json<'a>; 2],
+        remedy: impl FnOnce() -> String,
+    ) {
+        let (kind, [old, new]) = (self.kind, change);
+        self.add(rule, path, || (format!("{lead} {path} ({})", privacy::change(kind, path, old, new)), remedy()));
+    }
+
+    /// A finding or a note, with an action that the rule has worked out itself.
+    pub fn add_graded(
+        &mut self,
+        rule: &'static Rule,
+        action: Action,
+        path: &Path<'a>,
+        is_note: bool,
+        words: impl FnOnce() -> Words,
+    ) {
+        if action == Action::Off || budget::is_spent() {
             return;
         }
         let earlier = match self.totals.iter_mut().find(|total| (total.0, total.1) == (rule, action)) {
@@ -83,25 +119,17 @@ impl<'s, 'a> Report<'s, 'a> {
             }
         };
         if earlier < self.detail.kept {
-            let (problem, remedy) = if earlier < self.detail.worded { words() } else { Default::default() };
-            self.findings.push(Finding { rule, action, path: path.clone(), problem, remedy });
+            let (problem, remedy) = if earlier < self.detail.worded { words() } else { Words::default() };
+            self.findings.push(Finding { rule, action, path: path.clone(), problem, remedy, is_note });
         }
     }
 
-    pub fn not_checked(&mut self, path: &Path<'a>, words: impl FnOnce() -> (String, String)) {
-        self.add(Rule::NotChecked, path, words);
-    }
-
-    /// A finding whose problem reads `<lead> <path> (<old> -> <new>)`.
-    pub fn add_change(
-        &mut self,
-        rule: Rule,
-        lead: &str,
-        path: &Path<'a>,
-        change: [Json<'a>; 2],
-        remedy: impl FnOnce() -> String,
-    ) {
-        let (kind, [old, new]) = (self.kind, change);
-        self.add(rule, path, || (format!("{lead} {path} ({})", text::change(kind, path, old, new)), remedy()));
+    /// Forgets what one rule found.
+    pub(crate) fn retract(&mut self, rule: &'static Rule) {
+        self.findings.retain(|finding| finding.rule != rule);
+        self.totals.retain(|total| total.0 != rule);
+        if !self.totals.iter().any(|total| total.1 == Action::Repair) {
+            self.repaired = None;
+        }
     }
 }

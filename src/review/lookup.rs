@@ -1,23 +1,41 @@
 //! Finds a request's CRD in the settings or the cluster, asking for and parsing no more than is needed.
 
-use crate::kubewarden::admission::MAX_BYTES;
-use crate::review::context::Review;
-use crate::server::crd::{CrdError, Definition};
+use crate::server::crd::{self, CrdError, Definition};
+use crate::server::write::Write;
 use crate::value::json::{Arena, Json, Plan};
 use crate::value::path::Path;
 use crate::value::text::shorten;
+use crate::value::time::Nanos;
+
+/// The largest payload, and the largest CRD from the cluster, that is checked.
+pub(crate) const MAX_BYTES: usize = 8 << 20;
+
+/// The world outside the write.
+pub trait Surroundings {
+    /// The time, if the clock can be read.
+    fn now(&self) -> Option<Nanos>;
+
+    /// A CRD as JSON, with the schemas of at least `parts`; `None` if there is none, or no cluster to ask.
+    fn crd(&self, _name: &str, _parts: Parts) -> Result<Option<Vec<u8>>, LookupError> {
+        Ok(None)
+    }
+}
 
 /// The top-level members whose schemas are wanted.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Parts(u8);
+pub struct Parts(u8);
 
 impl Parts {
     /// Names and subresources only.
     pub const NONE: Self = Self(0);
-    const SPEC: Self = Self(1);
-    const STATUS: Self = Self(2);
+    /// `spec`.
+    pub const SPEC: Self = Self(1);
+    /// `status`.
+    pub const STATUS: Self = Self(2);
+    /// The whole schema.
     pub const ALL: Self = Self(7);
 
+    /// Those that describe these members.
     pub fn of<'k>(members: impl IntoIterator<Item = &'k str>) -> Self {
         let part = |member| match member {
             "apiVersion" | "kind" | "metadata" => Self::NONE,
@@ -28,68 +46,41 @@ impl Parts {
         Self(members.into_iter().fold(0, |all, member| all | part(member).0))
     }
 
-    fn include(self, other: Self) -> bool {
+    /// Whether all of `other` are among these.
+    pub fn include(self, other: Self) -> bool {
         self.0 & other.0 == other.0
-    }
-
-    fn field_masks(self) -> Vec<&'static str> {
-        macro_rules! in_schema {
-            ($($keyword:literal),+) => { &[$(concat!("spec.versions.schema.openAPIV3Schema.", $keyword)),+] };
-        }
-        let schema: &[&[&str]] = match self {
-            Self::NONE => &[],
-            Self::ALL => &[&["spec.versions.schema"]],
-            _ => &[
-                in_schema!(
-                    "type",
-                    "additionalProperties",
-                    "x-kubernetes-preserve-unknown-fields",
-                    "x-kubernetes-validations"
-                ),
-                if self.include(Self::SPEC) { in_schema!("properties.spec") } else { &[] },
-                if self.include(Self::STATUS) { in_schema!("properties.status") } else { &[] },
-            ],
-        };
-        let always =
-            ["spec.names.kind", "spec.preserveUnknownFields", "spec.versions.name", "spec.versions.subresources"];
-        always.into_iter().chain(schema.iter().flat_map(|masks| masks.iter().copied())).collect()
     }
 }
 
 /// Why a CRD that may exist could not be used.
-#[derive(Clone, Debug, thiserror::Error)]
-pub(crate) enum LookupError {
-    #[error("the policy may not look up CRDs")]
-    NotGranted,
-    #[error("the policy server's service account may not read CRDs")]
-    Forbidden,
-    #[error("looking up the CRD failed: {0}")]
-    Failed(String),
-    #[error("the CRD is larger than 8 MiB")]
-    TooLarge,
-    #[error("the CRD cannot be read: {0}")]
-    Unreadable(String),
-    #[error("the CRD is malformed: {0}")]
-    Malformed(#[from] CrdError),
-    #[error("the CRD has no version {0}")]
-    NoVersion(String),
+#[derive(Clone, Debug)]
+pub struct LookupError {
+    /// A clause without a full stop.
+    pub problem: String,
+    /// Whole sentences.
+    pub remedy: &'static str,
+    /// The CRD is sound, but has no version of the write's name.
+    pub lacks_version: bool,
 }
 
 impl LookupError {
-    pub fn remedy(&self) -> &'static str {
-        match self {
-            Self::NotGranted => {
-                "List CustomResourceDefinition in contextAwareResources (kwctl: --allow-context-aware), or give it in crds."
-            }
-            Self::Forbidden => {
-                "Grant it get on customresourcedefinitions.apiextensions.k8s.io with an RBAC ClusterRole."
-            }
-            Self::Failed(_) => "If this persists, give the CRD in the crds setting.",
-            Self::NoVersion(_) => "If the CRD comes from the crds setting, update it there.",
-            Self::TooLarge | Self::Unreadable(_) | Self::Malformed(_) => {
-                "Give a sound, smaller copy in the crds setting."
-            }
-        }
+    /// A CRD that could not be had.
+    pub fn new(problem: String, remedy: &'static str) -> Self {
+        Self { problem, remedy, lacks_version: false }
+    }
+
+    fn unusable(problem: String) -> Self {
+        Self::new(problem, "Give a sound, smaller copy in the crds setting.")
+    }
+
+    fn unreadable(cause: impl std::fmt::Display) -> Self {
+        Self::unusable(format!("the CRD cannot be read: {cause}"))
+    }
+}
+
+impl From<CrdError> for LookupError {
+    fn from(cause: CrdError) -> Self {
+        Self::unusable(format!("the CRD is malformed: {cause}"))
     }
 }
 
@@ -101,15 +92,23 @@ pub(crate) struct Lookup<'a> {
 }
 
 impl<'a> Lookup<'a> {
-    pub fn get(&mut self, review: &Review<'_, 'a>, parts: Parts, objects: &[Json<'a>]) -> Option<Definition<'a>> {
+    pub fn get(
+        &mut self,
+        arena: &'a Arena,
+        write: &Write<'a>,
+        given: &[Json<'a>],
+        host: &dyn Surroundings,
+        parts: Parts,
+        objects: &[Json<'a>],
+    ) -> Option<Definition<'a>> {
         match self.known {
             Some((have, definition)) if definition.is_none() || have.include(parts) => definition,
             _ => {
                 let parts = Parts(parts.0 | self.known.map_or(0, |known| known.0.0));
-                let found = find(review, parts, review.arena.slice(objects)).unwrap_or_else(|error| {
-                    self.error = Some(error);
-                    None
-                });
+                let guide = Guide { arena, at: At::Outside, values: arena.slice(objects) };
+                let crd = find(guide, write, given, host, parts);
+                let found = crd.and_then(|crd| crd.map(|crd| version_in(crd, write, parts)).transpose());
+                let found = found.map_err(|error| self.error = Some(error)).unwrap_or_default();
                 self.known = Some((parts, found));
                 found
             }
@@ -118,49 +117,46 @@ impl<'a> Lookup<'a> {
 }
 
 fn find<'a>(
-    review: &Review<'_, 'a>,
+    guide: Guide<'a>,
+    write: &Write<'a>,
+    given: &[Json<'a>],
+    host: &dyn Surroundings,
     parts: Parts,
-    objects: &'a [Json<'a>],
-) -> Result<Option<Definition<'a>>, LookupError> {
-    let (arena, write) = (review.arena, review.write);
-    let guide = |at| Guide { arena, at, values: objects };
-    let unreadable = |error: &dyn std::fmt::Display| LookupError::Unreadable(error.to_string());
-    let is_given = |crd: &&Json<'a>| {
+) -> Result<Option<Json<'a>>, LookupError> {
+    let arena = guide.arena;
+    let defines_it = |crd: &&Json<'a>| {
         let names = crd.at("spec.names");
         crd.at("spec.group").text() == write.group
             && (names.get("plural").text() == write.resource
                 || write.subresource != "scale" && names.get("kind").text() == write.kind)
     };
-    let crd = if let Some(given) = review.settings.crds.iter().rfind(is_given) {
-        let versions =
-            arena.read_by(given.at("spec.versions"), guide(At::Outside)).map_err(|error| unreadable(&error))?;
-        arena.map([("spec", arena.with(given.get("spec"), "versions", versions))])
-    } else {
-        let answer = match review.host.get_crd(&format!("{}.{}", write.resource, write.group), &parts.field_masks()) {
-            Ok(answer) if answer.len() > MAX_BYTES => return Err(LookupError::TooLarge),
-            Ok(answer) => answer,
-            Err(error) if error.contains("has not been granted access") => return Err(LookupError::NotGranted),
-            Err(error) if error.to_ascii_lowercase().contains("forbidden") => return Err(LookupError::Forbidden),
-            Err(error) if error.contains("Cannot find") => return Ok(None),
-            Err(error) => return Err(LookupError::Failed(shorten(&error, 100))),
-        };
-        let text = arena.text(std::str::from_utf8(&answer).map_err(|error| unreadable(&error))?);
-        arena.parse(text, guide(At::Outside)).map_err(|error| unreadable(&error))?
-    };
-    crate::server::crd::require(
-        !crd.at("spec.versions").items().is_empty(),
-        &Path::default(),
-        "spec.versions",
-        "a list of versions",
-    )?;
+    if let Some(crd) = given.iter().rfind(defines_it) {
+        let versions = arena.read_by(crd.at("spec.versions"), guide).map_err(LookupError::unreadable)?;
+        return Ok(Some(arena.map([("spec", arena.with(crd.get("spec"), "versions", versions))])));
+    }
+    let Some(answer) = host.crd(&format!("{}.{}", write.resource, write.group), parts)? else { return Ok(None) };
+    if answer.len() > MAX_BYTES {
+        return Err(LookupError::unusable("the CRD is larger than 8 MiB".into()));
+    }
+    let text = arena.text(std::str::from_utf8(&answer).map_err(LookupError::unreadable)?);
+    arena.parse(text, guide).map(Some).map_err(LookupError::unreadable)
+}
+
+fn version_in<'a>(crd: Json<'a>, write: &Write<'a>, parts: Parts) -> Result<Definition<'a>, LookupError> {
+    let has_versions = !crd.at("spec.versions").items().is_empty();
+    crd::require(has_versions, &Path::default(), "spec.versions", "a list of versions")?;
     // A Scale carries its own version, not the resource's.
     let version =
         if write.subresource == "scale" { write.request.at("resource.version").text() } else { write.version };
-    let definition = Definition::new(crd, version).ok_or_else(|| LookupError::NoVersion(shorten(version, 40)))?;
+    let definition = Definition::new(crd, version).ok_or_else(|| LookupError {
+        problem: format!("the CRD has no version {}", shorten(version, 40)),
+        remedy: "If the CRD comes from the crds setting, update it there.",
+        lacks_version: true,
+    })?;
     if parts != Parts::NONE && definition.prunes() {
-        definition.schema().check_node(&Path::of("openAPIV3Schema"))?;
+        crd::check_node(definition.shape(), &Path::of("openAPIV3Schema"))?;
     }
-    Ok(Some(definition))
+    Ok(definition)
 }
 
 /// Parses the parts of a CRD's schemas that some objects touch, in the one pass that skips the rest.

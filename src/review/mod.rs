@@ -2,7 +2,11 @@
 
 pub mod context;
 pub mod findings;
+mod locks;
 pub mod lookup;
 mod repair;
+pub mod rule;
 pub mod rules;
+pub mod run;
 pub mod settings;
+pub mod settings_reader;

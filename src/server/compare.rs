@@ -2,49 +2,81 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use crate::server::kinds::types;
+use crate::server::shape::{Shape, Type};
+use crate::value::budget;
 use crate::value::json::{Json, zip_members};
+use crate::value::pairing::each_pair;
 use crate::value::path::{Path, Step};
-use crate::value::pattern::{Visit, each_pair};
+use crate::value::pattern::Visit;
 use crate::value::quantity::Quantity;
+use crate::value::time::{SECOND, parse_timestamp};
 
-/// Visits each changed leaf under `path`. A list that appears, vanishes or is reordered is one change, and so is an
-/// item that comes or goes. Empty equals absent, and quantities compare by amount.
-pub(crate) fn changes<'a>(path: &mut Path<'a>, old: Json<'a>, new: Json<'a>, visit: &mut Visit<'_, 'a>) {
-    // A parsed map is walked instead: comparing at every level would pass over deep values again and again.
-    if !matches!(old, Json::Map(_)) && old == new {
+/// Visits each changed leaf under `path`, whose shape is `shape`. A list that appears, vanishes or is reordered is one
+/// change, and so is an item that comes or goes. Two spellings that are stored alike are no change.
+pub fn changes<'a>(path: &mut Path<'a>, shape: Shape<'a>, old: Json<'a>, new: Json<'a>, visit: &mut Visit<'_, 'a>) {
+    if is_plainly_same(old, new) || budget::is_spent() {
         return;
     }
     match (old.read(), new.read()) {
-        (Json::Map(_) | Json::Null, Json::Map(_) | Json::Null) => map_changes(path, old, new, visit),
-        (Json::List([]) | Json::Null, Json::List([]) | Json::Null) => {}
-        (Json::List([_, ..]), Json::List([_, ..])) => list_changes(path, old, new, visit),
-        _ if types::is_quantity(path) && Quantity::of(old).is_some_and(|old| Some(old) == Quantity::of(new)) => {}
+        (Json::Map(_) | Json::Null, Json::Map(_) | Json::Null) => map_changes(path, shape, old, new, visit),
+        (Json::List([_, ..]), Json::List([_, ..])) => list_changes(path, shape, old, new, visit),
+        _ if is_stored_alike(shape, old, new) => {}
         _ => visit(path, old, new),
     }
 }
 
-fn map_changes<'a>(path: &mut Path<'a>, old: Json<'a>, new: Json<'a>, visit: &mut Visit<'_, 'a>) {
+/// Whether [`changes`] finds any.
+pub fn differ<'a>(shape: Shape<'a>, old: Json<'a>, new: Json<'a>) -> bool {
     let mut found = false;
-    for (key, before, after) in zip_members(old, new).filter(|(_, old, new)| matches!(old, Json::Map(_)) || old != new)
-    {
-        if types::mirrored_field(key).is_some_and(|source| old.get(source) != new.get(source)) {
-            continue;
-        }
-        path.within(Step::Key(key), |path| {
-            changes(path, before, after, &mut |path, old, new| {
-                found = true;
-                visit(path, old, new);
-            });
-        });
+    changes(&mut Path::default(), shape, old, new, &mut |_, _, _| found = true);
+    found
+}
+
+/// A parsed map is walked instead: comparing at every level would pass over deep values again and again.
+fn is_plainly_same<'a>(old: Json<'a>, new: Json<'a>) -> bool {
+    !matches!(old, Json::Map(_)) && old.is_plainly(new)
+}
+
+fn is_stored_alike<'a>(shape: Shape<'a>, old: Json<'a>, new: Json<'a>) -> bool {
+    let in_steps_of = |step, value: Json<'a>| parse_timestamp(value.text()).map(|moment| moment.div_euclid(step));
+    let meaning = |value| match shape.value_type() {
+        Type::Quantity => Quantity::of(value).map(|amount| amount.0),
+        Type::Time => in_steps_of(SECOND, value),
+        Type::MicroTime => in_steps_of(SECOND / 1_000_000, value),
+        _ => None,
+    };
+    old == new
+        || shape.is_nothing(old) && shape.is_nothing(new)
+        || shape.is_built_in() && meaning(old).is_some_and(|old| Some(old) == meaning(new))
+}
+
+fn map_changes<'a>(path: &mut Path<'a>, shape: Shape<'a>, old: Json<'a>, new: Json<'a>, visit: &mut Visit<'_, 'a>) {
+    if old.is_set() == new.is_set() || !shape.keeps_zero() {
+        return member_changes(path, shape, old, new, visit);
     }
-    if !found && old.is_set() != new.is_set() && types::counts_when_empty(path) {
+    // An object that comes or goes is a change, even with nothing in it.
+    let mut found = false;
+    member_changes(path, shape, old, new, &mut |path, old, new| {
+        found = true;
+        visit(path, old, new);
+    });
+    if !found {
         visit(path, old, new);
     }
 }
 
-fn list_changes<'a>(path: &mut Path<'a>, old: Json<'a>, new: Json<'a>, visit: &mut Visit<'_, 'a>) {
-    let (before, after) = (old.items(), new.items());
+fn member_changes<'a>(path: &mut Path<'a>, shape: Shape<'a>, old: Json<'a>, new: Json<'a>, visit: &mut Visit<'_, 'a>) {
+    for (key, before, after) in zip_members(old, new) {
+        let follows_another = || shape.mirrored_from(key).is_some_and(|source| old.get(source) != new.get(source));
+        if !is_plainly_same(before, after) && !follows_another() {
+            let step = Step::Key(key);
+            path.within(step, |path| changes(path, shape.step(step), before, after, visit));
+        }
+    }
+}
+
+fn list_changes<'a>(path: &mut Path<'a>, shape: Shape<'a>, old: Json<'a>, new: Json<'a>, visit: &mut Visit<'_, 'a>) {
+    let (before, after, items) = (old.items(), new.items(), shape.items());
     if before.len() == after.len() {
         let moved = || before.iter().zip(after).enumerate().filter(|(_, (old, new))| old != new);
         let hash = |item| BuildHasherDefault::<DefaultHasher>::default().hash_one(item);
@@ -53,20 +85,22 @@ fn list_changes<'a>(path: &mut Path<'a>, old: Json<'a>, new: Json<'a>, visit: &m
             return visit(path, old, new);
         }
         for (index, (old, new)) in moved() {
-            path.within(Step::Index(index), |path| changes(path, *old, *new, visit));
+            path.within(Step::Index(index), |path| changes(path, items, *old, *new, visit));
         }
         return;
     }
-    let identity =
-        |_, item: Json<'a>| [item.get("name"), item.get("type")].into_iter().find(|id| id.is_set()).unwrap_or(item);
-    let mut found = false;
+    // The lists differ whatever the pairing: it only decides which items are named, so a guess does no harm.
+    let mut keys = shape.list_keys();
+    keys.extend(["name", "type"]);
+    let identity = |_, item: Json<'a>| keys.iter().map(|key| item.get(key)).find(|id| id.is_set()).unwrap_or(item);
     // The items that both lists end with need no pairing.
     let same_end = before.iter().rev().zip(after.iter().rev()).take_while(|(old, new)| old == new).count();
     let [before, after] = [before, after].map(|items| items.get(..items.len() - same_end).unwrap_or_default());
+    let mut found = false;
     each_pair(before, after, identity, |step, old, new| {
         let is_paired = old.is_set() == new.is_set();
         found |= !is_paired;
-        path.within(step, |path| if is_paired { changes(path, old, new, visit) } else { visit(path, old, new) });
+        path.within(step, |path| if is_paired { changes(path, items, old, new, visit) } else { visit(path, old, new) });
     });
     if !found {
         visit(path, old, new);

@@ -1,10 +1,9 @@
-//! CustomResourceDefinitions: finding one, and reading its schema.
+//! CustomResourceDefinitions: one version of one, the nodes of its schema, and whether it can be used.
 
+use crate::server::shape::Shape;
 use crate::value::json::Json;
 use crate::value::path::{Path, Step};
-
-pub use super::schema::Schema;
-pub(crate) use super::schema::{Edge, RESOURCE_MEMBERS};
+use crate::value::text::shorten;
 
 /// One version of a CRD.
 #[derive(Clone, Copy)]
@@ -21,28 +20,84 @@ impl<'a> Definition<'a> {
             .filter(|found| found.version.is_set())
     }
 
-    /// The schema of the whole object.
-    pub fn schema(self) -> Schema<'a> {
-        Schema(self.version.at("schema.openAPIV3Schema"))
+    /// The shape of the whole object.
+    pub fn shape(self) -> Shape<'a> {
+        Shape::of_root_schema(self.version.at("schema.openAPIV3Schema"))
     }
 
-    pub(crate) fn kind(self) -> &'a str {
+    /// The CRD's `spec`, as far as it was looked up.
+    pub fn spec(self) -> Json<'a> {
+        self.spec
+    }
+
+    /// As in an object's `kind:`.
+    pub fn kind(self) -> &'a str {
         self.spec.at("names.kind").text()
     }
 
-    pub(crate) fn has_status(self) -> bool {
+    /// Whether this version has the status subresource.
+    pub fn has_status(self) -> bool {
         self.version.at("subresources.status").is_set()
     }
 
     /// The field behind a Scale's `spec.replicas`.
-    pub(crate) fn replicas_path(self) -> Option<&'a str> {
+    pub fn replicas_path(self) -> Option<&'a str> {
         self.version.at("subresources.scale.specReplicasPath").as_text()
     }
 
     /// False for a CRD that was made through `v1beta1` and still has pruning off.
-    pub(crate) fn prunes(self) -> bool {
+    pub fn prunes(self) -> bool {
         !self.spec.get("preserveUnknownFields").is_true()
     }
+}
+
+/// How a node of a schema is reached from its parent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Edge<'a> {
+    /// One of `properties`.
+    Property(&'a str),
+    /// `additionalProperties`.
+    Values,
+    /// `items`.
+    Items,
+}
+
+impl<'a> Edge<'a> {
+    /// The steps within the CRD.
+    pub fn steps(self) -> Vec<Step<'a>> {
+        match self {
+            Self::Property(name) => vec![Step::Key("properties"), Step::Key(name)],
+            Self::Values => vec![Step::Key("additionalProperties")],
+            Self::Items => vec![Step::Key("items")],
+        }
+    }
+
+    /// The path of the child's values, after the path of the parent's.
+    pub fn after(self, parent: &str) -> String {
+        match self {
+            Self::Property(name) if parent.is_empty() => shorten(name, 400),
+            Self::Property(name) => format!("{parent}.{}", shorten(name, 400)),
+            Self::Values | Self::Items => format!("{parent}[*]"),
+        }
+    }
+
+    /// The node at this edge, as the CRD writes it.
+    pub fn follow(self, parent: Shape<'a>) -> Shape<'a> {
+        Shape::of_schema(match self {
+            Self::Property(name) => parent.keyword("properties").get(name),
+            Self::Values => {
+                Some(parent.keyword("additionalProperties")).filter(|node| node.is_map()).unwrap_or_default()
+            }
+            Self::Items => parent.keyword("items"),
+        })
+    }
+}
+
+/// The nodes under one of a schema's.
+pub fn children(parent: Shape<'_>) -> impl Iterator<Item = (Edge<'_>, Shape<'_>)> {
+    let nested = [Edge::Values, Edge::Items].map(|edge| (edge, edge.follow(parent)));
+    let named = parent.fields().map(|(name, child)| (Edge::Property(name), child));
+    named.chain(nested).filter(|(_, child)| child.schema().is_set())
 }
 
 /// What makes a CRD unusable.
@@ -56,7 +111,7 @@ pub struct CrdError {
 }
 
 pub(crate) fn require(holds: bool, path: &Path<'_>, rest: &str, expected: &'static str) -> Result<(), CrdError> {
-    let path = || crate::value::text::shorten(&path.join(&Path::of(rest).0).to_string(), 200);
+    let path = || shorten(&path.join(&Path::of(rest).0).to_string(), 200);
     if holds { Ok(()) } else { Err(CrdError { path: path(), expected }) }
 }
 
@@ -74,12 +129,33 @@ pub fn check(crd: Json<'_>) -> Result<(), CrdError> {
         require(!version.get("name").text().is_empty(), &path, "name", "a name")?;
         match version.at("schema.openAPIV3Schema") {
             Json::Null if crd.at("spec.preserveUnknownFields").is_true() => Ok(()),
-            schema => check_schema(Schema(schema), &path.join(&Path::of("schema.openAPIV3Schema").0)),
+            node => check_nodes(Shape::of_schema(node), &path.join(&Path::of("schema.openAPIV3Schema").0)),
         }
     })
 }
 
-fn check_schema<'a>(schema: Schema<'a>, path: &Path<'a>) -> Result<(), CrdError> {
-    schema.check_node(path)?;
-    schema.children().try_for_each(|(edge, child)| check_schema(child, &path.join(&edge.steps())))
+fn check_nodes<'a>(shape: Shape<'a>, path: &Path<'a>) -> Result<(), CrdError> {
+    check_node(shape, path)?;
+    children(shape).try_for_each(|(edge, child)| check_nodes(child, &path.join(&edge.steps())))
+}
+
+/// Checks the keywords of one node that the rules read.
+pub(crate) fn check_node(shape: Shape<'_>, path: &Path<'_>) -> Result<(), CrdError> {
+    require(shape.schema().is_map(), path, "", "a schema")?;
+    shape.schema().members().iter().try_for_each(|&(keyword, value)| {
+        let (holds, expected) = match keyword {
+            _ if !value.is_set() => return Ok(()),
+            "properties" | "items" => (value.is_map(), "a map"),
+            "additionalProperties" => (matches!(value, Json::Bool(_)) || value.is_map(), "a schema or a boolean"),
+            "type" => (value.as_text().is_some(), "a string"),
+            "x-kubernetes-preserve-unknown-fields" => (matches!(value, Json::Bool(_)), "a boolean"),
+            "x-kubernetes-list-map-keys" => (value.is_list(), "a list"),
+            "x-kubernetes-validations" => (
+                value.is_list() && value.items().iter().all(|rule| rule.get("rule").as_text().is_some()),
+                "a list of rules",
+            ),
+            _ => return Ok(()),
+        };
+        require(holds, path, keyword, expected)
+    })
 }

@@ -7,25 +7,30 @@ use crate::value::time::{Nanos, parse_timestamp};
 
 /// One manager's claim, made by one operation through one endpoint.
 #[derive(Clone, Copy)]
-pub(crate) struct Entry<'a>(pub Json<'a>);
+pub struct Entry<'a>(pub Json<'a>);
 
-pub(crate) fn entries(object: Json<'_>) -> impl Iterator<Item = Entry<'_>> + Clone {
+/// An object's `managedFields`.
+pub fn entries(object: Json<'_>) -> impl Iterator<Item = Entry<'_>> + Clone {
     object.at("metadata.managedFields").items().iter().copied().map(Entry)
 }
 
 impl<'a> Entry<'a> {
+    /// The manager's name.
     pub fn manager(self) -> &'a str {
         self.0.get("manager").text()
     }
 
+    /// Empty for the main endpoint.
     pub fn subresource(self) -> &'a str {
         self.0.get("subresource").text()
     }
 
+    /// When it last changed a field.
     pub fn time(self) -> Option<Nanos> {
         parse_timestamp(self.0.get("time").text())
     }
 
+    /// What it owns, as `fieldsV1`.
     pub fn fields(self) -> Json<'a> {
         self.0.get("fieldsV1")
     }
@@ -33,6 +38,7 @@ impl<'a> Entry<'a> {
     /// What the server tells entries apart by. An applier has one entry for all API versions.
     pub fn identity(self) -> [&'a str; 4] {
         let operation = self.0.get("operation").text();
+        crate::value::budget::charge(1_000 + 20 * self.manager().len());
         [
             self.manager(),
             operation,
@@ -46,11 +52,7 @@ impl<'a> Entry<'a> {
         fn follow(fields: Json<'_>, steps: &[Step<'_>]) -> bool {
             match steps.split_first() {
                 None => fields.is_set(),
-                Some((Step::Key(key), rest)) => {
-                    let found =
-                        fields.members().binary_search_by(|field| field.0.bytes().cmp("f:".bytes().chain(key.bytes())));
-                    found.ok().and_then(|at| fields.members().get(at)).is_some_and(|field| follow(field.1, rest))
-                }
+                Some((Step::Key(key), rest)) => fields.is_set() && follow(fields.get(&["f:", key].concat()), rest),
                 Some((_, rest)) => fields.members().iter().take(64).any(|item| follow(item.1, rest)),
             }
         }
@@ -60,7 +62,7 @@ impl<'a> Entry<'a> {
 
 /// The manager behind a write: as given, or the one whose entry is new, newer or gained fields.
 /// Within one second, and for a write that only removes, nothing tells.
-pub(crate) fn writer<'a>(write: &Write<'a>) -> Option<&'a str> {
+pub fn writer<'a>(write: &Write<'a>) -> Option<&'a str> {
     write.request.at("options.fieldManager").as_text().filter(|manager| !manager.is_empty()).or_else(|| {
         let stored: std::collections::HashMap<_, _> =
             entries(write.old).map(|entry| (entry.identity(), entry)).collect();

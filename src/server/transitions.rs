@@ -1,12 +1,13 @@
 //! Walks a changed custom resource beside its stored self, and runs the CRD's rules over `oldSelf`.
 
-use super::crd::Schema;
 use crate::server::cel::{self, CelError, Evaluator, Program, Read};
 use crate::server::compare;
+use crate::server::privacy;
+use crate::server::shape::{ListType, Shape};
 use crate::value::json::{Arena, Json, zip_members};
+use crate::value::pairing::pair_items_by;
 use crate::value::path::{Path, Step};
-use crate::value::pattern::{Pattern, Token, pair_items_by};
-use crate::value::text;
+use crate::value::pattern::{Pattern, Token};
 
 /// What became of a rule.
 pub(crate) enum Verdict<'v, 'a> {
@@ -27,8 +28,8 @@ pub(crate) struct Walk<'w, 'a> {
 }
 
 /// The rules on a node that mention `oldSelf`.
-pub(crate) fn rules_of(schema: Schema<'_>) -> impl Iterator<Item = Json<'_>> {
-    let rules = Some(schema.0.get("x-kubernetes-validations")).filter(|rules| rules.may_mention("oldSelf"));
+pub(crate) fn rules_of(schema: Shape<'_>) -> impl Iterator<Item = Json<'_>> {
+    let rules = Some(schema.keyword("x-kubernetes-validations")).filter(|rules| rules.may_mention("oldSelf"));
     rules.unwrap_or_default().items().iter().copied().filter(|rule| rule.get("rule").text().contains("oldSelf"))
 }
 
@@ -38,11 +39,11 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// A rule whose values are as they were has no changed field to blame, and is not run.
-    pub fn node(&mut self, path: &mut Path<'a>, schema: Schema<'a>, old: Json<'a>, new: Json<'a>) {
+    pub fn node(&mut self, path: &mut Path<'a>, schema: Shape<'a>, old: Json<'a>, new: Json<'a>) {
         if !new.is_set()
-            || !schema.is_set()
+            || !schema.schema().is_set()
             || old == new
-            || schema.0.source().is_some() && !schema.0.may_mention("oldSelf")
+            || schema.schema().source().is_some() && !schema.schema().may_mention("oldSelf")
         {
             return;
         }
@@ -51,8 +52,10 @@ impl<'w, 'a> Walk<'w, 'a> {
                 (self.found)(path, Verdict::Unknown(error));
             }
         }
-        let or_default = |schema: Schema<'a>, value: Option<Json<'a>>| value.unwrap_or_else(|| schema.default_value());
-        if schema.list_type() == "map" {
+        let arena = self.arena;
+        let or_default =
+            |schema: Shape<'a>, value: Option<Json<'a>>| value.unwrap_or_else(|| schema.default_value(arena));
+        if schema.list_type() == ListType::Map {
             let (items, keys) = (schema.items(), schema.list_keys());
             let key = |item: Json<'a>, key| or_default(items.member(key).unwrap_or_default(), item.member(key));
             for (step, old, new) in
@@ -71,13 +74,13 @@ impl<'w, 'a> Walk<'w, 'a> {
     fn rule(
         &mut self,
         path: &Path<'a>,
-        schema: Schema<'a>,
+        schema: Shape<'a>,
         rule: Json<'a>,
         old: Json<'a>,
         new: Json<'a>,
     ) -> Result<(), CelError> {
         let source = rule.get("rule").text();
-        let is_visible = |key| schema.member(key).is_some() || schema.preserves_unknown() || schema.is_embedded();
+        let is_visible = |key| schema.member(key).is_some() || schema.keeps_unknown();
         let may_matter = |(key, old, new)| old != new && is_visible(key) && cel::may_read(source, key);
         if old.is_map() && !zip_members(old, new).any(may_matter) {
             return Ok(());
@@ -111,7 +114,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         &self,
         program: &Program,
         path: &Path<'a>,
-        schema: Schema<'a>,
+        schema: Shape<'a>,
         value: Json<'a>,
     ) -> Result<Json<'a>, CelError> {
         let is_read = |key: &str| program.reads.iter().any(|read| read.keys.first().is_none_or(|first| first == key));
@@ -119,10 +122,9 @@ impl<'w, 'a> Walk<'w, 'a> {
             |map: Json<'a>| self.arena.map(map.members().iter().copied().filter(|member| is_read(member.0)));
         let (mut schema, mut value) = (schema, value);
         if value.is_map() {
-            (schema, value) = (
-                Schema(self.arena.with(schema.0, "properties", only_read(schema.0.get("properties")))),
-                only_read(value),
-            );
+            let node = self.arena.with(schema.schema(), "properties", only_read(schema.keyword("properties")));
+            schema = if path.0.is_empty() { Shape::of_root_schema(node) } else { Shape::of_schema(node) };
+            value = only_read(value);
         }
         if path.0.is_empty() {
             let visible =
@@ -130,15 +132,16 @@ impl<'w, 'a> Walk<'w, 'a> {
             value = self.arena.with(value, "metadata", self.arena.map(visible.copied()));
         }
         cel::pay_for_operand(value)?;
-        Ok(schema.stored(self.arena, value, path.0.is_empty()))
+        Ok(schema.decoded(self.arena, value))
     }
 
-    fn message(&mut self, path: &Path<'a>, schema: Schema<'a>, rule: Json<'a>, old: Json<'a>, new: Json<'a>) -> String {
+    fn message(&mut self, path: &Path<'a>, schema: Shape<'a>, rule: Json<'a>, old: Json<'a>, new: Json<'a>) -> String {
         let computed = rule.get("messageExpression").as_text().and_then(|source| {
             let program = self.evaluator.compile(source).ok()?;
             let (old, new) =
                 (self.operand(&program, path, schema, old).ok()?, self.operand(&program, path, schema, new).ok()?);
-            let may_leak = text::is_private(self.kind, path) || text::holds_private(old) || text::holds_private(new);
+            let may_leak =
+                privacy::is_private(self.kind, path) || privacy::holds_private(old) || privacy::holds_private(new);
             if may_leak {
                 None
             } else {
@@ -154,7 +157,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     fn blame(
         &mut self,
         path: &Path<'a>,
-        schema: Schema<'a>,
+        schema: Shape<'a>,
         rule: Json<'a>,
         reads: &[&Read],
         values: [Json<'a>; 2],
@@ -170,7 +173,9 @@ impl<'w, 'a> Walk<'w, 'a> {
             let (mut at, before) = (path.join(&inner.0), leaves.len());
             if !read.is_presence {
                 let old = cel::aligned(self.arena, schema.at(&inner), old, new);
-                compare::changes(&mut at, old, new, &mut |path, old, new| leaves.push((path.clone(), old, new)));
+                compare::changes(&mut at, schema.at(&inner), old, new, &mut |path, old, new| {
+                    leaves.push((path.clone(), old, new))
+                });
             }
             if leaves.len() == before && (read.is_presence || reads.len() == 1) {
                 leaves.push((at, old, new));

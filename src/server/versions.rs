@@ -10,19 +10,22 @@ impl Versions {
     /// The minor number of the oldest supported release.
     pub const OLDEST: u32 = 32;
     /// The minor number of the newest.
-    pub const NEWEST: u32 = 36;
+    pub const NEWEST: u32 = 37;
     /// Every supported release.
     pub const ALL: Self = Self::range(Self::OLDEST, Self::NEWEST);
 
-    pub(crate) const fn range(first: u32, last: u32) -> Self {
+    /// By their minor numbers.
+    pub const fn range(first: u32, last: u32) -> Self {
         Self((2 << (last - Self::OLDEST)) - (1 << (first - Self::OLDEST)))
     }
 
-    pub(crate) const fn since(first: u32) -> Self {
+    /// From this minor number on.
+    pub const fn since(first: u32) -> Self {
         Self::range(first, Self::NEWEST)
     }
 
-    pub(crate) const fn until(last: u32) -> Self {
+    /// Up to and with this minor number.
+    pub const fn until(last: u32) -> Self {
         Self::range(Self::OLDEST, last)
     }
 
@@ -41,7 +44,8 @@ impl Versions {
         other.without(self).0 == 0
     }
 
-    pub(crate) fn meet(self, other: Self) -> bool {
+    /// Whether any release is among both.
+    pub fn meet(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 }

@@ -1,7 +1,8 @@
 //! An AdmissionRequest, as the rules see it.
 
-use crate::server::kinds::{self, Kind};
-use crate::value::json::{self, Json, Plan};
+use crate::server::metadata::resource_version;
+use crate::server::shape::{self, Resource, Shape};
+use crate::value::json::{self, Json};
 
 /// What a request does to its object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,8 +56,8 @@ pub(crate) enum RequestError {
 }
 
 impl<'a> Write<'a> {
-    /// Takes what is there; [`Self::check_shape`] says whether that is enough.
-    pub(crate) fn from_request(request: Json<'a>) -> Self {
+    /// Takes what is there; it may not be enough to check.
+    pub fn from_request(request: Json<'a>) -> Self {
         let (kind, resource, new) = (request.get("kind"), request.get("resource"), request.get("object"));
         let group = resource.get("group").as_text().unwrap_or_else(|| kind.get("group").text());
         let mut write = Self {
@@ -103,76 +104,44 @@ impl<'a> Write<'a> {
         }
     }
 
-    pub(crate) fn user(&self) -> &'a str {
+    /// The writer's user name.
+    pub fn user(&self) -> &'a str {
         self.request.at("userInfo.username").text()
     }
 
-    pub(crate) fn user_groups(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+    /// The writer's groups.
+    pub fn user_groups(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
         self.request.at("userInfo.groups").items().iter().map(|group| group.text())
     }
 
-    /// The table's entry, if this is a built-in kind that has one.
-    pub(crate) fn builtin(&self) -> Option<&'static Kind> {
-        match self.subresource {
-            "scale" => kinds::kinds().find(|kind| kind.scales_as == Some(self.resource) && kind.group == self.group),
-            _ => kinds::find(self.group, self.kind),
-        }
+    /// The objects' shape without a CRD: a built-in kind's, in its last version if this one is unknown, or else that
+    /// of any kind.
+    pub fn shape(&self) -> Shape<'a> {
+        let mut versions = shape::versions_of(self.group, self.kind);
+        let resource = versions.clone().find(|resource| resource.version == self.version).or(versions.next_back());
+        resource.map_or_else(Shape::of_any_kind, Resource::shape)
     }
 
-    /// The kind of the object that is written to; empty for the `Scale` of a custom resource.
-    pub(crate) fn target_kind(&self) -> &'a str {
-        if self.subresource == "scale" { self.builtin().map_or("", |kind| kind.name) } else { self.kind }
+    /// Whether it assigns a pod to a node: the one create that changes another object.
+    pub fn is_binding(&self) -> bool {
+        self.operation == Operation::Create && self.kind == "Binding" && self.group.is_empty()
     }
 
     /// Whether the server skips its check that the writer has seen the stored object.
-    pub(crate) fn is_unconditional(&self) -> bool {
-        matches!(self.new.get("metadata").get("resourceVersion").text(), "" | "0")
+    pub fn is_unconditional(&self) -> bool {
+        resource_version(self.new) == Some(0)
     }
 
     /// Whether the server will answer 409. A finding would break the client's retry.
-    pub(crate) fn is_conflict(&self) -> bool {
-        let version = |object: Json<'a>| object.get("metadata").get("resourceVersion").text();
-        let stored = version(self.old);
-        self.operation == Operation::Update
-            && !stored.is_empty()
-            && stored != version(self.new)
-            && !self.is_unconditional()
+    pub fn is_conflict(&self) -> bool {
+        let versions = resource_version(self.old).zip(resource_version(self.new));
+        self.operation == Operation::Update && matches!(versions, Some((stored @ 1.., sent @ 1..)) if stored != sent)
     }
 
     /// Whether anything may change under the first two plain keys of a pattern: a cheap test before a closer look.
-    pub(crate) fn touches(&self, pattern: &str) -> bool {
+    pub fn touches(&self, pattern: &str) -> bool {
         let plain = json::keys(pattern).take(2).take_while(|key| key.bytes().all(|byte| byte.is_ascii_alphabetic()));
         let (old, new) = plain.fold((self.old, self.new), |(old, new), key| (old.get(key), new.get(key)));
         !old.is_plainly(new)
-    }
-}
-
-/// How far a payload is parsed up front: down to the members of `metadata`, `spec` and `status`.
-#[derive(Clone, Copy)]
-pub(crate) enum Envelope {
-    Payload,
-    Request,
-    Settings,
-    Objects,
-    Object,
-    Members,
-}
-
-impl Plan for Envelope {
-    fn member(self, key: &str) -> Option<Self> {
-        match (self, key) {
-            (Self::Payload, "request") => Some(Self::Request),
-            (Self::Payload, "settings") => Some(Self::Settings),
-            (Self::Settings, "crds") => Some(Self::Objects),
-            (Self::Request, "object" | "oldObject") => Some(Self::Object),
-            (Self::Request, "kind" | "resource") | (Self::Object, "metadata" | "spec" | "status") => {
-                Some(Self::Members)
-            }
-            _ => None,
-        }
-    }
-
-    fn item(self) -> Option<Self> {
-        matches!(self, Self::Objects).then_some(Self::Object)
     }
 }

@@ -1,10 +1,15 @@
 //! Patterns in which `*` stands for any run of characters, and nothing else is special.
 
+use super::budget;
+
+const UNITS_PER_BYTE: usize = 40;
+
 /// Whether the whole of `text` fits `pattern`.
 pub fn matches(pattern: &str, text: &str) -> bool {
-    if !has_wildcard(pattern) {
+    if !budget::charge(UNITS_PER_BYTE * (1 + pattern.len())) || !has_wildcard(pattern) {
         return pattern == text;
     }
+    budget::charge(UNITS_PER_BYTE * (4 + pattern.len() + text.len()));
     let (head, tail) = pattern.split_once('*').unwrap_or_default();
     let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
     let between = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(last));

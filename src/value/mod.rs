@@ -1,7 +1,10 @@
 //! JSON, paths, quantities, time and text. Nothing here knows of kinds.
 
+pub mod abridge;
+pub mod budget;
 pub mod glob;
 pub mod json;
+pub mod pairing;
 pub mod path;
 pub mod pattern;
 pub mod quantity;

@@ -2,7 +2,15 @@
 
 use std::fmt::{self, Write};
 
-use crate::value::json::Json;
+use super::budget;
+use super::json::{Json, keys};
+use super::text::shorten;
+
+/// Whoever visits a place goes over its steps a few times.
+const UNITS_PER_STEP: usize = 60;
+const UNITS_PER_VISIT: usize = 300;
+/// No valid label or annotation has a longer key.
+const LONGEST_KEY: usize = 320;
 
 /// One step into an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,7 +35,7 @@ const FREE_MAPS: [&str; 4] = ["labels", "annotations", "matchLabels", "nodeSelec
 impl<'a> Path<'a> {
     /// From keys joined by dots.
     pub fn of(keys: &'a str) -> Self {
-        Self(crate::value::json::keys(keys).filter(|key| !key.is_empty()).map(Step::Key).collect())
+        Self(self::keys(keys).filter(|key| !key.is_empty()).map(Step::Key).collect())
     }
 
     /// The RFC 6901 form; empty for the whole object.
@@ -47,7 +55,8 @@ impl<'a> Path<'a> {
     }
 
     /// Runs `visit` one step further in, reusing this buffer.
-    pub(crate) fn within<T>(&mut self, step: Step<'a>, visit: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn within<T>(&mut self, step: Step<'a>, visit: impl FnOnce(&mut Self) -> T) -> T {
+        budget::charge(UNITS_PER_VISIT + UNITS_PER_STEP * self.0.len());
         self.0.push(step);
         let result = visit(self);
         self.0.pop();
@@ -55,20 +64,24 @@ impl<'a> Path<'a> {
     }
 
     /// Whether this is the path of those keys, joined by dots, or lies under it.
-    pub(crate) fn is_under(&self, keys: &str) -> bool {
+    pub fn is_under(&self, keys: &str) -> bool {
         let mut steps = self.0.iter();
-        crate::value::json::keys(keys).all(|key| steps.next() == Some(&Step::Key(key)))
+        self::keys(keys).all(|key| steps.next() == Some(&Step::Key(key)))
     }
 
-    pub(crate) fn join(&self, steps: &[Step<'a>]) -> Self {
+    /// This path, and then these steps.
+    pub fn join(&self, steps: &[Step<'a>]) -> Self {
+        budget::charge(UNITS_PER_VISIT + UNITS_PER_STEP * self.0.len());
         Self([&self.0, steps].concat())
     }
 
-    pub(crate) fn keys(&self) -> impl DoubleEndedIterator<Item = &'a str> + Clone {
+    /// The steps that are keys.
+    pub fn keys(&self) -> impl DoubleEndedIterator<Item = &'a str> + Clone {
         self.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(*key) } else { None })
     }
 
-    pub(crate) fn find(&self, root: Json<'a>) -> Json<'a> {
+    /// The value at this path.
+    pub fn find(&self, root: Json<'a>) -> Json<'a> {
         self.0.iter().fold(root, |value, step| match step {
             Step::Key(key) => value.get(key),
             Step::Index(index) | Step::Removed(index) => value.item(*index),
@@ -79,16 +92,18 @@ impl<'a> Path<'a> {
 
 impl fmt::Display for Path<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_name =
-            |key: &str| !key.is_empty() && key.bytes().all(|c| c.is_ascii_alphanumeric() || b"_-".contains(&c));
+        let is_name = |key: &str| {
+            (1..=LONGEST_KEY).contains(&key.len())
+                && key.bytes().all(|c| c.is_ascii_alphanumeric() || b"_-".contains(&c))
+        };
+        let is_free_map = |step| matches!(step, Some(Step::Key(map)) if FREE_MAPS.contains(&map));
         let mut parent = None;
         for step in &self.0 {
-            match (*step, parent) {
-                (Step::Index(index) | Step::Removed(index), _) => write!(f, "[{index}]")?,
-                (Step::Key(key), Some(Step::Key(map))) if FREE_MAPS.contains(&map) => write!(f, "[{key:?}]")?,
-                (Step::Key(key), None) if is_name(key) => f.write_str(key)?,
-                (Step::Key(key), _) if is_name(key) => write!(f, ".{key}")?,
-                (Step::Key(key) | Step::Named(key), _) => write!(f, "[{key:?}]")?,
+            match *step {
+                Step::Index(index) | Step::Removed(index) => write!(f, "[{index}]")?,
+                Step::Key(key) if is_name(key) && parent.is_none() => f.write_str(key)?,
+                Step::Key(key) if is_name(key) && !is_free_map(parent) => write!(f, ".{key}")?,
+                Step::Key(key) | Step::Named(key) => write!(f, "[{:?}]", shorten(key, LONGEST_KEY))?,
             }
             parent = Some(*step);
         }

@@ -1,12 +1,9 @@
 //! Paths with wildcards, as locks, overrides and the table of built-in kinds write them.
 
-use std::hash::Hash;
-
-use rustc_hash::{FxBuildHasher, FxHashMap};
-
-use crate::value::glob;
-use crate::value::json::{Json, zip_members};
-use crate::value::path::{Path, Step};
+use super::json::{Json, zip_members};
+use super::pairing::{Pair, pair_items, pair_items_by};
+use super::path::{Path, Step};
+use super::{budget, glob};
 
 /// One step of a [`Pattern`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,13 +31,14 @@ pub struct PatternError {
 }
 
 /// Gives the members that identify the items of the list at a path; none pairs them by index.
-pub(crate) type ListKeys<'k, 'a> = dyn FnMut(&Path<'a>, Json<'a>) -> Vec<&'a str> + 'k;
+pub type ListKeys<'k, 'a> = dyn FnMut(&Path<'a>) -> Vec<&'a str> + 'k;
 /// Receives a place with its old and new value.
-pub(crate) type Visit<'v, 'a> = dyn FnMut(&mut Path<'a>, Json<'a>, Json<'a>) + 'v;
+pub type Visit<'v, 'a> = dyn FnMut(&mut Path<'a>, Json<'a>, Json<'a>) + 'v;
 
 impl<'a> Pattern<'a> {
     /// Reads a pattern.
     pub fn parse(text: &'a str) -> Result<Self, PatternError> {
+        budget::charge(500 + 60 * text.len());
         let mut tokens = Vec::new();
         let mut rest = text;
         while !rest.is_empty() || tokens.is_empty() {
@@ -54,44 +52,59 @@ impl<'a> Pattern<'a> {
     }
 
     /// For the project's own tables, whose patterns a test checks. The empty text is the root.
-    pub(crate) fn known(text: &'a str) -> Self {
+    pub fn known(text: &'a str) -> Self {
         Self::parse(text).unwrap_or_default()
     }
 
     /// Whether `path` is a match or lies under one.
     pub fn covers(&self, path: &Path<'_>) -> bool {
-        self.0.len() <= path.0.len() && self.overlaps(path)
+        budget::charge(20) && self.0.len() <= path.0.len() && self.overlaps(path)
     }
 
     /// Whether `path` is a match, or lies under or above one.
-    pub(crate) fn overlaps(&self, path: &Path<'_>) -> bool {
-        self.0.iter().zip(&path.0).all(|pair| match pair {
-            (Token::Any, _) => true,
-            (Token::Key(pattern), Step::Key(key) | Step::Named(key)) => glob::matches(pattern, key),
-            (Token::Index(wanted), Step::Index(index) | Step::Removed(index)) => wanted == index,
-            _ => false,
+    pub fn overlaps(&self, path: &Path<'_>) -> bool {
+        budget::charge_each(self.0.len(), 40)
+            && self.0.iter().zip(&path.0).all(|pair| match pair {
+                (Token::Any, _) => true,
+                (Token::Key(pattern), Step::Key(key) | Step::Named(key)) => names(pattern, key),
+                (Token::Index(wanted), Step::Index(index) | Step::Removed(index)) => wanted == index,
+                _ => false,
+            })
+    }
+
+    /// Whether some path is, or lies under, a match of both.
+    pub fn meets(&self, other: &Pattern<'_>) -> bool {
+        self.0.iter().zip(&other.0).all(|pair| match pair {
+            (Token::Any, _) | (_, Token::Any) => true,
+            (Token::Key(a), Token::Key(b)) => names(a, b) || names(b, a),
+            (a, b) => a == b,
         })
     }
 
+    /// The path of the keys that it begins with.
+    pub fn leading_keys(&self) -> Path<'a> {
+        Path(
+            self.0
+                .iter()
+                .map_while(|token| if let Token::Key(key) = token { Some(Step::Key(key)) } else { None })
+                .collect(),
+        )
+    }
+
     /// Visits each match whose old and new values differ.
-    pub(crate) fn changed<'j>(
-        &self,
-        old: Json<'j>,
-        new: Json<'j>,
-        keys: &mut ListKeys<'_, 'j>,
-        visit: &mut Visit<'_, 'j>,
-    ) where
+    pub fn changed<'j>(&self, old: Json<'j>, new: Json<'j>, keys: &mut ListKeys<'_, 'j>, visit: &mut Visit<'_, 'j>)
+    where
         'a: 'j,
     {
         descend(&self.0, &mut Path::default(), old, new, keys, visit);
     }
 
     /// Like [`Self::changed`], pairing items by index as the server's own checks do.
-    pub(crate) fn changed_in_place<'j>(&self, old: Json<'j>, new: Json<'j>, visit: &mut Visit<'_, 'j>)
+    pub fn changed_in_place<'j>(&self, old: Json<'j>, new: Json<'j>, visit: &mut Visit<'_, 'j>)
     where
         'a: 'j,
     {
-        self.changed(old, new, &mut |_, _| Vec::new(), visit);
+        self.changed(old, new, &mut |_| Vec::new(), visit);
     }
 }
 
@@ -131,73 +144,41 @@ fn descend<'a>(
         return;
     }
     let Some((token, rest)) = tokens.split_first() else { return visit(path, old, new) };
-    let is_list = !old.items().is_empty() || !new.items().is_empty();
-    let steps = match *token {
-        Token::Key(key) if is_plain => {
+    let has_items = old.is_list() || new.is_list();
+    let mut steps: Vec<Pair<'a>> = match *token {
+        Token::Key(key) if is_plain && !has_items && !key.contains('\\') => {
             return path.within(Step::Key(key), |path| descend(rest, path, old.get(key), new.get(key), keys, visit));
         }
         Token::Index(index) => vec![(Step::Index(index), old.item(index), new.item(index))],
-        Token::Any if is_list => pair_items(old, new, &keys(path, if new.items().is_empty() { old } else { new })),
-        Token::Any | Token::Key(_) => zip_members(old, new)
-            .filter(|member| !matches!(token, Token::Key(pattern) if !glob::matches(pattern, member.0)))
-            .map(|(key, old, new)| (Step::Key(key), old, new))
-            .collect(),
+        Token::Any if has_items => pair_items(old, new, &keys(path)),
+        Token::Key(pattern) if has_items => named_items(pattern, old, new, rest.is_empty()),
+        Token::Any | Token::Key(_) => Vec::new(),
     };
+    // One side may be a map although the other is a list.
+    let is_wanted = |key| *token == Token::Any || matches!(token, Token::Key(pattern) if names(pattern, key));
+    steps.extend(
+        zip_members(old, new).filter(|member| is_wanted(member.0)).map(|(key, old, new)| (Step::Key(key), old, new)),
+    );
     for (step, old, new) in steps {
         path.within(step, |path| descend(rest, path, old, new, keys, visit));
     }
 }
 
-/// Pairs the items of two lists by the members `keys`, or by index if there are none.
-pub(crate) fn pair_items<'a>(old: Json<'a>, new: Json<'a>, keys: &[&str]) -> Vec<(Step<'a>, Json<'a>, Json<'a>)> {
-    match keys {
-        [] => pair_items_by(old, new, |index, _| index),
-        [key] => pair_items_by(old, new, |_, item| item.get(key)),
-        _ => pair_items_by(old, new, |_, item| keys.iter().map(|key| item.get(key)).collect::<Vec<_>>()),
-    }
+/// A key as it is, or as a message prints it, with backslashes before odd characters.
+fn names(pattern: &str, key: &str) -> bool {
+    let as_printed = || {
+        let printed = budget::charge_each(key.len(), 100).then(|| format!("{key:?}")).unwrap_or_default();
+        glob::matches(pattern, printed.get(1..printed.len().saturating_sub(1)).unwrap_or_default())
+    };
+    glob::matches(pattern, key) || pattern.contains('\\') && as_printed()
 }
 
-/// The new items in order, each beside the old one of the same identity; then the old items that are left.
-pub(crate) fn pair_items_by<'a, K: Hash + Eq>(
-    old: Json<'a>,
-    new: Json<'a>,
-    identity: impl Fn(usize, Json<'a>) -> K,
-) -> Vec<(Step<'a>, Json<'a>, Json<'a>)> {
-    let mut pairs = Vec::with_capacity(new.items().len());
-    each_pair(old.items(), new.items(), identity, |step, old, new| pairs.push((step, old, new)));
-    pairs
-}
-
-/// Like [`pair_items_by`], without keeping the pairs.
-pub(crate) fn each_pair<'a, K: Hash + Eq>(
-    old: &[Json<'a>],
-    new: &[Json<'a>],
-    identity: impl Fn(usize, Json<'a>) -> K,
-    mut visit: impl FnMut(Step<'a>, Json<'a>, Json<'a>),
-) {
-    let in_step =
-        old.iter().zip(new).enumerate().take_while(|(at, (old, new))| identity(*at, **old) == identity(*at, **new));
-    let start = in_step.map(|(at, (old, new))| visit(Step::Index(at), *old, *new)).count();
-    // For each identity the first old item that is still unpaired, and for each old item the next of its identity.
-    let mut first = FxHashMap::with_capacity_and_hasher(old.len() - start, FxBuildHasher);
-    let mut next: Vec<_> = old
-        .iter()
-        .enumerate()
-        .skip(start)
-        .rev()
-        .map(|(at, item)| first.insert(identity(at, *item), Some(at)))
-        .collect();
-    next.reverse();
-    let mut is_paired = vec![false; old.len()];
-    for (at, item) in new.iter().enumerate().skip(start) {
-        let partner = first.get_mut(&identity(at, *item)).and_then(|slot| {
-            let partner = (*slot)?;
-            *slot = next.get(partner - start)?.flatten();
-            *is_paired.get_mut(partner)? = true;
-            old.get(partner).copied()
-        });
-        visit(Step::Index(at), partner.unwrap_or_default(), *item);
-    }
-    let left = old.iter().zip(is_paired).enumerate().skip(start).filter(|(_, (_, is_paired))| !is_paired);
-    left.for_each(|(at, (item, _))| visit(Step::Removed(at), *item, Json::Null));
+/// In a list a key picks the strings that fit it, as among finalizers, and the objects whose `name` does.
+fn named_items<'a>(pattern: &str, old: Json<'a>, new: Json<'a>, is_last: bool) -> Vec<Pair<'a>> {
+    let name = |item: Json<'a>| item.as_text().or_else(|| item.get("name").as_text());
+    let named = |(step, old, new): Pair<'a>| {
+        let name = name(old).or_else(|| name(new)).filter(|name| names(pattern, name))?;
+        Some((if is_last { Step::Named(name) } else { step }, old, new))
+    };
+    pair_items_by(old, new, |_, item| name(item)).into_iter().filter_map(named).collect()
 }

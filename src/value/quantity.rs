@@ -1,16 +1,24 @@
 //! Kubernetes quantities such as `500m`, `1.5Gi` and `12e6`.
 
-use crate::value::json::Json;
+use std::cmp::Ordering;
+
+use super::budget;
+use super::json::Json;
 
 /// An amount in billionths, the finest that Kubernetes keeps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Quantity(pub i128);
 
-impl Quantity {
-    pub(crate) const ONE: i128 = 1_000_000_000;
+/// A number or a quantity exactly as it is written: `sign * digits * 10^tens`.
+#[derive(Clone, Copy, Debug)]
+pub struct Amount {
+    sign: i128,
+    digits: u128,
+    tens: i64,
+}
 
-    /// `None` for a text that is no quantity, or one beyond 10²⁹.
-    pub fn parse(text: &str) -> Option<Self> {
+impl Amount {
+    fn parse(text: &str) -> Option<Self> {
         let (sign, unsigned) = split_sign(text);
         let (digits, decimals, suffix) = split_decimal(unsigned)?;
         let position = |suffixes: &[&str]| suffixes.iter().position(|known| *known == suffix).map(|at| at as i32);
@@ -21,25 +29,60 @@ impl Quantity {
         } else {
             (0, suffix.strip_prefix(['e', 'E'])?.parse().ok()?)
         };
-        let digits = digits.checked_mul(1 << twos)?;
-        let tens = i64::from(tens) + 9 - i64::from(decimals);
-        let scale = u32::try_from(tens.unsigned_abs()).ok().and_then(|power| 10u128.checked_pow(power));
-        let billionths = match (tens < 0, scale) {
-            (false, scale) => digits.checked_mul(scale?)?,
-            // The server rounds away from zero.
-            (true, scale) => digits.div_ceil(scale.unwrap_or(u128::MAX)),
-        };
-        Some(Self(sign * i128::try_from(billionths).ok()?))
+        Some(Self { sign, digits: digits.checked_mul(1 << twos)?, tens: i64::from(tens) - i64::from(decimals) })
     }
 
     /// From a string or a number.
-    pub(crate) fn of(value: Json<'_>) -> Option<Self> {
+    pub fn of(value: Json<'_>) -> Option<Self> {
         match value.read() {
             Json::Text(text) => Self::parse(text),
-            Json::Int(number) => Some(Self(i128::from(number) * Self::ONE)),
+            Json::Int(number) => {
+                Some(Self { sign: if number < 0 { -1 } else { 1 }, digits: number.unsigned_abs().into(), tens: 0 })
+            }
             number @ Json::Float(_) => Self::parse(&number.to_string()),
             _ => None,
         }
+    }
+
+    /// Orders two amounts, however large or small.
+    pub fn compare(self, other: Self) -> Ordering {
+        budget::charge(4_000);
+        let sign = |amount: Self| if amount.digits == 0 { 0 } else { amount.sign };
+        // The place of the first digit, and then the digits from there.
+        let size = |amount: Self| {
+            let digits = amount.digits.to_string();
+            (digits.len() as i64 + amount.tens, digits.trim_end_matches('0').to_owned())
+        };
+        sign(self).cmp(&sign(other)).then_with(|| match sign(self) {
+            0 => Ordering::Equal,
+            1 => size(self).cmp(&size(other)),
+            _ => size(other).cmp(&size(self)),
+        })
+    }
+
+    fn rounded(self) -> Option<Quantity> {
+        let tens = self.tens + 9;
+        let scale = u32::try_from(tens.unsigned_abs()).ok().and_then(|power| 10u128.checked_pow(power));
+        let billionths = match (tens < 0, scale) {
+            (false, scale) => self.digits.checked_mul(scale?)?,
+            // The server rounds away from zero.
+            (true, scale) => self.digits.div_ceil(scale.unwrap_or(u128::MAX)),
+        };
+        Some(Quantity(self.sign * i128::try_from(billionths).ok()?))
+    }
+}
+
+impl Quantity {
+    pub(crate) const ONE: i128 = 1_000_000_000;
+
+    /// `None` for a text that is no quantity, or one beyond 10²⁹.
+    pub fn parse(text: &str) -> Option<Self> {
+        Amount::parse(text)?.rounded()
+    }
+
+    /// From a string or a number.
+    pub fn of(value: Json<'_>) -> Option<Self> {
+        Amount::of(value)?.rounded()
     }
 }
 
@@ -51,6 +94,7 @@ pub(crate) fn split_sign(text: &str) -> (i128, &str) {
 pub(crate) fn split_decimal(text: &str) -> Option<(u128, u32, &str)> {
     let (number, rest) =
         text.split_at_checked(text.bytes().take_while(|c| c.is_ascii_digit() || *c == b'.').count())?;
+    budget::charge(1_500 + 150 * number.len()).then_some(())?;
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     if whole.is_empty() && fraction.is_empty() {
         return None;

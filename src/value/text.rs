@@ -1,22 +1,10 @@
 //! Puts users' names and values into messages safely.
 
-use crate::value::json::Json;
-use crate::value::path::Path;
+use super::budget;
+use super::json::Json;
 
-/// Members under which values are never shown.
-pub(crate) const PRIVATE_KEYS: [&str; 5] = ["data", "stringData", "binaryData", "env", LAST_APPLIED];
-/// The annotation in which client-side `kubectl apply` keeps the whole manifest.
-pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-
-const LONGEST_VALUE: usize = 40;
-
-/// Whether the values at and under `path` in an object of this kind must stay out of every output.
-pub fn is_private(kind: &str, path: &Path<'_>) -> bool {
-    kind == "Secret" || path.keys().any(|key| PRIVATE_KEYS.contains(&key))
-}
-
-/// A value in brief. What is inside a list or map is left out: it may be private, also as JSON in a string.
-pub(crate) fn value(kind: &str, path: &Path<'_>, value: Json<'_>) -> String {
+/// A value without what is inside it, if that is a list or a map.
+pub fn brief(value: Json<'_>) -> String {
     match value.read() {
         Json::Null => "unset".into(),
         Json::Map([]) => "{}".into(),
@@ -24,26 +12,8 @@ pub(crate) fn value(kind: &str, path: &Path<'_>, value: Json<'_>) -> String {
         Json::List([]) => "[]".into(),
         Json::List([_]) => "1 item".into(),
         Json::List(items) => format!("{} items", items.len()),
-        _ if is_private(kind, path) => "hidden".into(),
-        Json::Text(text) if embeds_private(text) => "hidden".into(),
-        Json::Text(text) => format!("{:?}", shorten(text, LONGEST_VALUE)),
+        Json::Text(text) => format!("{:?}", shorten(text, 200)),
         scalar => scalar.to_string(),
-    }
-}
-
-/// Whether a string holds a copy of an object with private members, as some tools' annotations do.
-pub fn embeds_private(text: &str) -> bool {
-    text.contains("\":") && PRIVATE_KEYS.iter().any(|key| text.contains(&format!("\"{key}\":")))
-}
-
-/// `old -> new`, in brief.
-pub(crate) fn change<'a>(kind: &str, path: &Path<'_>, old: Json<'a>, new: Json<'a>) -> String {
-    match (old.items().len(), new.items().len()) {
-        (before @ 2.., after) if before == after => "reordered".into(),
-        _ => match (value(kind, path, old), value(kind, path, new)) {
-            (old, new) if old == "hidden" && new == old => "changed, values hidden".into(),
-            (old, new) => format!("{old} -> {new}"),
-        },
     }
 }
 
@@ -86,13 +56,9 @@ pub fn nearest<'k>(name: &str, known: impl IntoIterator<Item = &'k str>, most: u
             && known.len().abs_diff(name.len()) <= most
             && ((own & !letters(known)).count_ones().max((letters(known) & !own).count_ones()) as usize) <= most
     };
-    let distance = |known: &'k str| (strsim::osa_distance(&name, &known.to_ascii_lowercase()), known);
+    let distance = |known: &'k str| {
+        let is_paid = budget::charge(40 * name.len() * known.len());
+        (if is_paid { strsim::osa_distance(&name, &known.to_ascii_lowercase()) } else { usize::MAX }, known)
+    };
     known.into_iter().filter(may_be_near).map(distance).min().filter(|nearest| nearest.0 <= most)
-}
-
-/// Whether there is a private value anywhere in `value`.
-pub(crate) fn holds_private(value: Json<'_>) -> bool {
-    value.members().iter().any(|(key, value)| PRIVATE_KEYS.contains(key) || holds_private(*value))
-        || value.items().iter().any(|item| holds_private(*item))
-        || embeds_private(value.text())
 }

@@ -44,7 +44,8 @@ pub fn parse_duration(text: &str) -> Option<Nanos> {
 }
 
 /// Reads RFC 3339.
-pub(crate) fn parse_timestamp(text: &str) -> Option<Nanos> {
+pub fn parse_timestamp(text: &str) -> Option<Nanos> {
+    super::budget::charge(1_500 + 20 * text.len());
     let moment = DateTime::parse_from_rfc3339(text).ok()?;
     Some(Nanos::from(moment.timestamp()) * SECOND + Nanos::from(moment.timestamp_subsec_nanos()))
 }

@@ -2,7 +2,7 @@
 
 use crate::support::{Case, cases};
 
-const SET: &str = "metadata: {labels: {tenant: a}}, spec: {replicas: 3, size: 1Gi, zones: [a, b], containers: [{name: x, image: '1'}, {name: z, image: '2'}]}";
+const SET: &str = "metadata: {labels: {tenant: a}}, spec: {replicas: 3, size: 1Gi, zones: [a, b], template: {spec: {containers: [{name: x, image: '1'}, {name: z, image: '2'}]}}}";
 const WIDGET: &str = "spec: {size: 2, ports: [{id: a, number: 1}, {id: b, number: 2}]}, status: {phase: Up}";
 
 fn lock(case: Case, mode: &str, path: &str) -> Case {
@@ -37,7 +37,7 @@ cases! { "locked-field":
     append_only_allows_appending: set("append-only", "spec.zones", "/spec/zones/-: c") => [];
     append_only_forbids_removing: set("append-only", "spec.zones", "/spec/zones/0: null") => ["/spec/zones/0"];
     append_only_allows_new_keys_alone: set("append-only", "metadata.labels", "/metadata/labels: {tenant: b, more: c}") => ["/metadata/labels/tenant"];
-    items_pair_by_merge_key: set("fixed", "spec.containers[*].image", "/spec/containers: [{name: z, image: '2'}, {name: x, image: '1'}]") => [];
+    items_pair_by_merge_key: set("fixed", "spec.template.spec.containers[*].image", "/spec/template/spec/containers: [{name: z, image: '2'}, {name: x, image: '1'}]") => [];
     other_items_pair_by_index: set("fixed", "spec.zones[*]", "/spec/zones: [a, c]") => ["/spec/zones/1"];
     custom_items_pair_by_their_keys: swapped_ports() => [];
     without_the_crd_they_cannot_be_checked: swapped_ports().lookup_fails("forbidden") => ["/spec/ports/0/number", "/spec/ports/1/number", "/spec/ports"];

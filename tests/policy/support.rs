@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use serde_json::{Value, json};
-use write_guard_policy::time::{Nanos, SECOND};
+use write_guard_policy::internal::value::time::{Nanos, SECOND};
 use write_guard_policy::{Host, Response};
 
 pub use crate::pointer::set;
@@ -118,10 +118,14 @@ impl Case {
         findings.as_array().unwrap().iter().map(line).collect()
     }
 
-    /// The paths that one rule reports.
+    /// The paths that one rule reports. Silence counts only if all was checked.
     pub fn paths(&self, rule: &str) -> Vec<String> {
         let path = |finding: &String| Some(finding.strip_prefix(&format!("{rule} "))?.rsplit_once(' ')?.0.to_owned());
-        self.findings().iter().filter_map(path).collect()
+        let findings = self.findings();
+        let paths: Vec<_> = findings.iter().filter_map(path).collect();
+        let is_unchecked = findings.iter().any(|finding| finding.starts_with("not-checked"));
+        assert!(!paths.is_empty() || !is_unchecked, "{:?}", self.run().warnings);
+        paths
     }
 
     pub fn repaired(&self) -> Option<Value> {

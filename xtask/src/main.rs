@@ -2,6 +2,7 @@
 
 mod artifacthub;
 mod reference;
+mod shapes;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,8 @@ enum Task {
     },
     /// Print the annotations of the OCI manifest, as `oras push --annotation-file` takes them
     OciAnnotations,
+    /// Write the built-in shapes
+    Shapes(shapes::Sources),
 }
 
 fn in_project(path: &str) -> PathBuf {
@@ -52,6 +55,9 @@ fn main() -> Result<()> {
                 }
             }
             Ok(())
+        }
+        Task::Shapes(sources) => {
+            Ok(fs::write(in_project("src/server/shape/generated.rs"), shapes::generate(&sources)?)?)
         }
         Task::OciAnnotations => {
             println!("{}", json!({"$manifest": metadata["annotations"]}));

@@ -2,30 +2,35 @@
 
 use std::cell::LazyCell;
 
-use super::{Page, Rule};
 use crate::review::context::Review;
 use crate::review::findings::Report;
 use crate::review::lookup::Parts;
-use crate::review::repair::SECTIONS;
+use crate::review::rule::{Page, Rule, Strictness};
 use crate::server::compare;
-use crate::server::crd::{RESOURCE_MEMBERS, Schema};
 use crate::server::kinds::{Endpoint, Kind};
+use crate::server::metadata::SECTIONS;
+use crate::server::shape::{RESOURCE_MEMBERS, Shape};
 use crate::server::write::Operation;
 use crate::value::json::{Arena, Json, zip_members};
 use crate::value::path::{Path, Step};
 
-pub(super) const PAGE: Page = Page {
-    summary: "A value that the server will discard with a 2xx, and the endpoint that would keep it.",
-    server: "Each endpoint stores its own part of an object and silently ignores the rest: status on a create or on \
-        the main endpoint, spec on `/status`, and for some kinds and all custom resources metadata on `/status`.",
-    details: "Only for a value that the writer meant. These do not count: omitted keys, zero values, metadata that the \
-        server keeps, a spec or status that holds only defaults, and a value that the server would set anyway. These \
-        do: an item removed from a list that is still sent, and values that no endpoint keeps, such as a certificate \
-        request's spec, retired fields, and fields whose feature gate is off by default.",
-    example: "dropped-write: Deployment web: the server will discard status.readyReplicas (1 -> 3). Send it to the \
-        status subresource.",
-    remedy: "Send the value to the endpoint that the message names. write-guard cannot see a cluster's feature gates: \
-        for one that you have turned on, switch the rule off for its paths with `overrides`.",
+/// The rule.
+pub static RULE: Rule = Rule {
+    id: "dropped-write",
+    strictness: Strictness::Enforceable,
+    page: Page {
+        summary: "A value that the server will discard with a 2xx, and the endpoint that would keep it.",
+        server: "Each endpoint stores its own part of an object and silently ignores the rest: status on a create or on \
+            the main endpoint, spec on `/status`, and for some kinds and all custom resources metadata on `/status`.",
+        details: "Only for a value that the writer meant. These do not count: omitted keys, zero values, metadata that the \
+            server keeps, a spec or status that holds only defaults, and a value that the server would set anyway. These \
+            do: an item removed from a list that is still sent, and values that no endpoint keeps, such as a certificate \
+            request's spec, retired fields, and fields whose feature gate is off by default.",
+        example: "dropped-write: Deployment web: the server will discard status.readyReplicas (1 -> 3). Send it to the \
+            status subresource.",
+        remedy: "Send the value to the endpoint that the message names. write-guard cannot see a cluster's feature gates: \
+            for one that you have turned on, switch the rule off for its paths with `overrides`.",
+    },
 };
 
 const LEAD: &str = "the server will discard";
@@ -54,7 +59,7 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
                 || endpoint.is_none_or(|at| at.stores_change(write, path));
             if !new.is_zero() && is_stored_here {
                 let remedy = || format!("No endpoint keeps it: {}.", field.cause.reason());
-                report.add_change(Rule::DroppedWrite, LEAD, path, [old, new], remedy);
+                report.add_change(&RULE, LEAD, path, [old, new], remedy);
             }
         });
     }
@@ -97,19 +102,23 @@ fn wrong_endpoint<'a>(
 ) {
     let (write, arena) = (review.write, review.arena);
     let (old, new) = (part.find(write.old), part.find(write.new));
-    let defaults = LazyCell::new(|| Defaults::of(review, kind));
+    let root = review.definition(Parts::NONE, &[]).map_or_else(|| write.shape(), |definition| definition.shape());
+    let defaults = LazyCell::new(|| Defaults::of(arena, kind, root));
+    let set_by_server = LazyCell::new(|| (kind.sets_itself)(write));
     let is_default = |path: &Path<'a>, value| defaults.at(arena, path).account_for(arena, value);
     if is_default(&part, new) {
         return;
     }
-    compare::changes(&mut part, old, new, &mut |path, old, new| {
+    let shape = root.at(&part);
+    compare::changes(&mut part, shape, old, new, &mut |path, old, new| {
         // Without a merge key a custom resource's list is one value, zeros and all.
         let is_in_list = review.is_custom && path.0.iter().any(|step| matches!(step, Step::Index(_)));
         let is_meant = matches!(path.0.last(), Some(Step::Removed(_))) || !new.is_zero() || is_in_list && new.is_set();
-        let is_filled_in =
-            || !old.is_set() && !is_in_list && is_default(path, new) || (kind.sets_itself)(write, path, new);
+        let is_filled_in = || {
+            !old.is_set() && !is_in_list && is_default(path, new) || set_by_server.iter().any(|at| path.is_under(at))
+        };
         if is_meant && endpoint.is_some_and(|endpoint| !endpoint.stores_change(write, path)) && !is_filled_in() {
-            report.add_change(Rule::DroppedWrite, LEAD, path, [old, new], || remedy(review, kind, path));
+            report.add_change(&RULE, LEAD, path, [old, new], || remedy(review, kind, path));
         }
     });
 }
@@ -129,38 +138,44 @@ fn remedy<'a>(review: &Review<'_, 'a>, kind: &Kind, path: &Path<'a>) -> String {
     }
 }
 
-/// What defaulting puts at one place: by a schema, or as part of a default further out.
+/// What defaulting puts at one place: by its shape, or as part of a default further out.
 #[derive(Clone, Copy)]
 struct Defaults<'a> {
-    schema: Schema<'a>,
+    shape: Shape<'a>,
     inherited: Json<'a>,
 }
 
 impl<'a> Defaults<'a> {
-    fn of(review: &Review<'_, 'a>, kind: &Kind) -> Self {
+    fn of(arena: &'a Arena, kind: &Kind, root: Shape<'a>) -> Self {
         let mut filled = serde_json::json!({});
         kind.fill_defaults(&mut filled);
-        Self {
-            schema: review.definition(Parts::NONE, &[]).map(|definition| definition.schema()).unwrap_or_default(),
-            inherited: review.arena.copy(&filled),
-        }
+        Self { shape: root, inherited: arena.copy(&filled) }
     }
 
     fn member(self, arena: &'a Arena, key: &str) -> Self {
-        let schema = self.schema.member(key).unwrap_or_default();
-        let inherited =
-            self.inherited.member(key).unwrap_or_else(|| schema.stored(arena, schema.default_value(), false));
-        Self { schema, inherited }
+        let shape = self.shape.step(Step::Key(key));
+        Self { shape, inherited: self.inherited.member(key).unwrap_or_else(|| shape.default_value(arena)) }
     }
 
     fn at(self, arena: &'a Arena, path: &Path<'_>) -> Self {
         path.keys().fold(self, |defaults, key| defaults.member(arena, key))
     }
 
+    /// It follows the value, and never builds a default in full: nested ones can multiply without end.
     fn account_for(self, arena: &'a Arena, value: Json<'a>) -> bool {
-        value.is_zero()
-            || value == self.inherited
-            || value.is_map()
-                && value.members().iter().all(|(key, value)| self.member(arena, key).account_for(arena, *value))
+        match value.read() {
+            Json::Map(_) => {
+                value.members().iter().all(|(key, value)| self.member(arena, key).account_for(arena, *value))
+            }
+            Json::List(sent @ [_, ..]) => {
+                let (shape, defaults) = (self.shape.items(), self.inherited.items());
+                sent.len() == defaults.len()
+                    && sent
+                        .iter()
+                        .zip(defaults)
+                        .all(|(item, &inherited)| Self { shape, inherited }.account_for(arena, *item))
+            }
+            _ => value.is_zero() || value == self.inherited,
+        }
     }
 }

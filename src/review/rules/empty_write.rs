@@ -1,21 +1,26 @@
 //! `empty-write`: an update that changes nothing.
 
-use super::{Page, Rule};
 use crate::review::context::Review;
 use crate::review::findings::Report;
-use crate::server::kinds::types::SERVER_METADATA;
+use crate::review::rule::{Page, Rule, Strictness};
+use crate::server::metadata::SERVER_METADATA;
 use crate::server::write::Operation;
 use crate::value::json::zip_members;
 use crate::value::path::Path;
 
-pub(super) const PAGE: Page = Page {
-    summary: "An update that changes nothing: the only live trace of a wholly pruned patch.",
-    server: "A patch of undeclared fields is pruned to nothing before admission, and answered with 200.",
-    details: "When the object equals the stored one, apart from `managedFields` and the other metadata that the server \
-        keeps. Many clients send such updates on purpose, so turn the rule on only for the operator that you are \
-        debugging, with `overrides`.",
-    example: "empty-write: Chore a: this update changes nothing. If it carried a change, that was pruned: declare its fields in the CRD.",
-    remedy: "Compare the patch with the CRD's schema, or send it with `fieldValidation=Strict`.",
+/// The rule.
+pub static RULE: Rule = Rule {
+    id: "empty-write",
+    strictness: Strictness::OptIn,
+    page: Page {
+        summary: "An update that changes nothing: the only live trace of a wholly pruned patch.",
+        server: "A patch of undeclared fields is pruned to nothing before admission, and answered with 200.",
+        details: "When the object equals the stored one, apart from `managedFields` and the other metadata that the server \
+            keeps. Many clients send such updates on purpose, so turn the rule on only for the operator that you are \
+            debugging, with `overrides`.",
+        example: "empty-write: Chore a: this update changes nothing. If it carried a change, that was pruned: declare its fields in the CRD.",
+        remedy: "Compare the patch with the CRD's schema, or send it with `fieldValidation=Strict`.",
+    },
 };
 
 pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
@@ -29,6 +34,6 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
             true => "If it carried a change, that was pruned: declare its fields in the CRD.",
             false => "If it carried a change, check its field names with fieldValidation=Strict.",
         };
-        report.add(Rule::EmptyWrite, &Path::default(), || ("this update changes nothing".into(), remedy.into()));
+        report.add(&RULE, &Path::default(), || ("this update changes nothing".into(), remedy.into()));
     }
 }

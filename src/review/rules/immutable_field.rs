@@ -3,31 +3,38 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use super::{Page, Rule};
 use crate::review::context::Review;
 use crate::review::findings::Report;
 use crate::review::lookup::Parts;
-use crate::server::crd::RESOURCE_MEMBERS;
+use crate::review::rule::{Page, Rule, Strictness};
 use crate::server::kinds::{self, Field, Site, When};
+use crate::server::shape::RESOURCE_MEMBERS;
 use crate::server::transitions::{self, Verdict, Walk};
+use crate::server::versions::Versions;
 use crate::server::write::Operation;
+use crate::value::budget;
 use crate::value::json::{Json, zip_members};
 use crate::value::path::{Path, Step};
 use crate::value::pattern::Pattern;
 
-pub(super) const PAGE: Page = Page {
-    summary: "A transition that the server will refuse: built-in kinds, and CRD rules over `oldSelf`.",
-    server: "The server answers 422, often with a message that names no field. A controller retries for ever.",
-    details: "For a built-in kind, on a change that its entry in the table of kinds forbids (`write-guard explain KIND`). \
-        Quantities compare by amount, and empty equals absent. With `kubernetesVersion` unset, only what every supported \
-        release refuses is reported. For a custom resource, when a rule in `x-kubernetes-validations` that mentions \
-        `oldSelf` fails, or reads a field that is not set. A rule whose fields are unchanged is not run, and neither is \
-        any on a create. A write from a stale copy is not reported: it gets a 409, which the client retries.",
-    example: "immutable-field: StatefulSet zk: the server will refuse spec.volumeClaimTemplates[0].metadata.labels[\"team\"] \
-        (unset -> \"db\"). Keep the stored value, or delete with --cascade=orphan and create again.",
-    remedy: "Keep the stored value, or replace the object as the message says. A denial by this rule alone has code 422, \
-        like the server's own, and `kubectl apply --force` and a forced Flux sync answer that by deleting the object. \
-        It also stops a later webhook from putting the field back.",
+/// The rule.
+pub static RULE: Rule = Rule {
+    id: "immutable-field",
+    strictness: Strictness::Enforceable,
+    page: Page {
+        summary: "A transition that the server will refuse: built-in kinds, and CRD rules over `oldSelf`.",
+        server: "The server answers 422, often with a message that names no field. A controller retries for ever.",
+        details: "For a built-in kind, on a change that its entry in the table of kinds forbids (`write-guard explain KIND`). \
+            Quantities compare by amount, and empty equals absent. With `kubernetesVersion` unset, only what every supported \
+            release refuses is reported. For a custom resource, when a rule in `x-kubernetes-validations` that mentions \
+            `oldSelf` fails, or reads a field that is not set. A rule whose fields are unchanged is not run, and neither is \
+            any on a create. A write from a stale copy is not reported: it gets a 409, which the client retries.",
+        example: "immutable-field: StatefulSet zk: the server will refuse spec.volumeClaimTemplates[0].metadata.labels[\"team\"] \
+            (unset -> \"db\"). Keep the stored value, or delete with --cascade=orphan and create again.",
+        remedy: "Keep the stored value, or replace the object as the message says. A denial by this rule alone has code 422, \
+            like the server's own, and `kubectl apply --force` and a forced Flux sync answer that by deleting the object. \
+            It also stops a later webhook from putting the field back.",
+    },
 };
 
 const LEAD: &str = "the server will refuse";
@@ -67,14 +74,14 @@ fn by_table<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
                     pattern.covers(path) || gated.takes_item && is_added_with(pattern, path, old, new)
                 })
                 .map(|(_, gated)| gated.versions);
-            let refused_in = taken_over.chain(stripped).fold(field.versions, kinds::Versions::without);
+            let refused_in = taken_over.chain(stripped).fold(field.versions, Versions::without);
             if refused_in.include(versions) && is_first(&mut reported, path) {
                 let remedy = field.remedy.or(kind.map(|kind| kind.remedy)).unwrap_or_default();
-                report.add_change(Rule::ImmutableField, LEAD, path, [old, new], || remedy.into());
+                report.add_change(&RULE, LEAD, path, [old, new], || remedy.into());
             }
         };
         pattern.changed_in_place(write.old, write.new, &mut |path, old, new| {
-            transition(&mut Site { write, path, old, new, report: &mut refuse });
+            transition(&mut Site { write, root: write.shape(), path, old, new, report: &mut refuse });
         });
     }
 }
@@ -86,7 +93,8 @@ fn is_added_with<'a>(pattern: &Pattern<'_>, path: &Path<'a>, old: Json<'a>, new:
 
 /// Two checks may blame one leaf. Remembering the first few is enough to keep that out of what is shown.
 fn is_first<'a>(reported: &mut HashSet<Path<'a>>, path: &Path<'a>) -> bool {
-    reported.len() > 200 || reported.insert(path.clone())
+    let bytes: usize = path.keys().map(str::len).sum();
+    reported.len() > 200 || budget::charge(20 * bytes) && reported.insert(path.clone())
 }
 
 fn by_crd<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
@@ -100,8 +108,7 @@ fn by_crd<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         return;
     }
     let definition = review.definition(parts, &[write.new, write.old]);
-    let has_root_rule =
-        definition.is_some_and(|definition| transitions::rules_of(definition.schema()).next().is_some());
+    let has_root_rule = definition.is_some_and(|definition| transitions::rules_of(definition.shape()).next().is_some());
     let Some(definition) =
         (if has_root_rule { review.definition(Parts::ALL, &[write.new, write.old]) } else { definition })
     else {
@@ -118,7 +125,7 @@ fn by_crd<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         Verdict::Refused { old, new, message } if is_first(&mut reported, path) => {
             let message = || message.split_whitespace().collect::<Vec<_>>().join(" ");
             let remedy = || format!("The CRD says: {}. Keep the stored value.", message().trim_end_matches('.'));
-            report.add_change(Rule::ImmutableField, LEAD, path, [old, new], remedy);
+            report.add_change(&RULE, LEAD, path, [old, new], remedy);
         }
         Verdict::Unknown(error) if !gave_up.contains(&error) && gave_up.len() < 10 => {
             let problem = format!("a transition rule on {path} was not evaluated: {error}");
@@ -128,5 +135,5 @@ fn by_crd<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         _ => {}
     };
     let new: Json<'a> = arena.with(new, "metadata", write.old.get("metadata"));
-    Walk::new(arena, kind, &mut found).node(&mut Path::default(), definition.schema(), write.old, new);
+    Walk::new(arena, kind, &mut found).node(&mut Path::default(), definition.shape(), write.old, new);
 }

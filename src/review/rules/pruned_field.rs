@@ -2,28 +2,35 @@
 
 use std::cell::LazyCell;
 
-use super::{Page, Rule};
 use crate::review::context::Review;
 use crate::review::findings::Report;
 use crate::review::lookup::Parts;
-use crate::server::crd::{Edge, RESOURCE_MEMBERS, Schema};
+use crate::review::rule::{Page, Rule, Strictness};
+use crate::server::crd::{self, Edge};
 use crate::server::ownership;
-use crate::server::prune::{self, Declared};
+use crate::server::privacy::LAST_APPLIED;
+use crate::server::prune::pruned;
+use crate::server::shape::{RESOURCE_MEMBERS, Shape};
 use crate::server::write::Operation;
 use crate::value::json::Json;
 use crate::value::path::Path;
-use crate::value::text::{self, LAST_APPLIED};
+use crate::value::text;
 
-pub(super) const PAGE: Page = Page {
-    summary: "A field that the CRD's schema prunes, with the nearest declared name for a typo.",
-    server: "The server removes what the schema does not declare, and answers 200 unless the client asked for strict \
-        field validation.",
-    details: "Pruning comes before admission. In a cluster the field can therefore be seen only in a changed \
-        `last-applied-configuration` annotation, as client-side `kubectl apply` writes it. Offline, in `kwctl run` and the \
-        command, the object itself is checked. The rule follows `x-kubernetes-preserve-unknown-fields`, embedded \
-        resources, `additionalProperties` and metadata as the server does. A `null` loses nothing and is not reported.",
-    example: "pruned-field: Widget a: the server will prune spec.replcas, which the CRD does not declare. Did you mean replicas?",
-    remedy: "Correct or move the field, or declare it in the CRD.",
+/// The rule.
+pub static RULE: Rule = Rule {
+    id: "pruned-field",
+    strictness: Strictness::Enforceable,
+    page: Page {
+        summary: "A field that the CRD's schema prunes, with the nearest declared name for a typo.",
+        server: "The server removes what the schema does not declare, and answers 200 unless the client asked for strict \
+            field validation.",
+        details: "Pruning comes before admission. In a cluster the field can therefore be seen only in a changed \
+            `last-applied-configuration` annotation, as client-side `kubectl apply` writes it. Offline, in `kwctl run` and the \
+            command, the object itself is checked. The rule follows `x-kubernetes-preserve-unknown-fields`, embedded \
+            resources, `additionalProperties` and metadata as the server does. A `null` loses nothing and is not reported.",
+        example: "pruned-field: Widget a: the server will prune spec.replcas, which the CRD does not declare. Did you mean replicas?",
+        remedy: "Correct or move the field, or declare it in the CRD.",
+    },
 };
 
 pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
@@ -33,7 +40,8 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         return;
     }
     let mut has_odd_metadata = false;
-    prune::in_metadata(&mut Path::default(), write.new.get("metadata"), &mut |_, _| has_odd_metadata = true);
+    let metadata = Shape::of_any_kind().at(&Path::of("metadata"));
+    let _ = pruned(&mut Path::default(), metadata, write.new.get("metadata"), &mut |_, _| has_odd_metadata = true);
     let is_news = |&(key, value): &(&str, Json<'a>)| match key {
         "metadata" => has_odd_metadata,
         _ => !RESOURCE_MEMBERS.contains(&key) && value.is_set() && !value.is_plainly(write.old.get(key)),
@@ -50,21 +58,21 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let Some(definition) = review.definition(parts, &[sent, applied]).filter(|definition| definition.prunes()) else {
         return;
     };
-    let root = definition.schema();
+    let root = definition.shape();
     let mut add = |path: &Path<'a>, declared| {
-        report.add(Rule::PrunedField, path, || {
+        report.add(&RULE, path, || {
             (format!("the server will prune {path}, which the CRD does not declare"), remedy(root, path, declared))
         });
     };
     // A field that has a manager has got past pruning: the CRD at hand is then older than the server's.
     let managers = LazyCell::new(|| ownership::entries(write.new).take(32).collect::<Vec<_>>());
     let is_tracked = |path: &Path<'a>| managers.iter().any(|entry| entry.names(&path.0));
-    let result = prune::in_resource(root, sent, &mut |path, declared| {
+    let result = pruned(&mut Path::default(), root, sent, &mut |path, declared| {
         if !is_tracked(path) {
             add(path, declared);
         }
     });
-    let result = result.and(prune::in_resource(root, applied, &mut |path, declared| {
+    let result = result.and(pruned(&mut Path::default(), root, applied, &mut |path, declared| {
         if !path.find(write.new).is_set() {
             add(path, declared);
         }
@@ -87,14 +95,10 @@ fn changed_manifest<'a>(review: &Review<'_, 'a>) -> Json<'a> {
     if ["apiVersion", "kind"].iter().all(|key| manifest.get(key) == write.new.get(key)) { manifest } else { Json::Null }
 }
 
-fn remedy<'a>(root: Schema<'a>, path: &Path<'a>, declared: Declared<'a>) -> String {
+fn remedy<'a>(root: Shape<'a>, path: &Path<'a>, schema: Shape<'a>) -> String {
     let name = path.keys().next_back().unwrap_or_default();
-    let (schema, names) = match declared {
-        Declared::BySchema(schema) => (schema, &[][..]),
-        Declared::ByKubernetes(names) => (Schema::default(), names),
-    };
     let suggest = |most| {
-        let known = schema.properties().map(|property| property.0).chain(names.iter().copied());
+        let known = schema.fields().map(|field| field.0);
         text::nearest(name, known, most).map(|(_, known)| format!("Did you mean {known}?"))
     };
     let elsewhere = || {
@@ -109,19 +113,21 @@ fn remedy<'a>(root: Schema<'a>, path: &Path<'a>, declared: Declared<'a>) -> Stri
 }
 
 /// The shallowest place that declares `name`. Schemas whose text lacks the name are not parsed.
-fn declared_under(schema: Schema<'_>, place: &str, name: &str) -> Option<String> {
+fn declared_under<'a>(schema: Shape<'a>, place: &str, name: &'a str) -> Option<String> {
     const MOST_NODES: usize = 2_000;
     let declaration = format!("{}:", Json::Text(name));
-    let finder = memchr::memmem::Finder::new(&declaration);
-    let may_declare = |schema: Schema<'_>| schema.0.source().is_none_or(|text| finder.find(text.as_bytes()).is_some());
+    let may_declare =
+        |schema: Shape<'_>| schema.schema().source().is_none() || schema.schema().may_mention(&declaration);
     // Each with the index of its parent, and the way from there.
     let mut queue = vec![(schema, None)];
     let found = (0..MOST_NODES).find(|index| {
         let Some(&(schema, _)) = queue.get(*index) else { return true };
         queue.extend(
-            schema.children().filter(|child| may_declare(child.1)).map(|(edge, child)| (child, Some((*index, edge)))),
+            crd::children(schema)
+                .filter(|child| may_declare(child.1))
+                .map(|(edge, child)| (child, Some((*index, edge)))),
         );
-        schema.child(Edge::Property(name)).is_set()
+        Edge::Property(name).follow(schema).schema().is_set()
     })?;
     let way = std::iter::successors(queue.get(found)?.1, |(parent, _)| queue.get(*parent)?.1);
     let edges: Vec<_> = [Edge::Property(name)].into_iter().chain(way.map(|step| step.1)).collect();

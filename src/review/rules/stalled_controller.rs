@@ -1,25 +1,30 @@
 //! `stalled-controller`: a controller that has not observed a change for too long.
 
-use super::{Page, Rule};
 use crate::review::context::Review;
 use crate::review::findings::Report;
+use crate::review::rule::{Page, Rule, Strictness};
 use crate::server::ownership::{Entry, entries};
 use crate::server::write::Operation;
 use crate::value::json::Json;
 use crate::value::path::Path;
 use crate::value::time::{self, Nanos};
 
-pub(super) const PAGE: Page = Page {
-    summary: "`observedGeneration` has lagged `generation` for longer than `stalledAfter`.",
-    server: "Nothing happens, and nothing says so: the change is stored and never acted on.",
-    details: "At the next update or audit of a built-in workload, a disruption budget, or a custom resource that has the \
-        status subresource. The lag is as old as the newest `managedFields` entry that could have raised the generation. \
-        An entry without a time, as `/scale` leaves it, counts as new unless the lag is three generations or more. Not \
-        reported: a write that advances `observedGeneration`, an object that has none yet or is being deleted, and a \
-        custom resource with `spec.suspend` or `spec.paused`.",
-    example: "stalled-controller: CloneSet shop: generation 2 has waited 1h for its controller, which last observed 1. \
-        Check the controller's logs, or restart it.",
-    remedy: "Check that the controller runs and what it logs. Restarting it clears a wait for a lost event.",
+/// The rule.
+pub static RULE: Rule = Rule {
+    id: "stalled-controller",
+    strictness: Strictness::Warns,
+    page: Page {
+        summary: "`observedGeneration` has lagged `generation` for longer than `stalledAfter`.",
+        server: "Nothing happens, and nothing says so: the change is stored and never acted on.",
+        details: "At the next update or audit of a built-in workload, a disruption budget, or a custom resource that has the \
+            status subresource. The lag is as old as the newest `managedFields` entry that could have raised the generation. \
+            An entry without a time, as `/scale` leaves it, counts as new unless the lag is three generations or more. Not \
+            reported: a write that advances `observedGeneration`, an object that has none yet or is being deleted, and a \
+            custom resource with `spec.suspend` or `spec.paused`.",
+        example: "stalled-controller: CloneSet shop: generation 2 has waited 1h for its controller, which last observed 1. \
+            Check the controller's logs, or restart it.",
+        remedy: "Check that the controller runs and what it logs. Restarting it clears a wait for a lost event.",
+    },
 };
 
 /// A lag this long is no single recent change.
@@ -68,7 +73,7 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let since = last_change(review, stored, generation.saturating_sub(observed));
     let Some(age) = review.host.now().zip(since).map(|(now, since)| now - since) else { return };
     if age > review.settings.stalled_after {
-        report.add(Rule::StalledController, &path, || {
+        report.add(&RULE, &path, || {
             let waited = time::roughly(age);
             let problem = format!(
                 "generation {generation} has waited {waited} for its controller, which last observed {observed}"

@@ -2,36 +2,55 @@
 
 use std::cell::LazyCell;
 
-use super::{Page, Rule};
 use crate::review::context::Review;
-use crate::review::findings::Report;
-use crate::review::repair::{self, Owners, SECTIONS};
-use crate::review::settings::Action;
+use crate::review::findings::{Report, Words};
+use crate::review::repair::{self, Edit, Owners};
+use crate::review::rule::{Action, Page, Rule, Strictness};
 use crate::server::kinds::STATUS_MAINTAINED_KEYS;
+use crate::server::metadata::SECTIONS;
 use crate::server::ownership::{self, Entry};
-use crate::server::write::Operation;
+use crate::server::privacy;
+use crate::server::write::{Operation, Write};
 use crate::value::{glob, text};
 
-pub(super) const PAGE: Page = Page {
-    summary: "A `/status` write that would change or remove labels, annotations, finalizers or owner references \
-        belonging to someone else.",
-    server: "For many built-in kinds `/status` stores metadata too. A controller that writes from a cached copy without \
-        a `resourceVersion` undoes whatever others changed since, and gets a 200.",
-    details: "Owners are those in the stored `managedFields`. The writer is the request's `fieldManager`, or else the \
-        entry that is new, newer or gained fields; when none is, keys owned through `/status` count as the writer's. \
-        Unowned keys are not reported. On a conditional write, keys that well-known components maintain through \
-        `/status` are exempt; add your own with `overrides`. A write is unconditional when its `resourceVersion` is \
-        absent or `\"0\"`.",
-    example: "status-overwrites-metadata: Pod web: this status write would change metadata.labels[\"track\"] \
-        (\"stable\" -> \"canary\"), owned by developer. It was restored; the writer should patch only status.",
-    remedy: "Patch only status, or send the `resourceVersion` that was read. `repair` restores the changed and removed \
-        keys, unowned ones too, with their entries in `managedFields`, and lets the status through. It keeps the writer's \
-        own changes and added keys, since a stale copy cannot be told from a deliberate addition. On a conditional write \
-        the writer has seen the value, so a repair there may undo what it meant.",
+/// The rule.
+pub static RULE: Rule = Rule {
+    id: "status-overwrites-metadata",
+    strictness: Strictness::Repairable,
+    page: Page {
+        summary: "A `/status` write that would change or remove labels, annotations, finalizers or owner references \
+            belonging to someone else.",
+        server: "For many built-in kinds `/status` stores metadata too. A controller that writes from a cached copy without \
+            a `resourceVersion` undoes whatever others changed since, and gets a 200.",
+        details: "Owners are those in the stored `managedFields`. The writer is the request's `fieldManager`, or else the \
+            entry that is new, newer or gained fields; when none is, keys owned through `/status` count as the writer's. \
+            Unowned keys are not reported. On a conditional write, keys that well-known components maintain through \
+            `/status` are exempt; add your own with `overrides`. A write is unconditional when its `resourceVersion` is \
+            absent or zero.",
+        example: "status-overwrites-metadata: Pod web: this status write would change metadata.labels[\"track\"] \
+            (\"stable\" -> \"canary\"), owned by developer. It was restored; the writer should patch only status.",
+        remedy: "Patch only status, or send the `resourceVersion` that was read. `repair` restores the changed and removed \
+            keys, unowned ones too, with their entries in `managedFields`, and lets the status through. It keeps the writer's \
+            own changes and added keys, since a stale copy cannot be told from a deliberate addition, unless the \
+            server would refuse them beside what is restored: a second controlling owner, `orphan` with \
+            `foregroundDeletion`, or annotations past 256 KiB. An object that would grow past 1.4 MiB is not repaired, \
+            and gets a warning. On a conditional write \
+            the writer has seen the value, so a repair there may undo what it meant.",
+    },
 };
 
+/// Below the 1.5 MiB that etcd takes by default. JSON is longer than what is stored.
+const MOST_REPAIRED_BYTES: usize = 1_400 << 10;
+
+/// An edit to report.
+struct Damage<'a> {
+    edit: Edit<'a>,
+    action: Action,
+    /// `None` for an edit of the writer's own that must give way to a repair.
+    owner: Option<Entry<'a>>,
+}
+
 pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
-    const RULE: Rule = Rule::StatusOverwritesMetadata;
     let write = review.write;
     let is_status_update = write.operation == Operation::Update && write.subresource == "status";
     // A custom resource's `/status` stores no metadata.
@@ -41,38 +60,54 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         |entry: &Entry<'a>| writer.map_or(entry.subresource() == "status", |writer| entry.manager() == writer);
     let is_exempt =
         |key| !write.is_unconditional() && STATUS_MAINTAINED_KEYS.iter().any(|known| glob::matches(known, key));
-    let (mut to_restore, mut repairs) = (Vec::new(), false);
+    let (mut damages, mut to_undo) = (Vec::new(), Vec::new());
     for section in SECTIONS {
-        let losses = repair::losses(review.arena, section, write.old, write.new);
-        if losses.is_empty() || !endpoint.stores(&format!("metadata.{section}")) {
+        let edits = repair::edits(review.arena, section, write.old, write.new);
+        if edits.is_empty() || !endpoint.stores(&format!("metadata.{section}")) {
             continue;
         }
         let owners = LazyCell::new(|| Owners::new(write.old, section));
-        for loss in losses.into_iter().filter(|loss| !is_exempt(loss.id)) {
-            let (path, kind) = (loss.path(), report.kind);
-            let action = report.actions.at(RULE, &path);
-            let other = owners.of(&loss).find(|owner| !is_writers(owner));
-            if action == Action::Repair && (other.is_some() || owners.of(&loss).next().is_none()) {
-                to_restore.push(loss);
+        let (mut undone, mut kept) = (Vec::new(), Vec::new());
+        for edit in edits {
+            if !edit.old.is_set() || is_exempt(edit.id) {
+                kept.push(edit);
+                continue;
             }
-            let Some(owner) = other else { continue };
-            repairs |= action == Action::Repair;
-            report.add_as(RULE, action, &path, || {
-                let change = || format!("change {path} ({})", text::change(kind, &path, loss.old, loss.new));
-                let damage = if loss.new.is_set() { change() } else { format!("remove {path}") };
-                let remedy = match action {
-                    Action::Repair => "It was restored; the writer should patch only status.",
-                    _ if write.is_unconditional() => "Patch only status, or send the resourceVersion that was read.",
-                    _ => "Leave others' metadata as it is stored, or patch only status.",
-                };
-                (
-                    format!("this status write would {damage}, owned by {}", text::shorten(owner.manager(), 40)),
-                    remedy.into(),
-                )
-            });
+            let action = report.actions.at(&RULE, &edit.path());
+            let owner = owners.of(&edit).find(|owner| !is_writers(owner));
+            let is_undone = action == Action::Repair && (owner.is_some() || owners.of(&edit).next().is_none());
+            if is_undone { &mut undone } else { &mut kept }.push(edit);
+            damages.extend(owner.map(|_| Damage { edit, action, owner }));
         }
+        let displaced = repair::displaced(write.new, &undone, kept);
+        damages.extend(displaced.iter().map(|&edit| Damage { edit, action: Action::Repair, owner: None }));
+        to_undo.extend(undone.into_iter().chain(displaced));
     }
-    if repairs {
-        report.repaired = Some(repair::restore(review.arena, write.old, write.new, &to_restore));
+    if damages.iter().any(|damage| damage.action == Action::Repair && damage.owner.is_some()) {
+        let repaired = repair::restore(review.arena, write.old, write.new, &to_undo);
+        report.repaired = Some(repaired).filter(|repaired| repaired.text_length() <= MOST_REPAIRED_BYTES);
     }
+    let (kind, is_repaired) = (report.kind, report.repaired.is_some());
+    for mut damage in damages.into_iter().filter(|damage| is_repaired || damage.owner.is_some()) {
+        if damage.action == Action::Repair && !is_repaired {
+            damage.action = Action::Warn;
+        }
+        report.add_as(&RULE, damage.action, &damage.edit.path(), || words(write, kind, &damage));
+    }
+}
+
+fn words(write: &Write<'_>, kind: &str, &Damage { edit, action, owner }: &Damage<'_>) -> Words {
+    let path = edit.path();
+    let Some(owner) = owner else {
+        let problem = format!("the server would refuse {path} beside the restored metadata");
+        return (problem, "It was left as it is stored; the writer should patch only status.".into());
+    };
+    let change = || format!("change {path} ({})", privacy::change(kind, &path, edit.old, edit.new));
+    let damage = if edit.new.is_set() { change() } else { format!("remove {path}") };
+    let remedy = match action {
+        Action::Repair => "It was restored; the writer should patch only status.",
+        _ if write.is_unconditional() => "Patch only status, or send the resourceVersion that was read.",
+        _ => "Leave others' metadata as it is stored, or patch only status.",
+    };
+    (format!("this status write would {damage}, owned by {}", text::shorten(owner.manager(), 40)), remedy.into())
 }

@@ -31,7 +31,7 @@ thread_local! {
 
 /// Whether an engine's deadline is running.
 pub(super) fn is_tight() -> bool {
-    true
+    crate::value::budget::is_limited()
 }
 
 pub(super) fn limits() -> Limits {

@@ -21,7 +21,7 @@ use cel::common::value::Val;
 use cel::parser::PrattParser;
 use cel::{Context, Env, IdedExpr, Value};
 
-use crate::server::crd::Schema;
+use crate::server::shape::Shape;
 use crate::value::json::Json;
 
 pub(crate) use error::CelError;
@@ -80,7 +80,7 @@ impl Program {
     /// With `is_optional`, `oldSelf` is an optional, which is empty if `old` is not set.
     pub fn run<'a>(
         &self,
-        schema: Schema<'a>,
+        schema: Shape<'a>,
         old: Json<'a>,
         new: Json<'a>,
         is_optional: bool,

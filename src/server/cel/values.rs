@@ -10,10 +10,10 @@ use super::budget;
 use super::collection::{HIDDEN, Unordered};
 use super::error::Result;
 use super::scalar::Scalar;
-use crate::server::crd::{RESOURCE_MEMBERS, Schema};
 use crate::server::formats;
+use crate::server::shape::{ListType, RESOURCE_MEMBERS, Shape};
 use crate::value::json::{Arena, Json};
-use crate::value::pattern::pair_items_by;
+use crate::value::pairing::pair_items_by;
 
 /// A string in a format that CEL reads as a time or a duration.
 fn as_time(format: &str, text: &str) -> Option<Scalar> {
@@ -38,28 +38,33 @@ fn typed_text(format: &str, text: &str) -> Box<dyn Val> {
     }
 }
 
-pub(super) fn typed<'a>(schema: Schema<'a>, value: Json<'a>) -> Result<Box<dyn Val>> {
+pub(super) fn typed<'a>(schema: Shape<'a>, value: Json<'a>) -> Result<Box<dyn Val>> {
     budget::charge(value.text().len() / budget::BYTES_PER_UNIT)?;
-    Ok(match (value.read(), schema.type_name()) {
+    Ok(match (value.read(), schema.keyword("type").text()) {
         (Json::Null | Json::Unread(_), _) => Box::new(CelNull),
         (Json::Bool(value), "boolean" | "") => Box::new(CelBool::from(value)),
         (Json::Int(number), "number") => Box::new(CelDouble::from(number as f64)),
         (Json::Int(number), "integer" | "") => Box::new(CelInt::from(number)),
         (Json::Float(number), "number" | "") => Box::new(CelDouble::from(number)),
-        (Json::Text(text), "string") => typed_text(schema.0.get("format").text(), text),
+        (Json::Text(text), "string") => typed_text(schema.keyword("format").text(), text),
         (Json::Text(text), "") => typed_text("", text),
         (Json::List(items), "array" | "") => {
             let list =
                 CelList::from(items.iter().map(|item| typed(schema.items(), *item)).collect::<Result<Vec<_>>>()?);
             let keys = || schema.list_keys().into_iter().map(String::from).collect();
-            if schema.list_type() == "atomic" { Box::new(list) } else { Box::new(Unordered { list, keys: keys() }) }
+            if schema.list_type() == ListType::Atomic {
+                Box::new(list)
+            } else {
+                Box::new(Unordered { list, keys: keys() })
+            }
         }
         (Json::Map(members), "object" | "") => {
-            let is_object = schema.properties().next().is_some();
+            let is_object = !schema.keyword("properties").members().is_empty();
             let member = |&(key, value): &(&str, Json<'a>)| {
                 budget::charge(key.len() / budget::BYTES_PER_UNIT)?;
-                let is_unknown =
-                    schema.type_name() == "object" && schema.member(key).is_none() && !RESOURCE_MEMBERS.contains(&key);
+                let is_unknown = schema.keyword("type").text() == "object"
+                    && schema.member(key).is_none()
+                    && !RESOURCE_MEMBERS.contains(&key);
                 let name =
                     if is_object && !value.is_set() || is_unknown { format!("{HIDDEN}{key}") } else { key.to_owned() };
                 Ok((CelMapKey::from(name), typed(schema.member(key).unwrap_or_default(), value)?))
@@ -71,11 +76,11 @@ pub(super) fn typed<'a>(schema: Schema<'a>, value: Json<'a>) -> Result<Box<dyn V
 }
 
 /// `old`, ordered and spelt like `new` wherever CEL sees no difference, so that a plain comparison finds the rest.
-pub(crate) fn aligned<'a>(arena: &'a Arena, schema: Schema<'a>, old: Json<'a>, new: Json<'a>) -> Json<'a> {
+pub(crate) fn aligned<'a>(arena: &'a Arena, schema: Shape<'a>, old: Json<'a>, new: Json<'a>) -> Json<'a> {
     match (old.read(), new.read()) {
         _ if old == new => new,
         (Json::Text(a), Json::Text(b)) => {
-            let time = |text| as_time(schema.0.get("format").text(), text);
+            let time = |text| as_time(schema.keyword("format").text(), text);
             if time(a).is_some() && time(a) == time(b) { new } else { old }
         }
         (Json::Map(members), Json::Map(_)) => arena.map(
@@ -86,8 +91,8 @@ pub(crate) fn aligned<'a>(arena: &'a Arena, schema: Schema<'a>, old: Json<'a>, n
         (Json::List(_), Json::List(_)) => {
             let keys = schema.list_keys();
             let pairs = pair_items_by(old, new, |index, item| match schema.list_type() {
-                "map" => (0, keys.iter().map(|key| item.get(key)).collect()),
-                "set" => (0, vec![item]),
+                ListType::Map => (0, keys.iter().map(|key| item.get(key)).collect()),
+                ListType::Set => (0, vec![item]),
                 _ => (index, Vec::new()),
             });
             let mut left_over = pairs.iter().filter(|pair| !pair.2.is_set()).map(|pair| pair.1);

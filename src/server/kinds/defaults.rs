@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Defaults, Kind, table};
+use super::entry::{Defaults, Kind};
+use super::table;
 use crate::value::glob;
 use crate::value::pattern::{Pattern, Token};
 

@@ -1,6 +1,8 @@
 //! Puts a kind's entry into words, for `write-guard explain` and the reference.
 
-use super::{Cause, Kind, METADATA, Versions, When, table};
+use super::entry::{Cause, Kind, When};
+use super::table::{self, METADATA};
+use crate::server::versions::Versions;
 
 impl Cause {
     pub(crate) fn reason(self) -> String {

@@ -1,196 +1,42 @@
-//! What the API server does with each built-in kind. This file is the vocabulary; the facts are in `table/`.
+//! What the API server does with each built-in kind, beyond what its shape tells. The facts are in `table/`.
 
 pub mod defaults;
 mod describe;
+mod entry;
 mod table;
 mod transitions;
-pub mod types;
 
-use crate::server::write::Write;
-use crate::value::json::Json;
-use crate::value::path::Path;
-use crate::value::pattern::{Pattern, Visit};
-
-pub use super::versions::Versions;
+pub use entry::Kind;
+pub(crate) use entry::{Endpoint, Field, Site, When};
 pub(crate) use table::{CUSTOM_WITH_STATUS, METADATA, STATUS_MAINTAINED_KEYS};
-pub use table::{is_builtin_group, is_cluster_scoped, kinds};
+pub use table::{is_builtin_group, kinds};
 
-/// One kind.
-pub struct Kind {
-    /// Empty for the core group.
-    pub group: &'static str,
-    /// As in `kind:`.
-    pub name: &'static str,
-    /// The resource under which it has `/scale`.
-    pub(crate) scales_as: Option<&'static str>,
-    /// The endpoints that discard part of a write. Any other stores all of it.
-    pub(crate) endpoints: &'static [Endpoint],
-    pub(crate) creates_with_status: bool,
-    /// Whether a controller keeps `status.observedGeneration` current.
-    pub(crate) observes_generation: bool,
-    pub(crate) fields: &'static [Field],
-    /// The way out of a refusal, unless the field has its own.
-    pub(crate) remedy: &'static str,
-    unstored: &'static [Unstored],
-    /// Where it holds a pod spec, whose defaults and gated fields it then shares.
-    pub pod_spec: Option<&'static str>,
-    defaults: &'static [Defaults],
-    /// Whether the server would put this status value there by itself.
-    pub(crate) sets_itself: for<'a> fn(&Write<'a>, &Path<'a>, Json<'a>) -> bool,
-}
-
-/// The main endpoint or a subresource.
-pub(crate) struct Endpoint {
-    pub name: &'static str,
-    pub discards: &'static [&'static str],
-    pub except: &'static [&'static str],
-    pub discards_some: Option<Selection>,
-    pub versions: Versions,
-}
-
-/// Some of the values under a path.
-#[derive(Clone, Copy)]
-pub(crate) struct Selection {
-    pub path: &'static str,
-    pub text: &'static str,
-    pub includes: for<'a> fn(&Write<'a>, &Path<'a>) -> bool,
-}
-
-/// How the values at a path may change. An entry with a longer path takes over from one with a shorter.
-pub(crate) struct Field {
-    pub path: &'static str,
-    pub transition: Transition,
-    /// `None` is every endpoint that stores the path.
-    pub via: Option<&'static str>,
-    pub when: Option<When>,
-    pub versions: Versions,
-    pub remedy: Option<&'static str>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Transition {
-    pub text: &'static str,
-    /// `None` allows everything.
-    pub check: Option<fn(&mut Site<'_, '_>)>,
-    /// False for a check that comes on top of those with shorter paths.
-    pub replaces_outer: bool,
-}
-
-/// A changed value under a transition's check.
-pub(crate) struct Site<'s, 'a> {
-    pub write: &'s Write<'a>,
-    pub path: &'s mut Path<'a>,
-    pub old: Json<'a>,
-    pub new: Json<'a>,
-    pub report: &'s mut Visit<'s, 'a>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct When {
-    pub text: &'static str,
-    pub holds: fn(&Write<'_>) -> bool,
-}
-
-/// A field that no endpoint stores.
-pub(crate) struct Unstored {
-    pub path: &'static str,
-    pub cause: Cause,
-    /// Whether the list item around the field goes with it.
-    pub takes_item: bool,
-    pub versions: Versions,
-    pub when: Option<When>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Cause {
-    /// A feature gate that is off by default. An object that already uses the feature keeps it.
-    Gate(&'static str),
-    /// An object that already has the field keeps it.
-    Retired,
-    /// Whatever the stored object has. The text is the reason.
-    Always(&'static str),
-}
-
-/// What the server fills in, as JSON, in each object at a path.
-struct Defaults {
-    at: &'static str,
-    /// Only where the object has this `type`.
-    for_type: Option<&'static str>,
-    values: &'static str,
-}
+use crate::server::shape;
+use crate::server::write::Write;
 
 /// The table's entry for a kind.
 pub fn find(group: &str, name: &str) -> Option<&'static Kind> {
     kinds().find(|kind| kind.name == name && kind.group == group)
 }
 
-fn is_under(path: &str, prefix: &str) -> bool {
-    prefix == "*" || path.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-}
-
-impl Endpoint {
-    /// For a path of the table.
-    pub fn stores(&self, path: &str) -> bool {
-        !self.discards.iter().any(|part| is_under(path, part)) || self.except.iter().any(|part| is_under(path, part))
-    }
-
-    /// Whether a change at `path`, or some of it, is stored.
-    pub fn stores_change<'a>(&self, write: &Write<'a>, path: &Path<'a>) -> bool {
-        let is_discarded = self.discards.iter().any(|part| *part == "*" || path.is_under(part))
-            || self.discards_some.is_some_and(|some| path.is_under(some.path) && (some.includes)(write, path));
-        !is_discarded || self.except.iter().any(|part| Pattern::known(part).overlaps(path))
+/// The entry for the object that is written to, if its kind is built in and has one.
+pub fn of(write: &Write<'_>) -> Option<&'static Kind> {
+    match write.subresource {
+        "scale" => kinds().find(|kind| kind.scales_as == Some(write.resource) && kind.group == write.group),
+        _ => find(write.group, write.kind),
     }
 }
 
-impl Field {
-    pub fn applies_through(&self, subresource: &str, endpoint: Option<&Endpoint>) -> bool {
-        self.via.map_or_else(|| endpoint.is_none_or(|endpoint| endpoint.stores(self.path)), |via| via == subresource)
+/// The kind of the object that is written to; empty for the `Scale` of a custom resource.
+pub fn target_kind<'a>(write: &Write<'a>) -> &'a str {
+    match write.subresource {
+        "scale" => of(write).map_or("", |kind| kind.name),
+        _ if write.is_binding() => "Pod",
+        _ => write.kind,
     }
 }
 
-impl Kind {
-    pub(crate) fn endpoint(&self, name: &str, versions: Versions) -> Option<&'static Endpoint> {
-        self.endpoints.iter().find(|endpoint| endpoint.name == name && endpoint.versions.include(versions))
-    }
-
-    /// Its own unstored fields and those of its pod spec, each with the path that its own is relative to.
-    fn all_unstored(&self) -> impl Iterator<Item = (&'static str, &'static Unstored)> + Clone {
-        let in_pod =
-            self.pod_spec.into_iter().flat_map(|at| table::POD_SPEC_UNSTORED.iter().map(move |field| (at, field)));
-        self.unstored.iter().map(|field| ("", field)).chain(in_pod)
-    }
-
-    /// The wanted fields that the server would strip from this write.
-    pub(crate) fn unstored_in(
-        &self,
-        write: &Write<'_>,
-        wanted: impl Fn(Versions) -> bool,
-    ) -> Vec<(Pattern<'static>, &'static Unstored)> {
-        let pattern = |base, field: &Unstored| Pattern([Pattern::known(base).0, Pattern::known(field.path).0].concat());
-        let is_in = |object, pattern: &Pattern<'static>| {
-            let mut found = false;
-            pattern.changed_in_place(Json::Null, object, &mut |_, _, _| found = true);
-            found
-        };
-        let is_in_use = |cause| {
-            let mut same_feature = self.all_unstored().filter(|(_, field)| field.cause == cause);
-            !matches!(cause, Cause::Always(_))
-                && same_feature.any(|(base, field)| is_in(write.old, &pattern(base, field)))
-        };
-        self.all_unstored()
-            .filter(|(base, field)| {
-                wanted(field.versions) && write.touches(if base.is_empty() { field.path } else { base })
-            })
-            .map(|(base, field)| (pattern(base, field), field))
-            .filter(|(pattern, field)| {
-                is_in(write.new, pattern) && When::allows(field.when, write) && !is_in_use(field.cause)
-            })
-            .collect()
-    }
-}
-
-impl When {
-    pub fn allows(condition: Option<Self>, write: &Write<'_>) -> bool {
-        condition.is_none_or(|condition| (condition.holds)(write))
-    }
+/// Whether this is a built-in kind that lives in no namespace.
+pub fn is_cluster_scoped(group: &str, kind: &str) -> bool {
+    shape::versions_of(group, kind).any(|resource| !resource.is_namespaced)
 }

@@ -2,17 +2,17 @@
 
 use std::collections::HashSet;
 
-use super::{Site, Transition};
+use super::entry::{Site, Transition};
 use crate::server::compare;
 use crate::value::json::Json;
+use crate::value::pairing::pair_items;
 use crate::value::path::Step;
-use crate::value::pattern::pair_items;
 use crate::value::quantity::Quantity;
 
 impl<'a> Site<'_, 'a> {
     /// Refuses every changed leaf here.
     pub fn refuse(&mut self) {
-        compare::changes(self.path, self.old, self.new, self.report);
+        compare::changes(self.path, self.root.at(self.path), self.old, self.new, self.report);
     }
 
     pub fn refuse_if(&mut self, condition: bool) {
@@ -24,9 +24,9 @@ impl<'a> Site<'_, 'a> {
     /// Refuses every changed leaf of a member or item; an item that comes or goes is one leaf.
     pub fn refuse_at(&mut self, step: Step<'a>, old: Json<'a>, new: Json<'a>) {
         let is_whole = !matches!(step, Step::Key(_)) && old.is_set() != new.is_set();
-        let report = &mut *self.report;
+        let (root, report) = (self.root, &mut *self.report);
         self.path.within(step, |path| {
-            if is_whole { report(path, old, new) } else { compare::changes(path, old, new, report) }
+            if is_whole { report(path, old, new) } else { compare::changes(path, root.at(path), old, new, report) }
         });
     }
 
@@ -40,9 +40,8 @@ impl<'a> Site<'_, 'a> {
     }
 
     fn refuse_added(&mut self) {
-        let known: HashSet<_> = self.old.items().iter().map(Json::to_string).collect();
-        for (index, item) in self.new.items().iter().enumerate().filter(|(_, item)| !known.contains(&item.to_string()))
-        {
+        let known: HashSet<_> = self.old.items().iter().collect();
+        for (index, item) in self.new.items().iter().enumerate().filter(|(_, item)| !known.contains(item)) {
             self.refuse_at(Step::Index(index), Json::Null, *item);
         }
     }
@@ -80,8 +79,7 @@ pub(super) const NEVER_DECREASES: Transition =
 pub(super) const NO_NEW_ITEMS: Transition = rule("can lose items, but gain none", |site| site.refuse_added());
 
 pub(super) const SAME_ITEMS: Transition = rule("can only be reordered", |site| {
-    let set = |list: Json<'_>| list.items().iter().map(Json::to_string).collect::<HashSet<_>>();
-    site.refuse_if(set(site.old) != set(site.new));
+    site.refuse_if(site.old.items().iter().collect::<HashSet<_>>() != site.new.items().iter().collect());
 });
 
 /// Whether an object's status has a condition that is `True`.

@@ -11,7 +11,16 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-pub(crate) use read::{MAX_DEPTH, Plan, is_too_deep};
+pub use read::MAX_DEPTH;
+pub(crate) use read::{Plan, is_too_deep};
+
+use super::budget;
+
+/// What the budget is charged: for looking at one value, for each that a loop may then pass over, and for each byte
+/// that is compared, hashed or searched.
+const UNITS_PER_LOOK: usize = 80;
+const UNITS_PER_ELEMENT: usize = 40;
+const UNITS_PER_BYTE: usize = 12;
 
 /// Holds the trees of one request, and frees them all at once.
 pub struct Arena {
@@ -66,10 +75,12 @@ impl Arena {
 
     /// A copy of a string.
     pub fn text(&self, text: &str) -> &str {
+        budget::charge(UNITS_PER_LOOK + text.len());
         self.bump.alloc_str(text)
     }
 
     pub(crate) fn slice<T: Copy>(&self, items: &[T]) -> &[T] {
+        budget::charge_each(items.len(), UNITS_PER_LOOK);
         self.bump.alloc_slice_copy(items)
     }
 
@@ -78,9 +89,14 @@ impl Arena {
         Json::List(self.slice(&items.into_iter().collect::<Vec<_>>()))
     }
 
-    /// Of two members with one key, the later wins.
-    pub(crate) fn map<'a>(&'a self, members: impl IntoIterator<Item = Member<'a>>) -> Json<'a> {
+    /// An object of these members. Of two with one key, the later wins.
+    pub fn map<'a>(&'a self, members: impl IntoIterator<Item = Member<'a>>) -> Json<'a> {
         let mut members: Vec<_> = members.into_iter().collect();
+        let comparisons = 1 + members.len().max(1).ilog2() as usize;
+        let weight: usize = members.iter().map(|member| UNITS_PER_LOOK + UNITS_PER_BYTE * member.0.len()).sum();
+        if !budget::charge_each(comparisons, weight) {
+            members.clear();
+        }
         members.sort_by_key(|member| member.0);
         members.dedup_by(|later, kept| {
             let is_repeat = later.0 == kept.0;
@@ -91,7 +107,7 @@ impl Arena {
     }
 
     /// `map` with one member replaced; `Null` removes it.
-    pub(crate) fn with<'a>(&'a self, map: Json<'a>, key: &'a str, value: Json<'a>) -> Json<'a> {
+    pub fn with<'a>(&'a self, map: Json<'a>, key: &'a str, value: Json<'a>) -> Json<'a> {
         let others = map.members().iter().copied().filter(|member| member.0 != key);
         self.map(others.chain(value.is_set().then_some((key, value))))
     }
@@ -159,31 +175,36 @@ impl<'a> Json<'a> {
     }
 
     /// False only if `word` is in no key or string. It parses nothing.
-    pub(crate) fn may_mention(self, word: &str) -> bool {
+    pub fn may_mention(self, word: &str) -> bool {
+        let is_in = |text: &str| {
+            budget::charge(4 * UNITS_PER_LOOK + 4 * text.len())
+                && memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some()
+        };
         match self {
-            Self::Unread(unread) => memchr::memmem::find(unread.text.as_bytes(), word.as_bytes()).is_some(),
-            Self::Text(text) => text.contains(word),
-            Self::List(items) => items.iter().any(|item| item.may_mention(word)),
-            Self::Map(members) => members.iter().any(|(key, value)| key.contains(word) || value.may_mention(word)),
+            Self::Unread(unread) => is_in(unread.text),
+            Self::Text(text) => is_in(text),
+            Self::List(_) => self.items().iter().any(|item| item.may_mention(word)),
+            Self::Map(_) => self.members().iter().any(|(key, value)| is_in(key) || value.may_mention(word)),
             _ => false,
         }
     }
 
     /// True only for equal values. It parses nothing, and so may miss that two spellings are equal.
-    pub(crate) fn is_plainly(self, other: Self) -> bool {
+    pub fn is_plainly(self, other: Self) -> bool {
         match (self, other) {
             (Self::Unread(a), Self::Unread(b)) => same_text(a.text, b.text),
             (Self::Map(a), Self::Map(b)) => {
-                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.1.is_plainly(b.1) && a.0 == b.0)
+                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.1.is_plainly(b.1) && same_text(a.0, b.0))
             }
             _ => self == other,
         }
     }
 
     /// A member, which may be an explicit `null`.
-    pub(crate) fn member(self, key: &str) -> Option<Self> {
+    pub fn member(self, key: &str) -> Option<Self> {
         const SHORT: usize = 24;
-        let members = self.members();
+        let Self::Map(members) = self.read() else { return None };
+        budget::charge(UNITS_PER_LOOK + members.len().min(SHORT) * (20 + 4 * key.len().min(1 << 20))).then_some(())?;
         let found = if members.len() <= SHORT {
             members.iter().find(|member| member.0 == key)
         } else {
@@ -204,20 +225,30 @@ impl<'a> Json<'a> {
 
     /// An object's members; none for any other value.
     pub fn members(self) -> &'a [Member<'a>] {
-        if let Self::Map(members) = self.read() { members } else { &[] }
+        match self.read() {
+            Self::Map(members) if budget::charge_each(members.len(), UNITS_PER_ELEMENT) => members,
+            _ => &[],
+        }
     }
 
     /// An array's items; none for any other value.
     pub fn items(self) -> &'a [Self] {
-        if let Self::List(items) = self.read() { items } else { &[] }
+        match self.read() {
+            Self::List(items) if budget::charge_each(items.len(), UNITS_PER_ELEMENT) => items,
+            _ => &[],
+        }
     }
 
-    pub(crate) fn item(self, index: usize) -> Self {
-        self.items().get(index).copied().unwrap_or_default()
+    /// An item, or `Null`.
+    pub fn item(self, index: usize) -> Self {
+        match self.read() {
+            Self::List(items) if budget::charge(UNITS_PER_LOOK) => items.get(index).copied().unwrap_or_default(),
+            _ => Self::Null,
+        }
     }
 
     /// The first item whose member `key` is the string `value`.
-    pub(crate) fn item_with(self, key: &str, value: &str) -> Self {
+    pub fn item_with(self, key: &str, value: &str) -> Self {
         self.items().iter().copied().find(|item| item.get(key).text() == value).unwrap_or_default()
     }
 
@@ -231,11 +262,13 @@ impl<'a> Json<'a> {
         self.as_text().unwrap_or_default()
     }
 
-    pub(crate) fn int(self) -> Option<i64> {
+    /// A whole number's value.
+    pub fn int(self) -> Option<i64> {
         if let Self::Int(number) = self.read() { Some(number) } else { None }
     }
 
-    pub(crate) fn is_true(self) -> bool {
+    /// Whether it is `true`.
+    pub fn is_true(self) -> bool {
         matches!(self, Self::Bool(true))
     }
 
@@ -244,17 +277,36 @@ impl<'a> Json<'a> {
         !matches!(self, Self::Null)
     }
 
-    pub(crate) fn is_map(self) -> bool {
-        matches!(self.read(), Self::Map(_))
+    /// Whether it is an object. It parses nothing.
+    pub fn is_map(self) -> bool {
+        matches!(self, Self::Map(_)) || self.source().is_some_and(|text| text.starts_with('{'))
+    }
+
+    /// Whether it is an array. It parses nothing.
+    pub fn is_list(self) -> bool {
+        matches!(self, Self::List(_)) || self.source().is_some_and(|text| text.starts_with('['))
     }
 
     /// Whether a typed client would send this value for a field that it never filled in.
-    pub(crate) fn is_zero(self) -> bool {
+    pub fn is_zero(self) -> bool {
         match self.read() {
             Self::Null | Self::Bool(false) | Self::Int(0) | Self::Text("") | Self::List([]) => true,
             Self::Float(number) => number == 0.0,
-            Self::Map(members) => members.iter().all(|member| member.1.is_zero()),
+            Self::Map(_) => self.members().iter().all(|member| member.1.is_zero()),
             _ => false,
+        }
+    }
+
+    /// About how long it is as JSON. It parses nothing.
+    pub fn text_length(self) -> usize {
+        match self {
+            Self::Unread(unread) => unread.text.len(),
+            Self::Text(text) => 2 + text.len(),
+            Self::List(_) => 2 + self.items().iter().map(|item| 1 + item.text_length()).sum::<usize>(),
+            Self::Map(_) => {
+                2 + self.members().iter().map(|(key, value)| 4 + key.len() + value.text_length()).sum::<usize>()
+            }
+            _ => 5,
         }
     }
 
@@ -276,11 +328,14 @@ pub(crate) fn keys(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The members of two objects side by side, in key order.
-pub(crate) fn zip_members<'a>(old: Json<'a>, new: Json<'a>) -> impl Iterator<Item = (&'a str, Json<'a>, Json<'a>)> {
+pub fn zip_members<'a>(old: Json<'a>, new: Json<'a>) -> impl Iterator<Item = (&'a str, Json<'a>, Json<'a>)> {
     let (mut old, mut new) = (old.members().iter().peekable(), new.members().iter().peekable());
     std::iter::from_fn(move || {
         let order = match (old.peek(), new.peek()) {
-            (Some(before), Some(after)) => before.0.cmp(after.0),
+            (Some(before), Some(after)) => {
+                budget::charge(UNITS_PER_LOOK + UNITS_PER_BYTE * before.0.len().min(after.0.len())).then_some(())?;
+                before.0.cmp(after.0)
+            }
             (Some(_), None) => Ordering::Less,
             (None, _) => Ordering::Greater,
         };
@@ -294,6 +349,7 @@ pub(crate) fn zip_members<'a>(old: Json<'a>, new: Json<'a>) -> impl Iterator<Ite
 fn same_text(a: &str, b: &str) -> bool {
     let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_bytes().as_chunks(), b.as_bytes().as_chunks());
     a.len() == b.len()
+        && budget::charge(UNITS_PER_LOOK + 2 * a.len())
         && a_blocks.iter().zip(b_blocks).all(|(a, b)| u128::from_ne_bytes(*a) == u128::from_ne_bytes(*b))
         && a_rest == b_rest
 }
@@ -301,6 +357,10 @@ fn same_text(a: &str, b: &str) -> bool {
 /// Exact equality. The host writes keys sorted, so equal parts are equal text and need no parsing.
 impl PartialEq for Json<'_> {
     fn eq(&self, other: &Self) -> bool {
+        // To be equal ends a search.
+        if !budget::charge(UNITS_PER_LOOK) {
+            return true;
+        }
         if self.source().zip(other.source()).is_some_and(|(a, b)| same_text(a, b)) {
             return true;
         }
@@ -313,7 +373,9 @@ impl PartialEq for Json<'_> {
             (Self::Float(a), Self::Float(b)) => a == b,
             (Self::Text(a), Self::Text(b)) => same_text(a, b),
             (Self::List(a), Self::List(b)) => a == b,
-            (Self::Map(a), Self::Map(b)) => a == b,
+            (Self::Map(a), Self::Map(b)) => {
+                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_text(a.0, b.0) && a.1 == b.1)
+            }
             _ => false,
         }
     }
@@ -323,6 +385,10 @@ impl Eq for Json<'_> {}
 
 impl Hash for Json<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
+        let bytes = self.text().len() + self.members().iter().map(|member| 16 + member.0.len()).sum::<usize>();
+        if !budget::charge(4 * UNITS_PER_LOOK + UNITS_PER_BYTE * bytes) {
+            return;
+        }
         match self.read() {
             Self::Bool(value) => value.hash(state),
             Self::Int(number) => number.hash(state),

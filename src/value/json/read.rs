@@ -8,7 +8,7 @@ use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Seq
 use super::{Arena, Json, Member, Unread};
 
 /// The deepest nesting that is read.
-pub(crate) const MAX_DEPTH: usize = 128;
+pub const MAX_DEPTH: usize = 128;
 
 /// A longer string is not searched for escapes until it is needed.
 const LONG_TEXT: usize = 256;
@@ -52,6 +52,7 @@ impl Arena {
     }
 
     pub(crate) fn parse<'a>(&'a self, text: &'a str, plan: impl Plan) -> serde_json::Result<Json<'a>> {
+        crate::value::budget::charge_each(text.len(), 30);
         let mut deserializer = serde_json::Deserializer::from_str(text);
         deserializer.disable_recursion_limit();
         let mut builder = Builder { arena: self, members: Vec::with_capacity(64), items: Vec::new(), depth: 0 };
@@ -64,7 +65,8 @@ impl Arena {
         value.source().map_or(Ok(value), |text| self.parse(text, plan))
     }
 
-    fn set_aside<'a>(&'a self, text: &'a str) -> Json<'a> {
+    /// Well-formed text without space around it, to be parsed once somebody looks inside.
+    pub(crate) fn lazy<'a>(&'a self, text: &'a str) -> Json<'a> {
         match text.as_bytes() {
             [b'n', ..] => Json::Null,
             [b't', ..] => Json::Bool(true),
@@ -135,9 +137,9 @@ impl<'a, P: Plan> DeserializeSeed<'a> for Part<'_, 'a, P> {
     fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Json<'a>, D::Error> {
         match self.plan {
             Some(_) => deserializer.deserialize_any(self),
-            None => deserializer
-                .deserialize_newtype_struct(RAW_VALUE, Skipped)
-                .map(|text| self.builder.arena.set_aside(text)),
+            None => {
+                deserializer.deserialize_newtype_struct(RAW_VALUE, Skipped).map(|text| self.builder.arena.lazy(text))
+            }
         }
     }
 }

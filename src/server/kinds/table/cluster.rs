@@ -1,9 +1,8 @@
 //! Nodes, certificates, devices, scheduling and the API server's own configuration.
 
-use super::{Cause, Endpoint, Field, Kind, STATUS_ALONE, STATUS_STORES_METADATA, Unstored};
-use super::{defaults, endpoint, field, fixed, gated, kind, unstored};
+use super::build::{STATUS_ALONE, STATUS_STORES_METADATA, defaults, endpoint, field, fixed, gated, kind, unstored};
+use crate::server::kinds::entry::{Cause, Defaults, Endpoint, Field, Kind, Selection, Site, Unstored};
 use crate::server::kinds::transitions::{NEVER_REPLACED, NO_NEW_ITEMS, SET_ONCE, is_true, rule};
-use crate::server::kinds::{Defaults, Selection, Site};
 use crate::server::write::Write;
 use crate::value::json::Json;
 use crate::value::path::Path;
@@ -28,9 +27,9 @@ pub(super) const KINDS: &[Kind] = &[
             unstored("status.config", Cause::Retired),
             gated("status.declaredFeatures", "NodeDeclaredFeatures", 35),
         ],
-        sets_itself: |write, path, _| {
-            path.keys().any(|key| key == "allocatable")
-                && write.new.at("status.allocatable") == write.new.at("status.capacity")
+        sets_itself: |write| {
+            let follows_capacity = write.new.at("status.allocatable") == write.new.at("status.capacity");
+            Vec::from_iter(follows_capacity.then_some("status.allocatable"))
         },
         ..kind("", "Node")
     },
@@ -39,11 +38,11 @@ pub(super) const KINDS: &[Kind] = &[
         fields: DEFINITION,
         remedy: "Keep the stored value, or define a new resource; deleting a CRD deletes all its objects.",
         defaults: &[defaults("", r#"{"spec":{"conversion":{"strategy":"None"}}}"#)],
-        sets_itself: |write, path, _| {
+        sets_itself: |write| {
             let storage =
                 write.new.at("spec.versions").items().iter().filter(|version| version.get("storage").is_true());
             let stored = write.new.at("status.storedVersions").items().iter().copied();
-            path.is_under("status.storedVersions") && stored.eq(storage.map(|version| version.get("name")))
+            Vec::from_iter(stored.eq(storage.map(|version| version.get("name"))).then_some("status.storedVersions"))
         },
         ..kind("apiextensions.k8s.io", "CustomResourceDefinition")
     },
@@ -154,8 +153,9 @@ pub(super) const KINDS: &[Kind] = &[
     },
     Kind {
         // The server marks a local service available as it is created.
-        sets_itself: |write, _, _| {
-            !write.old.is_set() && !write.new.at("spec.service").is_set() && is_true(write.new, "Available")
+        sets_itself: |write| {
+            let is_new_and_local = !write.old.is_set() && !write.new.at("spec.service").is_set();
+            Vec::from_iter((is_new_and_local && is_true(write.new, "Available")).then_some("status"))
         },
         ..with_status("apiregistration.k8s.io", "APIService")
     },
@@ -187,7 +187,7 @@ const DEFINITION: &[Field] = &[
         "spec.versions",
         rule("cannot lose a version that is in status.storedVersions", |site| {
             let stored = site.write.old.at("status.storedVersions").items();
-            for (step, old, new) in crate::value::pattern::pair_items(site.old, site.new, &["name"]) {
+            for (step, old, new) in crate::value::pairing::pair_items(site.old, site.new, &["name"]) {
                 if !new.is_set() && stored.contains(&old.get("name")) {
                     site.refuse_at(step, old.get("name"), new);
                 }

@@ -1,6 +1,7 @@
 //! Configuration, access and records inside a namespace.
 
-use super::{Endpoint, Field, Kind, STATUS_STORES_METADATA, When, defaults, endpoint, field, fixed, gated, kind};
+use super::build::{STATUS_STORES_METADATA, defaults, endpoint, field, fixed, gated, kind};
+use crate::server::kinds::entry::{Endpoint, Field, Kind, When};
 use crate::server::kinds::transitions::SAME_ITEMS;
 
 const SEALED: When = When { text: "once immutable is true", holds: |write| write.old.get("immutable").is_true() };
@@ -36,7 +37,7 @@ pub(super) const KINDS: &[Kind] = &[
         endpoints: &[
             endpoint("", &["status", "spec.finalizers"]),
             endpoint("status", &["spec"]),
-            Endpoint { name: "finalize", ..super::MAIN },
+            Endpoint { name: "finalize", ..super::build::MAIN },
         ],
         defaults: &[defaults("", r#"{"status":{"phase":"Active"}}"#)],
         ..kind("", "Namespace")

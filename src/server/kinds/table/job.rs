@@ -1,7 +1,7 @@
 //! Jobs and CronJobs.
 
-use super::{Field, Kind, STATUS_STORES_METADATA, When, defaults, field, fixed, free, kind};
-use crate::server::kinds::Site;
+use super::build::{STATUS_STORES_METADATA, defaults, field, fixed, free, kind};
+use crate::server::kinds::entry::{Field, Kind, Site, When};
 use crate::server::kinds::transitions::{NEVER_DECREASES, NEVER_REPLACED, SET_ONCE, is_true, rule};
 use crate::server::write::Write;
 use crate::value::json::Json;
@@ -11,6 +11,7 @@ pub(super) const KINDS: &[Kind] = &[
         endpoints: STATUS_STORES_METADATA,
         fields: FIELDS,
         remedy: "Keep the stored value, or run a new Job: rename it, or delete this one first.",
+        unstored_in_pod: super::pod_spec::UNSTORED,
         pod_spec: Some("spec.template.spec"),
         defaults: &[
             defaults(
@@ -24,6 +25,7 @@ pub(super) const KINDS: &[Kind] = &[
     },
     Kind {
         endpoints: STATUS_STORES_METADATA,
+        unstored_in_pod: super::pod_spec::UNSTORED,
         pod_spec: Some("spec.jobTemplate.spec.template.spec"),
         defaults: &[defaults(
             "",

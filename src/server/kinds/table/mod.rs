@@ -2,6 +2,7 @@
 //! `Validate*Update` functions (`fields`), its strategies' `PrepareFor*` (`endpoints`, `unstored`) and its
 //! `SetDefaults_*` (`defaults`).
 
+mod build;
 mod cluster;
 mod config;
 mod job;
@@ -11,9 +12,9 @@ mod pod_spec;
 mod storage;
 mod workloads;
 
-use super::transitions::{FIXED, FREE, NEVER_REPLACED, NO_NEW_ITEMS, rule};
-use super::{Cause, Defaults, Endpoint, Field, Kind, Transition, Unstored, Versions, When};
-use crate::server::write::Write;
+use super::entry::{Endpoint, Field, Kind};
+use super::transitions::{NEVER_REPLACED, NO_NEW_ITEMS, rule};
+use build::{MAIN, endpoint, field, kind};
 
 pub(super) use pod_spec::{DEFAULTS as POD_SPEC_DEFAULTS, UNSTORED as POD_SPEC_UNSTORED};
 
@@ -38,6 +39,7 @@ pub fn is_builtin_group(group: &str) -> bool {
         "events",
         "flowcontrol.apiserver",
         "internal.apiserver",
+        "lifecycle",
         "networking",
         "node",
         "rbac.authorization",
@@ -48,45 +50,6 @@ pub fn is_builtin_group(group: &str) -> bool {
     ];
     matches!(group, "" | "apps" | "autoscaling" | "batch" | "extensions" | "policy")
         || group.strip_suffix(".k8s.io").is_some_and(|name| WITH_SUFFIX.contains(&name))
-}
-
-/// Whether this is a built-in kind that lives in no namespace.
-pub fn is_cluster_scoped(group: &str, kind: &str) -> bool {
-    const KINDS: &[&str] = &[
-        "APIService",
-        "CSIDriver",
-        "CSINode",
-        "CertificateSigningRequest",
-        "ClusterRole",
-        "ClusterRoleBinding",
-        "ClusterTrustBundle",
-        "CustomResourceDefinition",
-        "DeviceClass",
-        "DeviceTaintRule",
-        "FlowSchema",
-        "IPAddress",
-        "IngressClass",
-        "MutatingAdmissionPolicy",
-        "MutatingAdmissionPolicyBinding",
-        "MutatingWebhookConfiguration",
-        "Namespace",
-        "Node",
-        "PersistentVolume",
-        "PriorityClass",
-        "PriorityLevelConfiguration",
-        "ResourceSlice",
-        "RuntimeClass",
-        "ServiceCIDR",
-        "StorageClass",
-        "StorageVersion",
-        "StorageVersionMigration",
-        "ValidatingAdmissionPolicy",
-        "ValidatingAdmissionPolicyBinding",
-        "ValidatingWebhookConfiguration",
-        "VolumeAttachment",
-        "VolumeAttributesClass",
-    ];
-    is_builtin_group(group) && KINDS.contains(&kind)
 }
 
 /// Metadata that well-known components maintain through `/status`, whoever set it first.
@@ -141,95 +104,6 @@ pub(crate) const METADATA: &[Field] = &[
     field("metadata.uid", NEVER_REPLACED).via("").remedy("Leave it out, or read the object again."),
 ];
 
-const MAIN: Endpoint = endpoint("", &["status"]);
-const SPEC_AND_METADATA: &[&str] =
-    &["spec", "metadata.labels", "metadata.annotations", "metadata.finalizers", "metadata.ownerReferences"];
-/// `/status` stores metadata as well as status.
-const STATUS_STORES_METADATA: &[Endpoint] = &[MAIN, endpoint("status", &["spec"])];
-const STATUS_ALONE: &[Endpoint] = &[MAIN, endpoint("status", SPEC_AND_METADATA)];
-
 /// A custom resource whose version has the status subresource.
 pub(crate) const CUSTOM_WITH_STATUS: Kind =
     Kind { endpoints: &[MAIN, Endpoint { except: &["status"], ..endpoint("status", &["*"]) }], ..kind("", "") };
-
-const fn kind(group: &'static str, name: &'static str) -> Kind {
-    Kind {
-        group,
-        name,
-        scales_as: None,
-        endpoints: &[],
-        creates_with_status: false,
-        observes_generation: false,
-        fields: &[],
-        remedy: "Keep the stored value, or delete the object and create it again.",
-        unstored: &[],
-        pod_spec: None,
-        defaults: &[],
-        sets_itself: |_, _, _| false,
-    }
-}
-
-const fn endpoint(name: &'static str, discards: &'static [&'static str]) -> Endpoint {
-    Endpoint { name, discards, except: &[], discards_some: None, versions: Versions::ALL }
-}
-
-const fn field(path: &'static str, transition: Transition) -> Field {
-    Field { path, transition, via: None, when: None, versions: Versions::ALL, remedy: None }
-}
-
-const fn fixed(path: &'static str) -> Field {
-    field(path, FIXED)
-}
-
-const fn free(path: &'static str) -> Field {
-    field(path, FREE)
-}
-
-impl Field {
-    const fn via(self, endpoint: &'static str) -> Self {
-        Self { via: Some(endpoint), ..self }
-    }
-
-    const fn when(self, text: &'static str, holds: fn(&Write<'_>) -> bool) -> Self {
-        self.only(When { text, holds })
-    }
-
-    const fn only(self, when: When) -> Self {
-        Self { when: Some(when), ..self }
-    }
-
-    const fn since(self, minor: u32) -> Self {
-        Self { versions: Versions::since(minor), ..self }
-    }
-
-    const fn until(self, minor: u32) -> Self {
-        Self { versions: Versions::until(minor), ..self }
-    }
-
-    const fn remedy(self, remedy: &'static str) -> Self {
-        Self { remedy: Some(remedy), ..self }
-    }
-}
-
-/// `last` is the newest release in which the gate is off. Releases that lack the field count as off.
-const fn gated(path: &'static str, gate: &'static str, last: u32) -> Unstored {
-    Unstored { versions: Versions::until(last), ..unstored(path, Cause::Gate(gate)) }
-}
-
-const fn unstored(path: &'static str, cause: Cause) -> Unstored {
-    Unstored { path, cause, takes_item: false, versions: Versions::ALL, when: None }
-}
-
-impl Unstored {
-    const fn when(self, text: &'static str, holds: fn(&Write<'_>) -> bool) -> Self {
-        Self { when: Some(When { text, holds }), ..self }
-    }
-}
-
-const fn defaults(at: &'static str, values: &'static str) -> Defaults {
-    Defaults { at, for_type: None, values }
-}
-
-const fn defaults_for_type(at: &'static str, for_type: &'static str, values: &'static str) -> Defaults {
-    Defaults { at, for_type: Some(for_type), values }
-}

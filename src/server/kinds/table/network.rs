@@ -1,8 +1,12 @@
 //! Services and the rest of networking.
 
-use super::{Cause, Endpoint, Kind, MAIN, SPEC_AND_METADATA, STATUS_STORES_METADATA, Versions, When};
-use super::{defaults, defaults_for_type, endpoint, field, fixed, gated, kind, unstored};
+use super::build::{
+    MAIN, SPEC_AND_METADATA, STATUS_STORES_METADATA, defaults, defaults_for_type, endpoint, field, fixed, gated, kind,
+    unstored,
+};
+use crate::server::kinds::entry::{Cause, Endpoint, Kind, When};
 use crate::server::kinds::transitions::{NEVER_REPLACED, rule};
+use crate::server::versions::Versions;
 use crate::server::write::Write;
 use crate::value::json::Json;
 

@@ -2,16 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{
-    Cause, Endpoint, Field, Kind, MAIN, Unstored, Versions, When, defaults, endpoint, field, fixed, free, gated, kind,
-    unstored,
-};
+use super::build::{MAIN, defaults, endpoint, field, fixed, free, gated, kind, unstored};
+use crate::server::kinds::entry::{Cause, Endpoint, Field, Kind, Site, Transition, Unstored, When};
 use crate::server::kinds::transitions::{NEVER_REPLACED, NO_NEW_ITEMS, further_rule, rule};
-use crate::server::kinds::{Site, Transition};
+use crate::server::versions::Versions;
 use crate::server::write::{Operation, Write};
 use crate::value::json::{Json, zip_members};
+use crate::value::pairing::pair_items;
 use crate::value::path::{Path, Step};
-use crate::value::pattern::pair_items;
 use crate::value::quantity::Quantity;
 
 const ALL_PARTS: &[&str] =
@@ -51,15 +49,14 @@ pub(super) const KINDS: &[Kind] = &[Kind {
         gated("status.allocatedResources", "InPlacePodLevelResourcesVerticalScaling", 35),
         gated("status.nodeAllocatableResourceClaimStatuses", "DRANodeAllocatableResources", 36),
     ],
+    unstored_in_pod: super::pod_spec::UNSTORED,
     pod_spec: Some("spec"),
     defaults: &[defaults("", r#"{"spec":{"enableServiceLinks":true}}"#)],
-    sets_itself: |write, path, value| {
-        write.operation == Operation::Create
-            && match path.keys().next_back() {
-                Some("phase") => value.text() == "Pending",
-                Some("qosClass") => value.text() == qos_class(write.new.get("spec")),
-                _ => false,
-            }
+    sets_itself: |write| {
+        let initial = [("status.phase", "Pending"), ("status.qosClass", qos_class(write.new.get("spec")))];
+        let is_sent =
+            |&(path, value): &(_, _)| write.operation == Operation::Create && write.new.at(path).text() == value;
+        initial.into_iter().filter(is_sent).map(|(path, _)| path).collect()
     },
     ..kind("", "Pod")
 }];
@@ -177,7 +174,8 @@ fn refuse_resources<'a>(site: &mut Site<'_, 'a>, container: Option<(Step<'a>, Js
         return;
     }
     let mut path = site.path.join(&container.map(|(step, ..)| vec![step, Step::Key("resources")]).unwrap_or_default());
-    crate::server::compare::changes(&mut path, old, new, &mut |path, old, new| {
+    let shape = site.root.at(&path);
+    crate::server::compare::changes(&mut path, shape, old, new, &mut |path, old, new| {
         let is_resizable = matches!(path.0.last(), Some(Step::Key("cpu" | "memory"))) && new.is_set();
         if is_frozen || !is_resizable {
             (site.report)(path, old, new);

@@ -1,6 +1,8 @@
 //! What holds for a pod spec wherever it stands. `*ontainers` is all three lists of containers.
 
-use super::{Defaults, Unstored, Versions, defaults, gated};
+use super::build::{defaults, gated};
+use crate::server::kinds::entry::{Defaults, Unstored};
+use crate::server::versions::Versions;
 
 pub(in crate::server::kinds) const UNSTORED: &[Unstored] = &[
     gated("hostUsers", "UserNamespacesSupport", 32),

@@ -1,8 +1,7 @@
 //! Volumes, claims and their drivers.
 
-use super::{Cause, Field, Kind, STATUS_ALONE, STATUS_STORES_METADATA, Unstored, When};
-use super::{defaults, field, fixed, free, gated, kind, unstored};
-use crate::server::kinds::Site;
+use super::build::{STATUS_ALONE, STATUS_STORES_METADATA, defaults, field, fixed, free, gated, kind, unstored};
+use crate::server::kinds::entry::{Cause, Field, Kind, Site, Unstored, When};
 use crate::server::kinds::transitions::{NEVER_REMOVED, SET_ONCE, rule};
 use crate::server::write::Write;
 use crate::value::json::Json;

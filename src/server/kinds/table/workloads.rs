@@ -1,8 +1,9 @@
 //! Workloads other than Jobs, and the objects that steer them.
 
-use super::{Field, Kind, MAIN, STATUS_STORES_METADATA, Unstored, Versions};
-use super::{defaults, defaults_for_type, endpoint, field, fixed, gated, kind};
+use super::build::{MAIN, STATUS_STORES_METADATA, defaults, defaults_for_type, endpoint, field, fixed, gated, kind};
+use crate::server::kinds::entry::{Field, Kind, Unstored};
 use crate::server::kinds::transitions::NEVER_DECREASES;
+use crate::server::versions::Versions;
 
 const ORPHAN: &str = "Keep the stored value, or delete with --cascade=orphan and create again.";
 const COLLISION_COUNT: Field =
@@ -16,6 +17,7 @@ const fn workload(group: &'static str, name: &'static str, scales_as: Option<&'s
         endpoints: STATUS_STORES_METADATA,
         observes_generation: true,
         remedy: ORPHAN,
+        unstored_in_pod: super::pod_spec::UNSTORED,
         pod_spec: Some("spec.template.spec"),
         ..kind(group, name)
     }
@@ -103,7 +105,7 @@ pub(super) const KINDS: &[Kind] = &[
         remedy: "Keep the stored value, and record a new revision.",
         ..kind("apps", "ControllerRevision")
     },
-    Kind { pod_spec: Some("template.spec"), ..kind("", "PodTemplate") },
+    Kind { unstored_in_pod: super::pod_spec::UNSTORED, pod_spec: Some("template.spec"), ..kind("", "PodTemplate") },
     Kind {
         endpoints: STATUS_STORES_METADATA,
         unstored: &[gated("spec.behavior.scale*.tolerance", "HPAConfigurableTolerance", 34)],

@@ -1,72 +1,22 @@
 //! The policy's settings, and the action that they give a finding.
 
-mod read;
-
-use crate::review::rules::Rule;
+use crate::review::rule::{Action, Preset, Rule};
 use crate::server::versions::Versions;
 use crate::server::write::Write;
-use crate::value::glob;
 use crate::value::json::Json;
 use crate::value::path::Path;
 use crate::value::pattern::Pattern;
 use crate::value::time::{Nanos, SECOND};
+use crate::value::{budget, glob};
 
-pub use read::SettingsError;
-
-/// What is done about a finding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Action {
-    /// Nothing.
-    Off,
-    /// The write goes through with a warning.
-    Warn,
-    /// The write goes through with the damage undone.
-    Repair,
-    /// The write is refused.
-    Deny,
-}
-
-impl Action {
-    /// As settings and findings spell it.
-    pub fn id(self) -> &'static str {
-        match self {
-            Self::Off => "off",
-            Self::Warn => "warn",
-            Self::Repair => "repair",
-            Self::Deny => "deny",
-        }
-    }
-}
-
-/// A starting point for every rule's action.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Preset {
-    /// Refuses only what a lock forbids.
-    Advise,
-    /// Also refuses writes that are doomed or lose data.
-    Enforce,
-    /// Only locks.
-    None,
-}
-
-impl Preset {
-    /// The action for a rule that the settings do not name.
-    pub fn action(self, rule: Rule, is_unconditional: bool) -> Action {
-        match (self, rule) {
-            (_, Rule::LockedField) => Action::Deny,
-            (Self::None, _) | (_, Rule::EmptyWrite | Rule::EarlyDelete) => Action::Off,
-            (_, Rule::StatusOverwritesMetadata) if is_unconditional => Action::Repair,
-            (Self::Advise, _) | (_, Rule::StalledController | Rule::NotChecked) => Action::Warn,
-            (Self::Enforce, _) => Action::Deny,
-        }
-    }
-}
+/// The actions that the user has given rules.
+pub(super) type Choices = Vec<(&'static Rule, Action)>;
 
 /// Settings that have been read and found valid.
 pub struct Settings<'a> {
-    preset: Preset,
-    rules: Vec<(Rule, Action)>,
-    overrides: Vec<Override<'a>>,
+    pub(super) preset: Preset,
+    pub(super) rules: Choices,
+    pub(super) overrides: Vec<Override<'a>>,
     pub(crate) locks: Vec<Lock<'a>>,
     /// Whole CRDs, which spare a look-up.
     pub crds: &'a [Json<'a>],
@@ -74,11 +24,14 @@ pub struct Settings<'a> {
     pub versions: Versions,
     pub(crate) stalled_after: Nanos,
     pub(crate) min_pod_age: Nanos,
+    /// The writes are those of a test suite. No key sets it.
+    #[doc(hidden)]
+    pub is_test_suite: bool,
 }
 
-struct Override<'a> {
-    scope: Match<'a>,
-    rules: Vec<(Rule, Action)>,
+pub(super) struct Override<'a> {
+    pub(super) scope: Match<'a>,
+    pub(super) rules: Choices,
 }
 
 pub(crate) struct Lock<'a> {
@@ -98,12 +51,13 @@ pub(crate) enum LockMode {
 
 /// An empty list matches everything.
 pub(crate) struct Match<'a> {
-    users: Vec<&'a str>,
-    groups: Vec<&'a str>,
-    namespaces: Vec<&'a str>,
-    api_groups: Vec<&'a str>,
+    pub(super) users: Vec<&'a str>,
+    pub(super) groups: Vec<&'a str>,
+    pub(super) namespaces: Vec<&'a str>,
+    pub(super) api_groups: Vec<&'a str>,
     pub kinds: Vec<&'a str>,
-    paths: Vec<Pattern<'a>>,
+    pub(super) names: Vec<&'a str>,
+    pub(super) paths: Vec<Pattern<'a>>,
 }
 
 impl Match<'_> {
@@ -111,9 +65,11 @@ impl Match<'_> {
     pub fn admits(&self, write: &Write<'_>, kind: &str) -> bool {
         let any = |globs: &[&str], text| globs.iter().any(|glob| glob::matches(glob, text));
         let holds = |globs: &[&str], text| globs.is_empty() || any(globs, text);
+        budget::charge(200);
         (kind.is_empty() || holds(&self.kinds, kind))
             && holds(&self.api_groups, write.group)
             && holds(&self.namespaces, write.namespace)
+            && holds(&self.names, write.name)
             && (self.users.is_empty() || any(&self.users, write.user()))
             && (self.groups.is_empty() || write.user_groups().any(|group| any(&self.groups, group)))
     }
@@ -134,19 +90,20 @@ impl Default for Settings<'_> {
             versions: Versions::ALL,
             stalled_after: 300 * SECOND,
             min_pod_age: 5 * SECOND,
+            is_test_suite: false,
         }
     }
 }
 
 /// The settings narrowed to one write.
-pub(crate) struct Actions<'s, 'a> {
+pub struct Actions<'s, 'a> {
     settings: &'s Settings<'a>,
     overrides: Vec<&'s Override<'a>>,
     is_unconditional: bool,
 }
 
 impl<'s, 'a> Actions<'s, 'a> {
-    pub fn new(settings: &'s Settings<'a>, write: &Write<'_>, kind: &str) -> Self {
+    pub(crate) fn new(settings: &'s Settings<'a>, write: &Write<'_>, kind: &str) -> Self {
         // An exemption for certain kinds must not reach a write whose kind is unknown.
         let applies = |entry: &&Override<'_>| {
             entry.scope.admits(write, kind) && (!kind.is_empty() || entry.scope.kinds.is_empty())
@@ -155,15 +112,27 @@ impl<'s, 'a> Actions<'s, 'a> {
         Self { settings, overrides, is_unconditional: write.is_unconditional() }
     }
 
-    pub fn at(&self, rule: Rule, path: &Path<'_>) -> Action {
+    /// The action that the user has set for a path, in `overrides` or `rules`.
+    pub fn chosen(&self, rule: &Rule, path: &Path<'_>) -> Option<Action> {
+        budget::charge_each(self.overrides.len(), UNITS_PER_OVERRIDE).then_some(())?;
         (self.overrides.iter())
             .find_map(|entry| named(&entry.rules, rule).filter(|_| entry.scope.admits_path(path)))
             .or_else(|| named(&self.settings.rules, rule))
-            .unwrap_or_else(|| self.settings.preset.action(rule, self.is_unconditional))
+    }
+
+    /// Whether the user has set an action for any path.
+    pub fn is_chosen_anywhere(&self, rule: &Rule) -> bool {
+        let all = self.overrides.iter().map(|entry| &entry.rules).chain([&self.settings.rules]);
+        all.into_iter().any(|choices| named(choices, rule).is_some())
+    }
+
+    /// The action for a finding at a path.
+    pub fn at(&self, rule: &Rule, path: &Path<'_>) -> Action {
+        self.chosen(rule, path).unwrap_or_else(|| rule.action(self.settings.preset, self.is_unconditional))
     }
 
     /// The strongest action that the rule has for any path.
-    pub fn anywhere(&self, rule: Rule) -> Action {
+    pub fn anywhere(&self, rule: &Rule) -> Action {
         let overrides = self
             .overrides
             .iter()
@@ -172,6 +141,8 @@ impl<'s, 'a> Actions<'s, 'a> {
     }
 }
 
-fn named(rules: &[(Rule, Action)], rule: Rule) -> Option<Action> {
-    rules.iter().find(|entry| entry.0 == rule).map(|entry| entry.1)
+const UNITS_PER_OVERRIDE: usize = 150;
+
+fn named(choices: &Choices, rule: &Rule) -> Option<Action> {
+    choices.iter().find(|choice| choice.0 == rule).map(|choice| choice.1)
 }

@@ -1,7 +1,8 @@
 //! Reads settings, with errors that name the key, the value and the nearest valid name.
 
-use super::{Action, Lock, LockMode, Match, Override, Preset, Settings};
-use crate::review::rules::Rule;
+use crate::review::rule::{Action, Preset, Strictness};
+use crate::review::rules;
+use crate::review::settings::{Choices, Lock, LockMode, Match, Override, Settings};
 use crate::server::crd::{self, CrdError};
 use crate::server::versions::Versions;
 use crate::value::json::Json;
@@ -78,10 +79,7 @@ impl<'e, 'a> Entry<'e, 'a> {
     }
 
     fn shown(&self) -> String {
-        match self.value.as_text() {
-            Some(text) => format!("{:?}", text::shorten(text, 200)),
-            None => text::value("", &Path::default(), self.value),
-        }
+        text::brief(self.value)
     }
 
     fn get(&'e self, key: &'a str) -> Self {
@@ -162,6 +160,7 @@ impl<'a> Settings<'a> {
             versions: root.get("kubernetesVersion").or(defaults.versions, version)?,
             stalled_after: root.get("stalledAfter").or(defaults.stalled_after, duration)?,
             min_pod_age: root.get("minPodAge").or(defaults.min_pod_age, duration)?,
+            is_test_suite: false,
         })
     }
 
@@ -174,10 +173,10 @@ impl<'a> Settings<'a> {
     }
 }
 
-fn rules(entry: &Entry<'_, '_>) -> Result<Vec<(Rule, Action)>> {
+fn rules(entry: &Entry<'_, '_>) -> Result<Choices> {
     let read = |key: Entry<'_, '_>| {
-        let rule = key.one_of("rule", &Rule::ALL.map(|rule| (rule.id(), rule)))?;
-        let mut action = entry.get(rule.id());
+        let rule = key.one_of("rule", &rules::ALL.iter().map(|rule| (rule.id, *rule)).collect::<Vec<_>>())?;
+        let mut action = entry.get(rule.id);
         // YAML 1.1 reads an unquoted `off` as false.
         if action.value == Json::Bool(false) {
             action.value = Json::Text("off");
@@ -185,7 +184,7 @@ fn rules(entry: &Entry<'_, '_>) -> Result<Vec<(Rule, Action)>> {
         match action
             .one_of("action", &[Action::Deny, Action::Warn, Action::Repair, Action::Off].map(|a| (a.id(), a)))?
         {
-            Action::Repair if rule != Rule::StatusOverwritesMetadata => {
+            Action::Repair if rule.strictness != Strictness::Repairable => {
                 Err(action.invalid("deny, warn or off (only status-overwrites-metadata can repair)"))
             }
             action => Ok((rule, action)),
@@ -217,7 +216,7 @@ fn lock<'a>(entry: &Entry<'_, 'a>) -> Result<Lock<'a>> {
 }
 
 fn scope<'a>(entry: &Entry<'_, 'a>) -> Result<Match<'a>> {
-    entry.allow_keys(["users", "groups", "namespaces", "apiGroups", "kinds", "paths"])?;
+    entry.allow_keys(["users", "groups", "namespaces", "apiGroups", "kinds", "names", "paths"])?;
     let globs = |key| entry.get(key).list(|item| item.text());
     Ok(Match {
         users: globs("users")?,
@@ -225,6 +224,7 @@ fn scope<'a>(entry: &Entry<'_, 'a>) -> Result<Match<'a>> {
         namespaces: globs("namespaces")?,
         api_groups: globs("apiGroups")?,
         kinds: globs("kinds")?,
+        names: globs("names")?,
         paths: entry.get("paths").list(pattern)?,
     })
 }
@@ -240,7 +240,7 @@ fn pattern<'a>(entry: &Entry<'_, 'a>) -> Result<Pattern<'a>> {
 fn version(entry: &Entry<'_, '_>) -> Result<Versions> {
     // Unquoted, YAML makes a number of it.
     let version = entry.value.as_text().map_or_else(|| Versions::parse(&entry.value.to_string()), Versions::parse);
-    version.ok_or_else(|| entry.invalid("a Kubernetes version from \"1.32\" to \"1.36\""))
+    version.ok_or_else(|| entry.invalid("a Kubernetes version from \"1.32\" to \"1.37\""))
 }
 
 fn duration(entry: &Entry<'_, '_>) -> Result<Nanos> {

@@ -1,0 +1,71 @@
+//! The module's host: its clock, its CRD look-up with field masks, and what its errors mean.
+
+use crate::review::lookup::{LookupError, Parts, Surroundings};
+use crate::value::text::shorten;
+use crate::value::time::Nanos;
+
+/// The world outside the request.
+pub trait Host {
+    /// The time, if the clock can be read.
+    fn now(&self) -> Option<Nanos>;
+    /// A CRD as JSON, cut down to Kubewarden's field masks; or the host's error, which for a CRD that does not
+    /// exist contains `Cannot find`.
+    fn get_crd(&self, name: &str, field_masks: &[&str]) -> Result<Vec<u8>, String>;
+}
+
+/// A [`Host`], as the rules see it.
+pub(crate) struct Hosted<'h>(pub &'h dyn Host);
+
+impl Surroundings for Hosted<'_> {
+    fn now(&self) -> Option<Nanos> {
+        self.0.now()
+    }
+
+    fn crd(&self, name: &str, parts: Parts) -> Result<Option<Vec<u8>>, LookupError> {
+        let (problem, remedy) = match self.0.get_crd(name, &field_masks(parts)) {
+            Ok(answer) => return Ok(Some(answer)),
+            Err(error) if error.contains("has not been granted access") => (
+                "the policy may not look up CRDs".into(),
+                "List CustomResourceDefinition in contextAwareResources (kwctl: --allow-context-aware), or give it in crds.",
+            ),
+            Err(error) if error.to_ascii_lowercase().contains("forbidden") => (
+                "the policy server's service account may not read CRDs".into(),
+                "Grant it get on customresourcedefinitions.apiextensions.k8s.io with an RBAC ClusterRole.",
+            ),
+            Err(error) if error.contains("Cannot find") => return Ok(None),
+            Err(error) => (
+                format!("looking up the CRD failed: {}", shorten(&error, 100)),
+                "If this persists, give the CRD in the crds setting.",
+            ),
+        };
+        Err(LookupError::new(problem, remedy))
+    }
+}
+
+fn field_masks(parts: Parts) -> Vec<&'static str> {
+    macro_rules! in_schema {
+        ($($keyword:literal),+) => { [$(concat!("spec.versions.schema.openAPIV3Schema.", $keyword)),+] };
+    }
+    let mut masks = vec![
+        "spec.conversion.strategy",
+        "spec.names.kind",
+        "spec.preserveUnknownFields",
+        "spec.versions.name",
+        "spec.versions.storage",
+        "spec.versions.subresources",
+    ];
+    if parts == Parts::ALL {
+        masks.push("spec.versions.schema");
+    } else if parts != Parts::NONE {
+        masks.extend(in_schema!(
+            "type",
+            "additionalProperties",
+            "x-kubernetes-preserve-unknown-fields",
+            "x-kubernetes-validations"
+        ));
+        let [spec, status] = in_schema!("properties.spec", "properties.status");
+        masks.extend(parts.include(Parts::SPEC).then_some(spec));
+        masks.extend(parts.include(Parts::STATUS).then_some(status));
+    }
+    masks
+}

@@ -1,0 +1,186 @@
+//! The vocabulary of the table: what an entry can say of a kind.
+
+use crate::server::shape::Shape;
+use crate::server::versions::Versions;
+use crate::server::write::Write;
+use crate::value::json::Json;
+use crate::value::path::Path;
+use crate::value::pattern::{Pattern, Visit};
+
+/// One kind.
+pub struct Kind {
+    /// Empty for the core group.
+    pub group: &'static str,
+    /// As in `kind:`.
+    pub name: &'static str,
+    /// The resource under which it has `/scale`.
+    pub(crate) scales_as: Option<&'static str>,
+    /// The endpoints that discard part of a write. Any other stores all of it.
+    pub(crate) endpoints: &'static [Endpoint],
+    pub(crate) creates_with_status: bool,
+    /// Whether a controller keeps `status.observedGeneration` current.
+    pub(crate) observes_generation: bool,
+    pub(crate) fields: &'static [Field],
+    /// The way out of a refusal, unless the field has its own.
+    pub(crate) remedy: &'static str,
+    pub(super) unstored: &'static [Unstored],
+    /// Those of its pod spec, by their paths from there.
+    pub(super) unstored_in_pod: &'static [Unstored],
+    /// Where it holds a pod spec, whose defaults and gated fields it then shares.
+    pub pod_spec: Option<&'static str>,
+    pub(super) defaults: &'static [Defaults],
+    /// The paths at which the server would put what this write has there by itself.
+    pub(crate) sets_itself: fn(&Write<'_>) -> Vec<&'static str>,
+}
+
+/// The main endpoint or a subresource.
+pub(crate) struct Endpoint {
+    pub name: &'static str,
+    pub discards: &'static [&'static str],
+    pub except: &'static [&'static str],
+    pub discards_some: Option<Selection>,
+    pub versions: Versions,
+}
+
+/// Some of the values under a path.
+#[derive(Clone, Copy)]
+pub(crate) struct Selection {
+    pub path: &'static str,
+    pub text: &'static str,
+    pub includes: for<'a> fn(&Write<'a>, &Path<'a>) -> bool,
+}
+
+/// How the values at a path may change. An entry with a longer path takes over from one with a shorter.
+pub(crate) struct Field {
+    pub path: &'static str,
+    pub transition: Transition,
+    /// `None` is every endpoint that stores the path.
+    pub via: Option<&'static str>,
+    pub when: Option<When>,
+    pub versions: Versions,
+    pub remedy: Option<&'static str>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Transition {
+    pub text: &'static str,
+    /// `None` allows everything.
+    pub check: Option<fn(&mut Site<'_, '_>)>,
+    /// False for a check that comes on top of those with shorter paths.
+    pub replaces_outer: bool,
+}
+
+/// A changed value under a transition's check.
+pub(crate) struct Site<'s, 'a> {
+    pub write: &'s Write<'a>,
+    /// The whole object's.
+    pub root: Shape<'a>,
+    pub path: &'s mut Path<'a>,
+    pub old: Json<'a>,
+    pub new: Json<'a>,
+    pub report: &'s mut Visit<'s, 'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct When {
+    pub text: &'static str,
+    pub holds: fn(&Write<'_>) -> bool,
+}
+
+/// A field that no endpoint stores.
+pub(crate) struct Unstored {
+    pub path: &'static str,
+    pub cause: Cause,
+    /// Whether the list item around the field goes with it.
+    pub takes_item: bool,
+    pub versions: Versions,
+    pub when: Option<When>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// A feature gate that is off by default. An object that already uses the feature keeps it.
+    Gate(&'static str),
+    /// An object that already has the field keeps it.
+    Retired,
+    /// Whatever the stored object has. The text is the reason.
+    Always(&'static str),
+}
+
+/// What the server fills in, as JSON, in each object at a path.
+pub(super) struct Defaults {
+    pub at: &'static str,
+    /// Only where the object has this `type`.
+    pub for_type: Option<&'static str>,
+    pub values: &'static str,
+}
+
+fn is_under(path: &str, prefix: &str) -> bool {
+    prefix == "*" || path.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+}
+
+impl Endpoint {
+    /// For a path of the table.
+    pub fn stores(&self, path: &str) -> bool {
+        !self.discards.iter().any(|part| is_under(path, part)) || self.except.iter().any(|part| is_under(path, part))
+    }
+
+    /// Whether a change at `path`, or some of it, is stored.
+    pub fn stores_change<'a>(&self, write: &Write<'a>, path: &Path<'a>) -> bool {
+        let is_discarded = self.discards.iter().any(|part| *part == "*" || path.is_under(part))
+            || self.discards_some.is_some_and(|some| path.is_under(some.path) && (some.includes)(write, path));
+        !is_discarded || self.except.iter().any(|part| Pattern::known(part).overlaps(path))
+    }
+}
+
+impl Field {
+    pub fn applies_through(&self, subresource: &str, endpoint: Option<&Endpoint>) -> bool {
+        self.via.map_or_else(|| endpoint.is_none_or(|endpoint| endpoint.stores(self.path)), |via| via == subresource)
+    }
+}
+
+impl Kind {
+    pub(crate) fn endpoint(&self, name: &str, versions: Versions) -> Option<&'static Endpoint> {
+        self.endpoints.iter().find(|endpoint| endpoint.name == name && endpoint.versions.include(versions))
+    }
+
+    /// Its own unstored fields and those of its pod spec, each with the path that its own is relative to.
+    pub(super) fn all_unstored(&self) -> impl Iterator<Item = (&'static str, &'static Unstored)> + Clone {
+        let in_pod = self.pod_spec.into_iter().flat_map(|at| self.unstored_in_pod.iter().map(move |field| (at, field)));
+        self.unstored.iter().map(|field| ("", field)).chain(in_pod)
+    }
+
+    /// The wanted fields that the server would strip from this write.
+    pub(crate) fn unstored_in(
+        &self,
+        write: &Write<'_>,
+        wanted: impl Fn(Versions) -> bool,
+    ) -> Vec<(Pattern<'static>, &'static Unstored)> {
+        let pattern = |base, field: &Unstored| Pattern([Pattern::known(base).0, Pattern::known(field.path).0].concat());
+        let is_in = |object, pattern: &Pattern<'static>| {
+            let mut found = false;
+            pattern.changed_in_place(Json::Null, object, &mut |_, _, _| found = true);
+            found
+        };
+        let is_in_use = |cause| {
+            let mut same_feature = self.all_unstored().filter(|(_, field)| field.cause == cause);
+            !matches!(cause, Cause::Always(_))
+                && same_feature.any(|(base, field)| is_in(write.old, &pattern(base, field)))
+        };
+        self.all_unstored()
+            .filter(|(base, field)| {
+                wanted(field.versions) && write.touches(if base.is_empty() { field.path } else { base })
+            })
+            .map(|(base, field)| (pattern(base, field), field))
+            .filter(|(pattern, field)| {
+                is_in(write.new, pattern) && When::allows(field.when, write) && !is_in_use(field.cause)
+            })
+            .collect()
+    }
+}
+
+impl When {
+    pub fn allows(condition: Option<Self>, write: &Write<'_>) -> bool {
+        condition.is_none_or(|condition| (condition.holds)(write))
+    }
+}

@@ -1,0 +1,96 @@
+//! Shorthands for writing the table's entries.
+
+use crate::server::kinds::entry::{Cause, Defaults, Endpoint, Field, Kind, Transition, Unstored, When};
+use crate::server::kinds::transitions::{FIXED, FREE};
+use crate::server::versions::Versions;
+use crate::server::write::Write;
+
+pub(super) const MAIN: Endpoint = endpoint("", &["status"]);
+pub(super) const SPEC_AND_METADATA: &[&str] =
+    &["spec", "metadata.labels", "metadata.annotations", "metadata.finalizers", "metadata.ownerReferences"];
+/// `/status` stores metadata as well as status.
+pub(super) const STATUS_STORES_METADATA: &[Endpoint] = &[MAIN, endpoint("status", &["spec"])];
+pub(super) const STATUS_ALONE: &[Endpoint] = &[MAIN, endpoint("status", SPEC_AND_METADATA)];
+
+pub(super) const fn kind(group: &'static str, name: &'static str) -> Kind {
+    Kind {
+        group,
+        name,
+        scales_as: None,
+        endpoints: &[],
+        creates_with_status: false,
+        observes_generation: false,
+        fields: &[],
+        remedy: "Keep the stored value, or delete the object and create it again.",
+        unstored: &[],
+        unstored_in_pod: &[],
+        pod_spec: None,
+        defaults: &[],
+        sets_itself: |_| Vec::new(),
+    }
+}
+
+pub(super) const fn endpoint(name: &'static str, discards: &'static [&'static str]) -> Endpoint {
+    Endpoint { name, discards, except: &[], discards_some: None, versions: Versions::ALL }
+}
+
+pub(super) const fn field(path: &'static str, transition: Transition) -> Field {
+    Field { path, transition, via: None, when: None, versions: Versions::ALL, remedy: None }
+}
+
+pub(super) const fn fixed(path: &'static str) -> Field {
+    field(path, FIXED)
+}
+
+pub(super) const fn free(path: &'static str) -> Field {
+    field(path, FREE)
+}
+
+impl Field {
+    pub(super) const fn via(self, endpoint: &'static str) -> Self {
+        Self { via: Some(endpoint), ..self }
+    }
+
+    pub(super) const fn when(self, text: &'static str, holds: fn(&Write<'_>) -> bool) -> Self {
+        self.only(When { text, holds })
+    }
+
+    pub(super) const fn only(self, when: When) -> Self {
+        Self { when: Some(when), ..self }
+    }
+
+    pub(super) const fn since(self, minor: u32) -> Self {
+        Self { versions: Versions::since(minor), ..self }
+    }
+
+    pub(super) const fn until(self, minor: u32) -> Self {
+        Self { versions: Versions::until(minor), ..self }
+    }
+
+    pub(super) const fn remedy(self, remedy: &'static str) -> Self {
+        Self { remedy: Some(remedy), ..self }
+    }
+}
+
+/// `last` is the newest release in which the gate is off. Releases that lack the field count as off.
+pub(super) const fn gated(path: &'static str, gate: &'static str, last: u32) -> Unstored {
+    Unstored { versions: Versions::until(last), ..unstored(path, Cause::Gate(gate)) }
+}
+
+pub(super) const fn unstored(path: &'static str, cause: Cause) -> Unstored {
+    Unstored { path, cause, takes_item: false, versions: Versions::ALL, when: None }
+}
+
+impl Unstored {
+    pub(super) const fn when(self, text: &'static str, holds: fn(&Write<'_>) -> bool) -> Self {
+        Self { when: Some(When { text, holds }), ..self }
+    }
+}
+
+pub(super) const fn defaults(at: &'static str, values: &'static str) -> Defaults {
+    Defaults { at, for_type: None, values }
+}
+
+pub(super) const fn defaults_for_type(at: &'static str, for_type: &'static str, values: &'static str) -> Defaults {
+    Defaults { at, for_type: Some(for_type), values }
+}
