@@ -3,14 +3,18 @@
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
-use write_guard_policy::builtin::Versions;
+use write_guard_policy::internal::server::versions::Versions;
 
-const EXIT_STATUS: &str = "Exit status: 0 clean or only not-checked, 1 findings, 2 error.";
+use crate::sides::InputArgs;
+use crate::verdict::VerdictArgs;
+
+const EXIT_STATUS: &str = "Exit status: 0 clean, or only notes and not-checked, 1 findings, 2 error.";
 
 /// Tells before a deployment which writes Kubernetes will refuse or discard.
 #[derive(Parser)]
 #[command(name = "write-guard", version, after_help = format!("Examples:
   write-guard check manifests/
+  write-guard diff --base main --render charts/shop
   helm template shop ./chart | write-guard diff deployed.yaml -
   write-guard explain StatefulSet
 
@@ -37,16 +41,21 @@ pub enum Command {
     },
     /// Foretell what a server-side apply of NEW over OLD would meet
     #[command(after_help = format!("Examples:
+  write-guard diff --base main --render charts/shop
   write-guard diff base/ head/ --output github
   helm template shop ./chart | write-guard diff deployed.yaml - --namespace shop
   kubectl get -f new.yaml -o yaml --show-managed-fields | write-guard diff - new.yaml --namespace shop
 
 {EXIT_STATUS}"))]
     Diff {
-        /// What is deployed, as manifests or stored objects: a file, a folder or -
+        /// What is deployed, as manifests or stored objects: a file, a folder or -. With --base, this is NEW
         old: PathBuf,
         /// The manifests to apply: a file, a folder or -
-        new: PathBuf,
+        #[arg(required_unless_present = "base")]
+        new: Option<PathBuf>,
+        /// Take OLD from this git revision of the one path that is given
+        #[arg(long, value_name = "REF", conflicts_with = "new")]
+        base: Option<String>,
         #[command(flatten)]
         options: Options,
     },
@@ -85,9 +94,10 @@ pub struct Options {
     /// The form of the report
     #[arg(long, short, value_enum, default_value_t = Format::Text)]
     pub output: Format,
-    /// Make anything that was not checked an error
-    #[arg(long)]
-    pub strict: bool,
+    #[command(flatten)]
+    pub input: InputArgs,
+    #[command(flatten)]
+    pub verdict: VerdictArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

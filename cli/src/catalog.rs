@@ -6,7 +6,6 @@ use serde_json::Value;
 use write_guard_policy::json::Arena;
 use write_guard_policy::{builtin, crd};
 
-use crate::input::locate::Outline;
 use crate::input::{Error, Object};
 
 /// By group and kind. A CRD that is added later replaces an earlier one.
@@ -25,8 +24,7 @@ impl Catalog {
         let add = |object: &Object| {
             let (arena, value) = (Arena::default(), object.value());
             let cause = crd::check(arena.copy(&value)).map(|()| self.add(value)).err()?;
-            let line = Outline::of(&object.document).find(&object.path()).line;
-            Some(Error::in_file(&object.document.source.name, Some(line), format!("CRD {}: {cause}", object.name)))
+            Some(object.error(format!("CRD {}: {cause}", object.name)))
         };
         objects.iter().filter(|object| object.is_crd()).filter_map(add).collect()
     }

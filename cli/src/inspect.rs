@@ -5,81 +5,51 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 use write_guard_policy::crd::Definition;
+use write_guard_policy::internal::review::findings::{Detail, Finding, Report};
+use write_guard_policy::internal::review::lookup::Surroundings;
+use write_guard_policy::internal::review::run;
 use write_guard_policy::json::{Arena, Json};
 use write_guard_policy::path::{Path, Step};
-use write_guard_policy::rules::Rule;
 use write_guard_policy::settings::Settings;
 use write_guard_policy::text::nearest;
 use write_guard_policy::time::Nanos;
-use write_guard_policy::{Finding, Host, Operation, Write, builtin};
+use write_guard_policy::{Operation, Write, builtin};
 
 use crate::apply::{self, Doubt, Shape};
 use crate::args::Options;
 use crate::catalog::Catalog;
 use crate::input::Object;
 use crate::pairing::Partner;
+use crate::remark::Remark;
 
-/// A finding that has outlived its arena.
-pub struct Remark {
-    pub rule: Rule,
-    pub pointer: String,
-    pub problem: String,
-    pub remedy: String,
-    /// The part of the path that is in the new manifest.
-    in_manifest: Vec<OwnedStep>,
-}
+const GIVE_CRD: &str = "Give it with --crds.";
 
-enum OwnedStep {
-    Key(String),
-    Index(usize),
-}
-
-impl Remark {
-    /// `applied` is the object that the path leads through, whose lists may hold others' items among the manifest's.
-    fn new<'a>(finding: Finding<'a>, mut applied: Json<'a>, mut manifest: Json<'a>) -> Self {
-        let step_in_manifest = |step: &Step<'a>| match *step {
-            Step::Key(key) => {
-                (applied, manifest) = (applied.get(key), manifest.get(key));
-                Some(OwnedStep::Key(key.to_owned()))
-            }
-            Step::Index(index) => {
-                applied = *applied.items().get(index)?;
-                let is_namesake = |item: &Json<'a>| item.get("name") == applied.get("name");
-                let in_place = manifest.items().get(index).is_some_and(is_namesake).then_some(index);
-                let index = in_place.or_else(|| manifest.items().iter().position(is_namesake))?;
-                manifest = manifest.items()[index];
-                Some(OwnedStep::Index(index))
-            }
-            Step::Removed(_) | Step::Named(_) => None,
-        };
-        let in_manifest = finding.path.0.iter().map_while(step_in_manifest).collect();
-        Self {
-            rule: finding.rule,
-            pointer: finding.path.pointer(),
-            problem: finding.problem,
-            remedy: finding.remedy,
-            in_manifest,
+/// `applied` is the object that the path leads through, whose lists may hold others' items among the manifest's.
+fn remark<'a>(finding: Finding<'a>, mut applied: Json<'a>, mut manifest: Json<'a>) -> Remark {
+    let step_in_manifest = |step: &Step<'a>| match *step {
+        Step::Key(key) => {
+            (applied, manifest) = (applied.get(key), manifest.get(key));
+            Some(*step)
         }
-    }
-
-    pub fn steps(&self) -> Vec<Step<'_>> {
-        let steps = self.in_manifest.iter().map(|step| match step {
-            OwnedStep::Key(key) => Step::Key(key),
-            OwnedStep::Index(index) => Step::Index(*index),
-        });
-        steps.collect()
-    }
+        Step::Index(index) => {
+            applied = *applied.items().get(index)?;
+            let is_namesake = |item: &Json<'a>| item.get("name") == applied.get("name");
+            let in_place = manifest.items().get(index).is_some_and(is_namesake).then_some(index);
+            let index = in_place.or_else(|| manifest.items().iter().position(is_namesake))?;
+            manifest = manifest.items()[index];
+            Some(Step::Index(index))
+        }
+        Step::Removed(_) | Step::Named(_) => None,
+    };
+    let in_manifest = Path(finding.path.0.iter().map_while(step_in_manifest).collect());
+    Remark::new(finding, &in_manifest)
 }
 
 struct Offline;
 
-impl Host for Offline {
+impl Surroundings for Offline {
     fn now(&self) -> Option<Nanos> {
         SystemTime::UNIX_EPOCH.elapsed().ok()?.as_nanos().try_into().ok()
-    }
-
-    fn get_crd(&self, _: &str, _: &[&str]) -> Result<Vec<u8>, String> {
-        Err("Cannot find a cluster".into())
     }
 }
 
@@ -137,11 +107,7 @@ impl<'i, 'a> Inspector<'i, 'a> {
         };
         let mut doubts = Vec::new();
         if crd.is_none() && !builtin::is_builtin_group(&object.group) {
-            doubts.push(Doubt::new(
-                "",
-                format!("there is no CRD for {} in {}", object.kind, object.group),
-                "Give it with --crds.",
-            ));
+            doubts.push(Doubt::new("", format!("there is no CRD for {} in {}", object.kind, object.group), GIVE_CRD));
         }
         let neighbours = builtin::kinds().filter(|kind| kind.group == object.group).map(|kind| kind.name);
         if let Some((_, known)) = nearest(object.kind.trim(), neighbours, 1).filter(|(_, known)| *known != object.kind)
@@ -167,20 +133,21 @@ impl<'i, 'a> Inspector<'i, 'a> {
         for write in update.iter().chain([&create]).chain(&audit) {
             // An upgrade is not blamed for a CRD's old holes.
             let counts = |finding: &Finding<'_>| {
-                finding.rule != Rule::LossyCrd || update.is_none() || write.operation == Operation::Update
+                finding.rule.id != "lossy-crd" || update.is_none() || write.operation == Operation::Update
             };
-            let findings =
-                write_guard_policy::findings(arena, write, &self.settings, &Offline).into_iter().filter(counts);
+            let findings = run::findings(arena, write, &self.settings, &Offline).into_iter().filter(counts);
             let findings = findings.filter(|finding| {
-                finding.rule != Rule::EmptyWrite && seen.insert((finding.rule, finding.path.clone()))
+                finding.rule.id != "empty-write" && seen.insert((finding.rule, finding.path.clone()))
             });
-            remarks.extend(findings.map(|finding| Remark::new(finding, write.new, manifest)));
+            remarks.extend(findings.map(|finding| remark(finding, write.new, manifest)));
         }
-        remarks.extend(doubts.into_iter().filter_map(|doubt| {
-            let finding =
-                Finding::not_checked(&create, &self.settings, Path::of(doubt.path), doubt.problem, doubt.remedy.into());
-            finding.map(|finding| Remark::new(finding, manifest, manifest))
-        }));
+        for doubt in doubts {
+            let lacks_crd = doubt.remedy == GIVE_CRD;
+            let mut report = Report::new(&self.settings, &create, create.kind, Detail::EVERYTHING);
+            report.not_checked(&Path::of(doubt.path), || (doubt.problem, doubt.remedy.into()));
+            let found = report.findings.pop().map(|finding| remark(finding, manifest, manifest));
+            remarks.extend(found.map(|remark| if lacks_crd { remark.for_want_of_crd() } else { remark }));
+        }
         remarks
     }
 

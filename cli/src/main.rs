@@ -9,24 +9,38 @@ mod inspect;
 mod output;
 mod pairing;
 mod progress;
+mod remark;
+mod reports;
 mod run;
+mod screen;
+mod sides;
+mod verdict;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::args::{Args, Command};
+use crate::args::{Args, Command, Format};
 use crate::input::Error;
+use crate::output::Outcome;
+use crate::sides::Old;
 
 const CLEAN: u8 = 0;
 const FINDINGS: u8 = 1;
 const ERROR: u8 = 2;
 
 fn main() -> ExitCode {
+    input::silence_parser_panics();
     let (text, errors, status) = match Args::parse().command {
-        Command::Check { paths, options } => report(run::check(&paths, &options), &options),
-        Command::Diff { old, new, options } => report(run::diff(&old, &new, &options), &options),
+        Command::Check { paths, options } => report(run::check(&paths, &options), options.output),
+        Command::Diff { old, new, base, options } => {
+            let (old, new) = match &base {
+                Some(revision) => (Old::Revision(revision), old),
+                None => (Old::Path(&old), new.unwrap_or_default()),
+            };
+            report(run::diff(old, new, &options), options.output)
+        }
         Command::Explain { topic } => match explain::page(topic.as_deref()) {
             Ok(page) => (page, Vec::new(), CLEAN),
             Err(message) => (String::new(), vec![Error::general(message)], ERROR),
@@ -48,14 +62,11 @@ fn main() -> ExitCode {
     ExitCode::from(if failure.is_some() { ERROR } else { status })
 }
 
-fn report(mut outcome: run::Outcome, options: &args::Options) -> (String, Vec<Error>, u8) {
-    if options.strict && !outcome.not_checked.is_empty() {
-        outcome.errors.push(Error::general(format!("{} not checked, and --strict is set", outcome.not_checked.len())));
-    }
-    let status = match (outcome.errors.is_empty(), outcome.findings.is_empty()) {
+fn report(outcome: Outcome, format: Format) -> (String, Vec<Error>, u8) {
+    let status = match (outcome.errors.is_empty(), outcome.has_failing_finding()) {
         (false, _) => ERROR,
-        (true, false) => FINDINGS,
-        (true, true) => CLEAN,
+        (true, true) => FINDINGS,
+        (true, false) => CLEAN,
     };
-    (output::render(&outcome, options), outcome.errors, status)
+    (output::render(&outcome, format), outcome.errors, status)
 }

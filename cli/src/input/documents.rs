@@ -1,103 +1,137 @@
-//! Splits a file into documents, as kubectl does, and parses one.
+//! Splits a text into documents, as kubectl does, and reads one as JSON.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
 use serde::de::IgnoredAny;
-use serde_json::Value;
-use serde_saphyr::{Budget, DuplicateKeyPolicy, MessageFormatter, Options, UserMessageFormatter};
 
-use super::{Error, Source};
+use super::json;
+use super::source::Source;
+use super::yaml::{self, Converted, RepeatedKey};
 
-const MAX_DEPTH: usize = 127;
-const MAX_ALIAS_EXPANSION: usize = 250_000;
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
-/// Part of a file. A fault in one leaves the others readable, and each can be parsed on its own core.
-pub struct Document {
-    pub source: Arc<Source>,
-    range: Range<usize>,
-    /// Counted from 1.
-    pub first_line: usize,
-    is_json: bool,
+/// Part of a text. A fault in one leaves the others readable, and each can be parsed on its own core.
+pub struct Document<'s> {
+    pub source: &'s Arc<Source>,
+    pub span: Range<usize>,
+    /// The last `# Source:` comment so far: a file of `crds/` has one for all its documents.
+    pub helm_source: Option<&'s str>,
 }
 
-pub fn split(source: &Arc<Source>) -> Vec<Document> {
-    let text = source.text.as_str();
-    let (ends, is_json) = json_ends(text).map_or_else(|| (yaml_ends(text), false), |ends| (ends, true));
-    let (mut start, mut first_line) = (0, 1);
-    let document = |end| {
-        let document = Document { source: Arc::clone(source), range: start..end, first_line, is_json };
-        (start, first_line) = (end, first_line + document.text().matches('\n').count());
-        document
+/// A document as JSON. Offsets count from the start of the source.
+pub struct Parsed<'s> {
+    /// Empty if the document is.
+    pub json: Cow<'s, str>,
+    pub start: usize,
+    /// Where the root's `items` stand, if `json` is not the text itself.
+    pub items: Vec<Range<usize>>,
+    pub repeated_keys: Vec<RepeatedKey>,
+    /// The start of text that kubectl does not read.
+    pub unread: Option<usize>,
+}
+
+/// A document that cannot be read.
+pub struct Broken {
+    pub at: usize,
+    pub message: String,
+}
+
+pub fn split(source: &Arc<Source>) -> Vec<Document<'_>> {
+    let mut spans = leading_json(&source.text);
+    spans.extend(yaml_spans(&source.text, spans.last().map_or(0, |span| span.end)));
+    let mut helm_source = None;
+    let document = |span: Range<usize>| {
+        let lines = source.text[span.clone()].lines().map(str::trim_end);
+        let comments = lines.take_while(|line| line.is_empty() || line.starts_with('#') || line.starts_with("---"));
+        helm_source = comments.filter_map(|line| line.strip_prefix("# Source: ")).find(is_chart_path).or(helm_source);
+        Document { source, span, helm_source }
     };
-    ends.into_iter().map(document).collect()
+    spans.into_iter().map(document).collect()
 }
 
-/// `None` unless the text is one or more JSON objects.
-fn json_ends(text: &str) -> Option<Vec<usize>> {
+/// People write `# Source:` above what they have copied, too.
+fn is_chart_path(path: &&str) -> bool {
+    let has_folder = |folder| path.contains(&format!("/{folder}/")) || path.starts_with(&format!("{folder}/"));
+    !path.contains("://") && (has_folder("templates") || has_folder("crds"))
+}
+
+/// The JSON objects that a text begins with.
+fn leading_json(text: &str) -> Vec<Range<usize>> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
-    let ends = std::iter::from_fn(|| values.next().map(|value| value.ok().map(|_| values.byte_offset())));
-    if text.trim_start().starts_with('{') { ends.collect() } else { None }
+    let next = || {
+        let rest = text[values.byte_offset()..].trim_start();
+        let is_object = rest.starts_with('{') && values.next()?.is_ok();
+        is_object.then(|| text.len() - rest.len()..values.byte_offset())
+    };
+    std::iter::from_fn(next).collect()
 }
 
-/// A document starts at each `---` line, with any directives before it.
-fn yaml_ends(text: &str) -> Vec<usize> {
-    let (mut ends, mut offset, mut after_directive) = (Vec::new(), 0, false);
-    for line in text.split_inclusive('\n') {
-        let is_marker =
-            line.strip_prefix("---").is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace));
-        let is_directive = line.starts_with("%YAML ") || line.starts_with("%TAG ");
+/// A document ends at a line that begins with `---`, unless that follows a directive.
+fn yaml_spans(text: &str, from: usize) -> Vec<Range<usize>> {
+    let (mut spans, mut start, mut offset, mut after_directive) = (Vec::new(), from, from, false);
+    for line in text[from..].split_inclusive('\n') {
+        let content = line.trim_start_matches(BYTE_ORDER_MARK);
+        let after_marker = content.strip_prefix("---");
+        let is_bare_marker = after_marker.map(str::trim).is_some_and(|rest| rest.is_empty() || rest.starts_with('#'));
+        let is_marker = is_bare_marker || after_marker.is_some_and(|rest| rest.starts_with(char::is_whitespace));
+        let is_directive = content.starts_with("%YAML ") || content.starts_with("%TAG ");
         if (is_marker || is_directive) && !after_directive {
-            ends.push(offset);
+            spans.push(start..offset);
+            start = if is_bare_marker && !content.trim_end().contains('\r') { offset + line.len() } else { offset };
         }
         after_directive = is_directive || after_directive && !is_marker;
         offset += line.len();
     }
-    ends.push(offset);
-    ends
+    spans.push(start..offset);
+    let without_mark =
+        |span: Range<usize>| span.end - text[span.clone()].trim_start_matches(BYTE_ORDER_MARK).len()..span.end;
+    spans.into_iter().map(without_mark).filter(|span| !span.is_empty()).collect()
 }
 
-/// YAML 1.1 as kubectl reads it. The size is bounded by the file's, so only what can multiply it is capped.
-pub fn yaml_options() -> Options {
-    let mut budget = Budget::default();
-    budget.max_depth = MAX_DEPTH;
-    budget.enforce_alias_anchor_ratio = false;
-    (budget.max_events, budget.max_nodes, budget.max_merge_keys) = (usize::MAX, usize::MAX, usize::MAX);
-    budget.max_total_scalar_bytes = 1 << 30;
-    let mut options = Options::default();
-    options.budget = Some(budget);
-    options.alias_limits.max_total_replayed_events = MAX_ALIAS_EXPANSION;
-    options.duplicate_keys = DuplicateKeyPolicy::LastWins;
-    options.legacy_octal_numbers = true;
-    (options.emit_comments, options.with_snippet) = (false, false);
-    options
-}
-
-impl Document {
-    pub fn text(&self) -> &str {
-        &self.source.text[self.range.clone()]
+impl<'s> Document<'s> {
+    pub fn text(&self) -> &'s str {
+        &self.source.text[self.span.clone()]
     }
 
-    /// The last `# Source:` comment above the content.
-    pub fn helm_source(&self) -> Option<&str> {
-        let lines = self.text().lines().map(str::trim_end);
-        let above = lines.take_while(|line| line.is_empty() || line.starts_with('#') || line.starts_with("---"));
-        above.filter_map(|line| line.strip_prefix("# Source: ")).last()
-    }
-
-    pub fn parse(&self) -> Result<Vec<Value>, Error> {
-        let fail =
-            |line: usize, message| Error::in_file(&self.source.name, Some(self.first_line + line.max(1) - 1), message);
-        if self.is_json {
-            let cause =
-                |error: &serde_json::Error| error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
-            return serde_json::from_str(self.text())
-                .map(|value| vec![value])
-                .map_err(|error| fail(error.line(), format!("invalid JSON: {}", cause(&error))));
+    pub fn parse(&self) -> Result<Parsed<'s>, Broken> {
+        let text = self.text();
+        let as_json = text.trim_start().starts_with('{').then(|| json::has_repeated_key(text));
+        let unchanged = || Parsed {
+            json: text.trim().into(),
+            start: self.span.end - text.trim_start().len(),
+            items: Vec::new(),
+            repeated_keys: Vec::new(),
+            unread: None,
+        };
+        if matches!(as_json, Some(Ok(false))) {
+            return Ok(unchanged());
         }
-        serde_saphyr::from_multiple_with_options(self.text(), yaml_options()).map_err(|error| {
-            let line = error.location().map_or(1, |location| location.line() as usize);
-            fail(line, format!("invalid YAML: {}", UserMessageFormatter.format_message(&error)))
-        })
+        match (yaml::convert(text), as_json) {
+            (Ok(converted), _) => Ok(self.placed(converted)),
+            (Err(_), Some(Ok(_))) => Ok(unchanged()),
+            (Err(_), Some(Err(error))) if text.trim_start()[1..].trim_start().starts_with('"') => {
+                let line = self.source.line_of(self.span.start) + error.line().saturating_sub(1);
+                let cause = error.to_string();
+                let cause = cause.split(" at line ").next().unwrap_or_default();
+                Err(Broken { at: self.source.line_start(line), message: format!("invalid JSON: {cause}") })
+            }
+            (Err(fault), _) => {
+                Err(Broken { at: self.span.start + fault.at, message: format!("invalid YAML: {}", fault.problem) })
+            }
+        }
+    }
+
+    fn placed(&self, converted: Converted) -> Parsed<'s> {
+        let shift = |offset| self.span.start + offset;
+        let shift_key = |key: RepeatedKey| RepeatedKey { earlier: shift(key.earlier), ..key };
+        Parsed {
+            json: converted.json.into(),
+            start: shift(converted.start),
+            items: converted.items.into_iter().map(|item| shift(item.start)..shift(item.end)).collect(),
+            repeated_keys: converted.repeated_keys.into_iter().map(shift_key).collect(),
+            unread: converted.unread.map(shift),
+        }
     }
 }

@@ -2,21 +2,15 @@
 
 use std::collections::HashSet;
 use std::io::Read;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::{Component, Path, PathBuf};
 
-use rayon::prelude::*;
+use glob::{MatchOptions, Pattern};
 use walkdir::{DirEntry, WalkDir};
 
 use super::Error;
+use super::source::{Origin, Source};
 
 const MAX_BYTES: u64 = 1 << 30;
-
-/// A file's name for reports, and its text.
-pub struct Source {
-    pub name: String,
-    pub text: String,
-}
 
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -24,55 +18,112 @@ pub fn is_stdin(path: &Path) -> bool {
 
 pub fn name(path: &Path) -> String {
     if is_stdin(path) {
-        "<stdin>".into()
-    } else {
-        path.strip_prefix("./")
-            .ok()
-            .filter(|rest| rest.components().next().is_some())
-            .unwrap_or(path)
-            .display()
-            .to_string()
+        return "<stdin>".into();
     }
+    path.strip_prefix("./").ok().filter(|rest| rest.components().next().is_some()).unwrap_or(path).display().to_string()
 }
 
-pub fn read(paths: &[PathBuf]) -> (Vec<Arc<Source>>, Vec<Error>) {
-    let mut seen = HashSet::new();
-    // A file that two of the paths lead to is still one file.
-    let is_new = |found: &Result<PathBuf, Error>| {
-        found.as_ref().map_or(true, |path| seen.insert(path.canonicalize().unwrap_or(path.clone())))
-    };
-    let found: Vec<_> = paths.iter().flat_map(|path| walk(path)).filter(is_new).collect();
-    found.into_par_iter().partition_map(|path| {
-        path.and_then(|path| read_file(&path)).map_or_else(rayon::iter::Either::Right, rayon::iter::Either::Left)
-    })
+/// The folder that holds the `.git` above a path.
+pub fn repository_of(absolute: &Path) -> Option<&Path> {
+    absolute.ancestors().find(|folder| folder.join(".git").exists())
 }
 
-fn walk(path: &Path) -> Vec<Result<PathBuf, Error>> {
-    if is_stdin(path) || !path.is_dir() {
-        return vec![Ok(path.into())];
-    }
-    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-    let is_manifest = |path: &Path| {
-        path.extension().is_some_and(|end| ["yaml", "yml", "json"].iter().any(|known| end.eq_ignore_ascii_case(known)))
-    };
-    let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible);
-    entries
-        .filter_map(|entry| match entry {
-            Ok(entry) => (entry.file_type().is_file() && is_manifest(entry.path())).then(|| Ok(entry.into_path())),
-            Err(error) if error.loop_ancestor().is_some() => None,
-            Err(error) => Some(Err(Error::general(error.to_string()))),
+/// The `--exclude` patterns.
+#[derive(Clone, Copy, Default)]
+pub struct Exclusions<'e>(pub &'e [Pattern]);
+
+impl Exclusions<'_> {
+    /// Whether a pattern fits some run of the path's parts, as in `.gitignore`.
+    pub fn cover(self, path: &Path) -> bool {
+        if self.0.is_empty() {
+            return false;
+        }
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        let parts: Vec<_> = path.components().filter(|part| *part != Component::CurDir).collect();
+        let mut runs = (0..parts.len()).flat_map(|start| (start..parts.len()).map(move |end| start..=end));
+        runs.any(|run| {
+            let run: PathBuf = parts[run].iter().collect();
+            self.0.iter().any(|pattern| pattern.matches_path_with(&run, options))
         })
-        .collect()
+    }
 }
 
-pub fn read_file(path: &Path) -> Result<Arc<Source>, Error> {
-    let name = name(path);
-    let fail = |message: String| Error::in_file(&name, None, message);
+/// A file to read.
+pub struct File {
+    pub path: PathBuf,
+    /// With links resolved.
+    pub real_path: PathBuf,
+    /// Found in a folder, rather than named.
+    pub is_found: bool,
+}
+
+/// Each file once, however many paths and links lead to it.
+pub fn find(paths: &[PathBuf], is_excluded: impl Fn(&Path) -> bool) -> (Vec<File>, Vec<Error>) {
+    let (mut files, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    let real = |path: &Path| path.canonicalize().unwrap_or(path.into());
+    for root in paths {
+        if is_stdin(root) || !root.is_dir() {
+            let is_wanted = is_stdin(root) || !is_excluded(root);
+            files.extend(is_wanted.then(|| File { path: root.clone(), real_path: real(root), is_found: false }));
+            continue;
+        }
+        let is_wanted = |entry: &DirEntry| {
+            let is_hidden = entry.depth() > 0 && is_hidden(entry.path());
+            !is_hidden && !is_excluded(entry.path()) && (!entry.file_type().is_dir() || seen.insert(real(entry.path())))
+        };
+        // Links come last, so that a file is reported under its own name.
+        let order = |entry: &DirEntry| (entry.path().is_symlink(), entry.file_name().to_owned());
+        for entry in WalkDir::new(root).follow_links(true).sort_by_key(order).into_iter().filter_entry(is_wanted) {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() && is_manifest(entry.path()) => {
+                    files.push(File { real_path: real(entry.path()), path: entry.into_path(), is_found: true });
+                }
+                Err(error)
+                    if error.loop_ancestor().is_none()
+                        && error.path().is_none_or(|path| matters(path) && !is_excluded(path)) =>
+                {
+                    errors.push(Error::general(error.to_string()));
+                }
+                _ => {}
+            }
+        }
+    }
+    files.retain(|file| seen.insert(file.real_path.clone()));
+    (files, errors)
+}
+
+fn is_manifest(path: &Path) -> bool {
+    path.extension().is_some_and(|end| ["yaml", "yml", "json"].iter().any(|known| end.eq_ignore_ascii_case(known)))
+}
+
+/// Whether something that cannot be read may have held objects. A dangling link to anything else has not.
+fn matters(path: &Path) -> bool {
+    !is_hidden(path) && (is_manifest(path) || path.is_dir())
+}
+
+pub fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+impl File {
+    pub fn read(&self) -> Result<Source, Error> {
+        let origin = match (is_stdin(&self.path), self.is_found) {
+            (true, _) => Origin::Stream,
+            (_, true) => Origin::Found(self.path.clone()),
+            (_, false) => Origin::Named(self.path.clone()),
+        };
+        Ok(Source::new(name(&self.path), read_text(&self.path)?, origin))
+    }
+}
+
+pub fn read_text(path: &Path) -> Result<String, Error> {
+    let fail = |message: String| Error::in_file(&name(path), None, message);
     let too_large = || fail("it is larger than 1 GiB".into());
-    if !is_stdin(path) && path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
+    let size = if is_stdin(path) { 0 } else { path.metadata().map_or(0, |file| file.len()) };
+    if size > MAX_BYTES {
         return Err(too_large());
     }
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(size as usize);
     let mut read = |reader: &mut dyn Read| reader.take(MAX_BYTES + 1).read_to_end(&mut bytes);
     let size = if is_stdin(path) {
         read(&mut std::io::stdin())
@@ -82,11 +133,5 @@ pub fn read_file(path: &Path) -> Result<Arc<Source>, Error> {
     if size.map_err(|error| fail(format!("cannot be read: {error}")))? as u64 > MAX_BYTES {
         return Err(too_large());
     }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(Arc::new(Source { text: text.into_owned(), name })),
-        (text, encoding, true) => {
-            let line = text.split('\u{fffd}').next().map(|before| before.matches('\n').count() + 1);
-            Err(Error::in_file(&name, line, format!("the text is not valid {}: save it as UTF-8", encoding.name())))
-        }
-    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

@@ -1,142 +1,173 @@
-//! Finds a path in a document's text. Only documents with something to report are read this second time.
+//! Finds a path in an object's text. Only objects with something to report are read this second time.
 
 use std::collections::HashMap;
-use std::fmt;
+use std::rc::Rc;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_saphyr::{Location, Spanned};
-use write_guard_policy::path::{Path, Step};
-use write_guard_policy::text::{embeds_private, printable, shorten};
+use write_guard_policy::internal::server::privacy::{embeds_private, is_private};
+use write_guard_policy::internal::value::path::{Path, Step};
+use write_guard_policy::internal::value::text::{printable, shorten};
 
-use super::documents::{Document, yaml_options};
+use super::events::{self, Event, EventData, Events, Fault};
+use super::yaml::is_merge_key;
+use super::{Object, Source};
 
+/// Counting the columns of minified JSON, for each finding, would take quadratic time.
+const LONGEST_COUNTED_LINE: usize = 1 << 16;
 const MOST_INDENTATION: usize = 120;
 
-/// A place in a file, counted from 1, and the YAML that is there.
-#[derive(Clone)]
+/// A place in a text, counted from 1, and the YAML that is there.
+#[derive(Clone, Default)]
 pub struct Place {
     pub line: usize,
-    pub column: usize,
-    /// Indentation, key and value.
-    pub excerpt: [String; 3],
+    pub column: Option<usize>,
+    /// Indentation, and then the key and value; either may be empty.
+    pub excerpt: [String; 2],
 }
 
-enum Node {
-    Scalar(String),
-    List(Vec<Spanned<Node>>),
-    Map(HashMap<String, (Location, Spanned<Node>)>),
-}
-
-pub struct Outline<'d> {
-    document: &'d Document,
-    lines: Vec<&'d str>,
-    root: Option<Spanned<Node>>,
-}
-
-impl<'d> Outline<'d> {
-    pub fn of(document: &'d Document) -> Self {
-        let root = serde_saphyr::from_str_with_options(document.text(), yaml_options()).ok();
-        Self { document, lines: document.text().lines().collect(), root }
+impl Place {
+    pub fn at(source: &Source, offset: usize, excerpt: String) -> Self {
+        let before = source.before(offset);
+        let width = (before.len() <= LONGEST_COUNTED_LINE).then(|| before.chars().count());
+        let indentation = match width.filter(|width| *width <= MOST_INDENTATION) {
+            Some(_) if before.chars().all(|c| c == ' ' || c == '-') => before.into(),
+            width => " ".repeat(width.unwrap_or_default()),
+        };
+        Self { line: source.line_of(offset), column: width.map(|width| width + 1), excerpt: [indentation, excerpt] }
     }
+}
 
-    pub fn find(&self, path: &Path<'_>) -> Place {
-        self.find_showing(path, |_| false)
+/// Offsets count from the start of the object's text.
+enum Node {
+    Scalar {
+        value: String,
+        start: usize,
+        end: usize,
+    },
+    List(Vec<Placed>),
+    Map(HashMap<String, Placed>),
+    /// An alias of something outside the object.
+    Unknown,
+}
+
+/// A node, and where it or its key stands.
+type Placed = (usize, Rc<Node>);
+
+pub struct Outline<'o> {
+    object: &'o Object,
+    root: Rc<Node>,
+}
+
+impl<'o> Outline<'o> {
+    pub fn of(object: &'o Object) -> Self {
+        let text = &object.source.text[object.span.clone()];
+        let indentation = if text.starts_with('{') { 0 } else { object.source.before(object.span.start).len() };
+        let root = events::read(text, indentation, |mut events| match events.root()? {
+            Some(root) => read_node(root, &mut events, &mut HashMap::new()),
+            None => Ok(Rc::new(Node::Unknown)),
+        });
+        let mut root = root.unwrap_or_else(|_| Rc::new(Node::Unknown));
+        for index in &object.within {
+            let item = root.child(Step::Key("items")).and_then(|items| items.1.child(Step::Index(*index)));
+            root = item.map_or_else(|| Rc::new(Node::Unknown), |item| Rc::clone(&item.1));
+        }
+        Self { object, root }
     }
 
     /// The nearest place that is in the text. The excerpt is built from that one key and value and from nothing else
     /// on the line, which may hold private values too.
-    pub fn find_showing(&self, path: &Path<'_>, may_show: impl Fn(&Path<'_>) -> bool) -> Place {
-        let Some(mut node) = self.root.as_ref() else {
-            return Place { line: self.document.first_line, column: 1, excerpt: Default::default() };
-        };
-        let (mut reached, mut at, mut key) = (Path::default(), node.referenced, None);
-        for step in &path.0 {
-            (at, key, node) = match (step, &node.value) {
-                (Step::Key(name), Node::Map(members)) if members.contains_key(*name) => {
-                    (members[*name].0, Some(*name), &members[*name].1)
-                }
-                (Step::Index(index), Node::List(items)) if *index < items.len() => {
-                    (items[*index].referenced, None, &items[*index])
-                }
-                _ => break,
-            };
+    pub fn find<'p>(&'p self, steps: &[Step<'p>]) -> Place {
+        let (mut reached, mut at, mut node) = (Path::default(), 0, &self.root);
+        for step in steps {
+            let Some(child) = node.child(*step) else { break };
+            (at, node) = (child.0, &child.1);
             reached.0.push(*step);
         }
-        if let (None, Node::Map(members)) = (key, &node.value)
-            && let Some((name, first)) = members.iter().min_by_key(|(_, (at, _))| (at.line(), at.column()))
+        if !matches!(reached.0.last(), Some(Step::Key(_)))
+            && let Node::Map(members) = &**node
+            && let Some((key, first)) = members.iter().min_by_key(|(_, placed)| placed.0)
         {
-            (at, key, node) = (first.0, Some(name.as_str()), &first.1);
-            reached.0.push(Step::Key(name));
+            (at, node) = (first.0, &first.1);
+            reached.0.push(Step::Key(key));
         }
-        let (line, column) = ((at.line() as usize).max(1), (at.column() as usize).max(1));
-        let before: String =
-            self.lines.get(line - 1).unwrap_or(&"").chars().take((column - 1).min(MOST_INDENTATION)).collect();
-        let value = match &node.value {
-            Node::Scalar(text) if may_show(&reached) && !embeds_private(text) => self.as_written(node).unwrap_or(text),
-            Node::Scalar(_) => "<hidden>",
+        let value = match &**node {
+            Node::Scalar { value, .. } if is_private(&self.object.kind, &reached) || embeds_private(value) => {
+                "<hidden>"
+            }
+            Node::Scalar { value, start, end } => {
+                let written = self.object.source.text.get(self.object.span.start + start..self.object.span.start + end);
+                written.filter(|written| !written.contains('\n')).unwrap_or(value)
+            }
             _ => "",
         };
-        let excerpt = [
-            match before.chars().count() {
-                _ if before.chars().all(|c| c == ' ' || c == '-') => before,
-                width @ ..MOST_INDENTATION => " ".repeat(width),
-                _ => String::new(),
-            },
-            key.map(|key| format!("{}:{}", printable(&shorten(key, 100)), if value.is_empty() { "" } else { " " }))
-                .unwrap_or_default(),
-            printable(&shorten(value, 80)),
-        ];
-        Place { line: self.document.first_line + line - 1, column, excerpt }
-    }
-
-    fn as_written(&self, scalar: &Spanned<Node>) -> Option<&'d str> {
-        let span = scalar.defined.span();
-        let start = usize::try_from(span.byte_offset()?).ok()?;
-        self.document
-            .text()
-            .get(start..start + usize::try_from(span.byte_len()?).ok()?)
-            .filter(|text| !text.contains('\n'))
+        let key = if let Some(Step::Key(key)) = reached.0.last() {
+            format!("{}: ", shorten(key, 100))
+        } else {
+            String::new()
+        };
+        let excerpt = printable((key + &shorten(value, 80)).trim_end());
+        Place::at(&self.object.source, self.object.span.start + at, excerpt)
     }
 }
 
-impl<'de> Deserialize<'de> for Node {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(NodeVisitor)
-    }
-}
-
-struct NodeVisitor;
-
-macro_rules! scalars {
-    ($($visit:ident: $type:ty),+) => {$(
-        fn $visit<E>(self, value: $type) -> Result<Node, E> {
-            Ok(Node::Scalar(value.to_string()))
+impl Node {
+    fn child(&self, step: Step<'_>) -> Option<&Placed> {
+        match (self, step) {
+            (Self::Map(members), Step::Key(key)) => members.get(key),
+            (Self::List(items), Step::Index(index)) => items.get(index),
+            _ => None,
         }
-    )+};
+    }
 }
 
-impl<'de> Visitor<'de> for NodeVisitor {
-    type Value = Node;
+/// The text has been read once, so its depth and its aliases are within bounds.
+fn read_node(
+    event: Event,
+    events: &mut Events<'_>,
+    anchors: &mut HashMap<String, Rc<Node>>,
+) -> Result<Rc<Node>, Fault> {
+    let (anchor, node) = match event.data {
+        EventData::Scalar { anchor, value, .. } => (anchor, Node::Scalar { value, start: event.start, end: event.end }),
+        EventData::Alias { anchor } => {
+            return Ok(anchors.get(&anchor).map_or_else(|| Rc::new(Node::Unknown), Rc::clone));
+        }
+        EventData::SequenceStart { anchor, .. } => {
+            let mut items = Vec::new();
+            while let Some(item) = events.child()? {
+                items.push((item.start, read_node(item, events, anchors)?));
+            }
+            (anchor, Node::List(items))
+        }
+        EventData::MappingStart { anchor, .. } => (anchor, Node::Map(read_members(events, anchors)?)),
+        _ => (None, Node::Unknown),
+    };
+    let node = Rc::new(node);
+    anchors.extend(anchor.map(|name| (name, Rc::clone(&node))));
+    Ok(node)
+}
 
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("YAML")
+fn read_members(
+    events: &mut Events<'_>,
+    anchors: &mut HashMap<String, Rc<Node>>,
+) -> Result<HashMap<String, Placed>, Fault> {
+    let mut members = HashMap::new();
+    while let Some(key) = events.child()? {
+        let (at, is_merge) = (key.start, is_merge_key(&key.data));
+        let key = read_node(key, events, anchors)?;
+        let value = read_node(events.next()?, events, anchors)?;
+        let merged = match (&*key, &*value) {
+            (_, Node::List(maps)) if is_merge => maps.iter().rev().map(|map| &map.1).collect(),
+            _ if is_merge => vec![&value],
+            (Node::Scalar { value: key, .. }, _) => {
+                members.insert(key.clone(), (at, Rc::clone(&value)));
+                continue;
+            }
+            _ => continue,
+        };
+        for map in merged {
+            if let Node::Map(others) = &**map {
+                members.extend(others.clone());
+            }
+        }
     }
-
-    scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
-
-    fn visit_unit<E>(self) -> Result<Node, E> {
-        Ok(Node::Scalar("null".into()))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Node, A::Error> {
-        std::iter::from_fn(|| seq.next_element().transpose()).collect::<Result<_, _>>().map(Node::List)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Node, A::Error> {
-        let members = std::iter::from_fn(|| map.next_entry::<Spanned<String>, Spanned<Node>>().transpose());
-        members
-            .map(|member| member.map(|(key, value)| (key.value, (key.defined, value))))
-            .collect::<Result<_, _>>()
-            .map(Node::Map)
-    }
+    Ok(members)
 }

@@ -1,26 +1,49 @@
 //! `--output github`: workflow commands, which GitHub Actions shows on the lines of a pull request.
 
-use write_guard_policy::text::printable;
+use std::path::Path;
 
-use crate::run::Outcome;
+use write_guard_policy::internal::value::text::printable;
+
+use super::error_text;
+use super::location::{Position, Repository, in_repository};
+use super::outcome::{Outcome, Report, Severity, grouped, same_words};
 
 fn data(text: &str) -> String {
     printable(text).replace('%', "%25")
 }
 
-fn property(text: &str) -> String {
-    data(text).replace(':', "%3A").replace(',', "%2C")
+fn command(severity: Severity, position: Option<Position>, title: &str, message: &str) -> String {
+    let level = match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "notice",
+    };
+    let mut properties = Vec::new();
+    if let Some(Position { file, line, column }) = position {
+        properties.push(format!("file={}", data(&file).replace(':', "%3A").replace(',', "%2C")));
+        properties.extend(line.map(|line| format!("line={line}")));
+        properties.extend(column.map(|column| format!("col={column}")));
+    }
+    properties.push(format!("title={title}"));
+    format!("::{level} {}::{}\n", properties.join(","), data(message))
 }
 
 pub fn render(outcome: &Outcome) -> String {
-    let commands = outcome.reports().map(|(report, is_finding)| {
-        let level = if is_finding { "error" } else { "warning" };
-        let (file, line, column) = (property(&report.file), report.place.line, report.place.column);
-        format!(
-            "::{level} file={file},line={line},col={column},title={}::{}\n",
-            report.remark.rule.id(),
-            data(&report.message())
-        )
-    });
-    commands.collect::<String>() + &outcome.summary()
+    let mut repository = Repository::default();
+    let mut annotate = |report: &Report, severity, likewise: Option<String>| {
+        let position = report.location.as_ref().and_then(|location| repository.position(location));
+        let likewise = likewise.map(|likewise| format!(" Likewise {likewise}.")).unwrap_or_default();
+        command(severity, position, report.remark.rule.id, &(report.message() + &likewise))
+    };
+    let mut text: String = outcome.findings().map(|(report, severity)| annotate(report, severity, None)).collect();
+    // GitHub shows ten annotations of each level, so repeats must not crowd out the rest.
+    for group in grouped(outcome.others(), same_words) {
+        text += &annotate(group.first, group.severity, group.likewise());
+    }
+    for error in &outcome.errors {
+        let file = error.file.as_deref().map(Path::new).filter(|file| file.is_file());
+        let position = file.map(|file| Position { file: in_repository(file), line: error.line, column: None });
+        text += &command(Severity::Error, position, "write-guard", &error_text(error));
+    }
+    text + &outcome.summary()
 }

@@ -2,18 +2,22 @@
 
 mod github;
 mod json;
+mod location;
+mod outcome;
 mod sarif;
 mod text;
 
-use write_guard_policy::text::{is_unprintable, printable};
+use write_guard_policy::internal::value::text::is_unprintable;
 
+pub use location::Location;
+pub use outcome::{Outcome, Report, Writes, count};
 pub use text::error_line;
 
-use crate::args::{Format, Options};
-use crate::run::{Outcome, Report};
+use crate::args::Format;
+use crate::input::Error;
 
-pub fn render(outcome: &Outcome, options: &Options) -> String {
-    match options.output {
+pub fn render(outcome: &Outcome, format: Format) -> String {
+    match format {
         Format::Text => text::render(outcome),
         Format::Json => json_text(&json::render(outcome)),
         Format::Github => github::render(outcome),
@@ -30,45 +34,9 @@ pub fn json_text(value: &impl serde::Serialize) -> String {
     text
 }
 
-impl Report {
-    /// The object and what will happen to it.
-    fn headline(&self) -> String {
-        let name = [self.namespace.as_str(), &self.name]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join("/");
-        printable(&format!("{}: {}", format!("{} {name}", self.kind).trim_end(), self.remark.problem))
-    }
-
-    fn message(&self) -> String {
-        format!("{}. {}", self.headline(), printable(&self.remark.remedy))
-    }
-}
-
-impl Outcome {
-    /// Each report, and whether it is a finding.
-    fn reports(&self) -> impl Iterator<Item = (&Report, bool)> {
-        self.findings.iter().map(|report| (report, true)).chain(self.not_checked.iter().map(|report| (report, false)))
-    }
-
-    /// What was checked, and what was not.
-    fn summary(&self) -> String {
-        let count = |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
-        let compared = self.compared.map(|(compared, hooks)| {
-            let hooks = if hooks > 0 { format!(", {} not compared", count(hooks, "hook")) } else { String::new() };
-            format!(" ({compared} compared with OLD{hooks})")
-        });
-        let mut results =
-            vec![count(self.findings.len(), "finding"), format!("{} not checked", self.not_checked.len())];
-        results.extend((self.skipped > 0).then(|| format!("{} skipped", count(self.skipped, "other document"))));
-        results.extend((!self.errors.is_empty()).then(|| count(self.errors.len(), "error")));
-        let checked = format!(
-            "{} in {}{}",
-            count(self.objects, "object"),
-            count(self.files, "file"),
-            compared.unwrap_or_default()
-        );
-        format!("Checked {checked}: {}.\n", results.join(", "))
-    }
+/// An error with its place.
+fn error_text(error: &Error) -> String {
+    let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let place = error.file.as_ref().map(|file| format!("{file}{line}: ")).unwrap_or_default();
+    write_guard_policy::internal::value::text::printable(&format!("{place}{}", error.message))
 }

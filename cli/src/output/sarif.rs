@@ -2,10 +2,12 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use write_guard_policy::rules::Rule;
-use write_guard_policy::text::printable;
+use write_guard_policy::internal::review::rule::Rule;
+use write_guard_policy::internal::review::rules;
 
-use crate::run::Outcome;
+use super::error_text;
+use super::location::{Position, Repository};
+use super::outcome::{Outcome, Report, Severity};
 
 fn uri(file: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -13,41 +15,68 @@ fn uri(file: &str) -> String {
     format!("{}{}", if path.starts_with('/') { "file://" } else { "" }, utf8_percent_encode(&path, RESERVED))
 }
 
-/// In SARIF's plain text, square brackets can make a link.
+/// In SARIF's plain text, `[words](address)` is a link. Where there can be none, paths keep their brackets as they are.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace("](", "\\](")})
+    if text.contains("](") {
+        json!({"text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")})
+    } else {
+        json!({"text": text})
+    }
+}
+
+fn physical_location(position: Position) -> Value {
+    let mut location = json!({"artifactLocation": {"uri": uri(&position.file)}});
+    for (key, number) in [("startLine", position.line), ("startColumn", position.column)] {
+        if let Some(number) = number {
+            location["region"][key] = number.into();
+        }
+    }
+    json!({"physicalLocation": location})
+}
+
+fn result(report: &Report, severity: Severity, repository: &mut Repository) -> Value {
+    let level = match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    };
+    let position = report.location.as_ref().and_then(|location| repository.position(location));
+    let mut result = json!({
+        "ruleId": report.remark.rule.id,
+        "ruleIndex": rules::position(report.remark.rule),
+        "level": level,
+        "message": message(&report.message()),
+        "locations": Vec::from_iter(position.map(physical_location)),
+    });
+    if report.is_accepted {
+        result["suppressions"] = json!([{"kind": "external"}]);
+    }
+    result
+}
+
+fn descriptor(rule: &Rule) -> Value {
+    json!({
+        "id": rule.id,
+        "shortDescription": {"text": rule.page.summary},
+        "fullDescription": {"text": rule.page.details},
+        "help": {"text": rule.page.remedy, "markdown": rule.describe()},
+    })
 }
 
 pub fn render(outcome: &Outcome) -> Value {
-    let rule = |rule: Rule| {
-        let page = rule.page();
-        json!({"id": rule.id(), "shortDescription": {"text": page.summary}, "fullDescription": {"text": page.details},
-            "help": {"text": page.remedy, "markdown": rule.describe()}})
-    };
-    let results = outcome.reports().map(|(report, is_finding)| {
-        json!({
-            "ruleId": report.remark.rule.id(),
-            "ruleIndex": Rule::ALL.iter().position(|rule| *rule == report.remark.rule),
-            "level": if is_finding { "error" } else { "warning" },
-            "message": message(&report.message()),
-            "locations": [{"physicalLocation": {
-                "artifactLocation": {"uri": uri(&report.file)},
-                "region": {"startLine": report.place.line, "startColumn": report.place.column},
-            }}],
-        })
-    });
-    let errors = outcome.errors.iter().map(|error| {
-        let place = error.file.iter().map(|file| format!("{file}: ")).collect::<String>();
-        json!({"level": "error", "message": message(&printable(&(place + &error.message)))})
-    });
+    let mut repository = Repository::default();
+    let reports = outcome.findings().chain(outcome.others());
+    let results: Vec<_> = reports.map(|(report, severity)| result(report, severity, &mut repository)).collect();
+    let errors = outcome.errors.iter().map(|error| json!({"level": "error", "message": message(&error_text(error))}));
+    let rules: Vec<_> = rules::ALL.iter().copied().map(descriptor).collect();
     json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {"name": "write-guard", "version": env!("CARGO_PKG_VERSION"), "rules": Rule::ALL.map(rule)}},
+            "tool": {"driver": {"name": "write-guard", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
             "invocations": [{"executionSuccessful": outcome.errors.is_empty(), "toolExecutionNotifications": errors.collect::<Vec<_>>()}],
             "columnKind": "unicodeCodePoints",
-            "results": results.collect::<Vec<_>>(),
+            "results": results,
         }],
     })
 }

@@ -3,37 +3,120 @@
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use rayon::prelude::*;
-use write_guard_policy::text::printable;
+use write_guard_policy::internal::value::text::printable;
 
-use crate::input::Error;
-use crate::run::{Outcome, Report};
+use super::error_text;
+use super::location::Location;
+use super::outcome::{Group, Outcome, Report, Severity, count, grouped, same_words};
+use crate::input::{self, Error};
+
+/// How many more remarks of one cause a block lists.
+const MOST_LISTED: usize = 20;
+const RED: Style = AnsiColor::BrightRed.on_default().bold();
+const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+const GREEN: Style = AnsiColor::BrightGreen.on_default().bold();
+const BOLD: Style = Style::new().bold();
 
 pub fn render(outcome: &Outcome) -> String {
-    let reports: Vec<_> = outcome.reports().collect();
-    reports.par_iter().map(|(report, is_finding)| render_one(report, *is_finding)).collect::<String>()
-        + &outcome.summary()
+    let (without_crd, others): (Vec<_>, Vec<_>) = outcome.others().partition(|(report, _)| report.remark.lacks_crd);
+    let (accepted, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|(report, _)| report.is_accepted);
+    let (repeated, single): (Vec<_>, Vec<_>) =
+        grouped(others.into_iter(), same_words).into_iter().partition(|group| !group.rest.is_empty());
+    let single = single.iter().map(|group| (group.first, group.severity));
+
+    let causes = grouped(outcome.findings().chain(single), same_cause);
+    let mut text: String =
+        causes.par_iter().map(|group| block(group.first, group.severity, &also(&group.rest))).collect();
+    for group in repeated {
+        let likewise = group.likewise().map(|likewise| format!("likewise {likewise}"));
+        text += &block(group.first, group.severity, likewise.as_slice());
+    }
+    text += &missing_crds(&grouped(without_crd.into_iter(), same_words));
+    for (report, _) in &accepted {
+        text += &format!("{GREEN}note[{}]{GREEN:#}: accepted: {}\n", report.remark.rule.id, report.headline());
+    }
+    text + if accepted.is_empty() { "" } else { "\n" } + &outcome.summary()
 }
 
-fn render_one(report: &Report, is_finding: bool) -> String {
-    let (file, place) = (printable(&report.file), &report.place);
-    let excerpt = place.excerpt.concat();
-    let level = if is_finding { Level::ERROR } else { Level::WARNING };
-    let title = level.primary_title(report.headline()).id(report.remark.rule.id());
-    let snippet = Snippet::source(&excerpt)
-        .line_start(place.line)
-        .annotation(AnnotationKind::Primary.span(place.excerpt[0].len()..excerpt.len()));
-    // A snippet gives its own column, which is the file's unless a very long line was cut.
-    let group = if place.excerpt[0].len() + 1 == place.column {
-        title.element(snippet.path(&file))
-    } else {
-        title.element(Origin::path(&file).line(place.line).char_column(place.column)).element(snippet)
+/// One remedy for one object has one cause.
+fn same_cause(report: &Report) -> impl std::hash::Hash + Eq {
+    let file = report.location.as_ref().map(|location| &location.source.name);
+    let writer = report.writes.as_ref().map(|writes| &writes.writer);
+    (file, writer, &report.kind, &report.namespace, &report.name, &report.remark.remedy)
+}
+
+fn also(reports: &[&Report]) -> Vec<String> {
+    let line = |report: &&Report| {
+        let line = report.location.as_ref().and_then(|location| location.position().line);
+        let place = line.map(|line| format!("line {line}")).or_else(|| report.writes());
+        format!(
+            "also{}: {}",
+            place.map(|place| format!(" ({place})")).unwrap_or_default(),
+            printable(&report.remark.problem)
+        )
     };
-    Renderer::styled().render(&[group.element(Level::HELP.message(printable(&report.remark.remedy)))]) + "\n\n"
+    let more = reports.len().saturating_sub(MOST_LISTED);
+    let more = (more > 0).then(|| format!("and {more} more, which --output json lists"));
+    reports.iter().take(MOST_LISTED).map(line).chain(more).collect()
+}
+
+fn block(report: &Report, severity: Severity, extra_lines: &[String]) -> String {
+    let level = match severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let mut block =
+        annotate_snippets::Group::with_title(level.primary_title(report.headline()).id(report.remark.rule.id));
+    if let Some(location) = &report.location {
+        block = point_at(block, location, severity != Severity::Note);
+    }
+    let (remedy, command) = report.remedy();
+    let lines = extra_lines.iter().cloned().chain(report.writes());
+    block = block.elements(lines.map(|line| Level::NOTE.no_name().message(line)));
+    let help = [remedy].into_iter().chain(command).collect::<Vec<_>>().join("\n");
+    block = block.elements((!help.is_empty()).then(|| Level::HELP.message(help)));
+    Renderer::styled().render(&[block]) + "\n\n"
+}
+
+fn point_at<'b>(
+    block: annotate_snippets::Group<'b>,
+    location: &Location,
+    with_excerpt: bool,
+) -> annotate_snippets::Group<'b> {
+    let position = location.position();
+    let excerpt =
+        location.place.as_ref().map(|place| &place.excerpt).filter(|excerpt| with_excerpt && !excerpt[1].is_empty());
+    let block = match (excerpt, position.line) {
+        // A snippet works out its own column, which is the file's unless a very long line was cut.
+        (Some([indentation, text]), Some(line)) if position.column == Some(indentation.len() + 1) => {
+            let marked = AnnotationKind::Primary.span(indentation.len()..indentation.len() + text.len());
+            let snippet = Snippet::source(format!("{indentation}{text}")).line_start(line);
+            block.element(snippet.path(printable(&position.file)).annotation(marked))
+        }
+        _ => {
+            let block = block.element(Origin::path(printable(&position.to_string())));
+            block.elements(excerpt.map(|[_, text]| Level::NOTE.no_name().message(text.clone())))
+        }
+    };
+    let template = location.template.as_ref().filter(|_| !matches!(location.source.origin, input::Origin::Chart(_)));
+    block.elements(template.map(|template| Level::NOTE.no_name().message(format!("from {}", printable(template)))))
+}
+
+/// A line for each CRD, and the way to get them.
+fn missing_crds(groups: &[Group<'_>]) -> String {
+    let line = |group: &Group<'_>| {
+        let Report { remark, location, .. } = group.first;
+        let first = location.as_ref().map(|location| format!(", first at {}", location.position())).unwrap_or_default();
+        let words = printable(&format!("{} ({}{first})", remark.problem, count(group.rest.len() + 1, "object")));
+        format!("{YELLOW}warning[{}]{YELLOW:#}: {words}\n", remark.rule.id)
+    };
+    let help = format!(
+        "  = {BOLD}help{BOLD:#}: Give CRDs with --crds PATH. `kubectl get crds -o yaml > crds.yaml` saves those of a cluster.\n\n"
+    );
+    groups.iter().map(line).chain((!groups.is_empty()).then_some(help)).collect()
 }
 
 pub fn error_line(error: &Error) -> String {
-    const RED: Style = AnsiColor::BrightRed.on_default().bold();
-    let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
-    let place = error.file.as_ref().map(|file| format!("{file}{line}: ")).unwrap_or_default();
-    format!("{RED}error{RED:#}: {}", printable(&format!("{place}{}", error.message)))
+    format!("{RED}error{RED:#}: {}", error_text(error))
 }

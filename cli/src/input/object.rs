@@ -1,0 +1,248 @@
+//! Tells Kubernetes objects from other documents, and takes lists apart.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde_json::Value;
+use write_guard_policy::internal::server::kinds;
+
+use super::documents::{Document, Parsed};
+use super::json::{self, Members};
+use super::source::{Origin, Source};
+use super::yaml::RepeatedKey;
+use super::{Error, Input};
+
+/// Why an object is not what will be sent to the server.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Draft {
+    /// Part of an object, for Kustomize to merge.
+    Patch,
+    /// A kustomization changes it.
+    Base,
+    /// SOPS has encrypted it.
+    Encrypted,
+}
+
+/// One Kubernetes object and where it came from.
+pub struct Object {
+    pub source: Arc<Source>,
+    /// The text that holds it.
+    pub(super) span: Range<usize>,
+    /// Its place in the `items` of each `List` between that text's root and it.
+    pub(super) within: Vec<usize>,
+    pub group: String,
+    pub version: String,
+    pub kind: String,
+    pub namespace: String,
+    /// Empty if the server is to generate it.
+    pub name: String,
+    pub generate_name: String,
+    /// Read from a cluster, rather than written by a person or a tool.
+    pub is_stored: bool,
+    /// Deleted and made again by Helm or Argo CD.
+    pub is_hook: bool,
+    /// Text takes a fraction of the memory of a tree.
+    pub json: String,
+    /// The path in Helm's `# Source:` comment, such as `shop/crds/widget.yaml`.
+    pub helm_source: Option<String>,
+    pub repeated_keys: Vec<RepeatedKey>,
+    pub draft: Option<Draft>,
+}
+
+impl Object {
+    pub fn value(&self) -> Value {
+        serde_json::from_str(&self.json).unwrap_or_default()
+    }
+
+    pub fn is_crd(&self) -> bool {
+        self.kind == "CustomResourceDefinition" && self.group == "apiextensions.k8s.io"
+    }
+
+    /// Its name, or what the server's name for it will begin with.
+    pub fn shown_name(&self) -> &str {
+        if self.name.is_empty() { &self.generate_name } else { &self.name }
+    }
+
+    /// The offset at which it begins, or the `List` around it if that is all that is known.
+    pub fn start(&self) -> usize {
+        self.span.start
+    }
+
+    /// An error at the place where the object begins.
+    pub fn error(&self, message: String) -> Error {
+        self.source.error_at(self.start(), message)
+    }
+}
+
+/// A value that may be an object or a list of them.
+struct Candidate<'j> {
+    json: Cow<'j, str>,
+    span: Range<usize>,
+    within: Vec<usize>,
+    repeated_keys: Vec<RepeatedKey>,
+}
+
+pub struct Recogniser<'r> {
+    pub document: &'r Document<'r>,
+    /// What kustomizations say of the file.
+    pub draft: Option<Draft>,
+    pub input: &'r mut Input,
+}
+
+impl Recogniser<'_> {
+    pub fn add_document(&mut self, parsed: Parsed<'_>) {
+        let Parsed { json, start, items, repeated_keys, .. } = parsed;
+        self.add(Candidate { json, span: start..self.document.span.end, within: Vec::new(), repeated_keys }, &items);
+    }
+
+    /// `spans` are those of its items, where they are known.
+    fn add(&mut self, mut candidate: Candidate<'_>, spans: &[Range<usize>]) {
+        if matches!(&*candidate.json, "" | "null") {
+            return;
+        }
+        let repeated_keys = std::mem::take(&mut candidate.repeated_keys);
+        let members = Members::of(&candidate.json);
+        let [api_version, kind] = ["apiVersion", "kind"].map(|key| members.text(key).unwrap_or_default());
+        // To kubectl anything with `items` is a list, whatever its kind and name.
+        let items = members.raw("items").filter(|_| !kind.is_empty());
+        if let Some(items) = items.and_then(|items| if items == "null" { Some(Vec::new()) } else { json::items(items) })
+        {
+            return self.add_items(&candidate, &items, spans, repeated_keys, [&api_version, &kind]);
+        }
+        match self.recognise(&candidate, &members, &api_version, kind) {
+            Ok(Some(object)) => {
+                let list =
+                    if object.draft == Some(Draft::Patch) { &mut self.input.patches } else { &mut self.input.objects };
+                let (json, span, within) = (candidate.json.into_owned(), candidate.span, candidate.within);
+                list.push(Object { json, span, within, repeated_keys, ..object });
+            }
+            Ok(None) => self.input.skipped += 1,
+            Err(fault) => self.input.errors.push(self.document.source.error_at(candidate.span.start, fault.into())),
+        }
+    }
+
+    fn add_items(
+        &mut self,
+        list: &Candidate<'_>,
+        items: &[&str],
+        spans: &[Range<usize>],
+        mut repeated_keys: Vec<RepeatedKey>,
+        [api_version, kind]: [&str; 2],
+    ) {
+        let item_kind = kind.strip_suffix("List").unwrap_or(kind);
+        for (index, item) in items.iter().enumerate() {
+            let span =
+                self.span_in_source(item).or_else(|| spans.get(index).filter(|_| spans.len() == items.len()).cloned());
+            let within = if span.is_some() { Vec::new() } else { [list.within.as_slice(), &[index]].concat() };
+            let is_inside = |key: &mut RepeatedKey| {
+                key.path.len() > 2 && key.path[0] == "items" && key.path[1].parse() == Ok(index)
+            };
+            let from_item = |key: RepeatedKey| RepeatedKey { path: key.path[2..].to_vec(), ..key };
+            let repeated_keys = repeated_keys.extract_if(.., is_inside).map(from_item).collect();
+            let json = if item_kind.is_empty() { Cow::from(*item) } else { with_type(item, api_version, item_kind) };
+            self.add(Candidate { json, span: span.unwrap_or(list.span.clone()), within, repeated_keys }, &[]);
+        }
+    }
+
+    /// Where JSON stands that is a slice of the source.
+    fn span_in_source(&self, json: &str) -> Option<Range<usize>> {
+        let text = &self.document.source.text;
+        let start = json.as_ptr().addr().checked_sub(text.as_ptr().addr()).filter(|start| *start < text.len())?;
+        Some(start..start + json.len())
+    }
+
+    /// The object without its text; `None` for a document of another sort.
+    fn recognise(
+        &self,
+        candidate: &Candidate<'_>,
+        members: &Members<'_>,
+        api_version: &str,
+        kind: String,
+    ) -> Result<Option<Object>, &'static str> {
+        if candidate.json.starts_with('[') && holds_objects(&candidate.json) {
+            return Err("objects must be separate documents or the items of a List, not a bare array");
+        }
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let metadata = members.members("metadata");
+        let annotations = metadata.members("annotations");
+        let [name, generate_name, namespace] =
+            ["name", "generateName", "namespace"].map(|key| metadata.text(key).unwrap_or_default());
+        let is_attempt = members.has("metadata") && (!api_version.is_empty() || !kind.is_empty())
+            || !kind.is_empty() && members.has("spec") && kinds::is_builtin_group(group) && !version.is_empty();
+        let is_configuration = group == "kustomize.config.k8s.io"
+            || api_version == "builtin"
+            || kind == "List" && !members.has("items")
+            || annotations.text("config.kubernetes.io/local-config").is_some_and(|value| value != "false");
+        let draft = self.draft_of(candidate, members);
+        let fault = if api_version.is_empty() {
+            Some("the object has no apiVersion")
+        } else if kind.is_empty() {
+            Some("the object has no kind")
+        } else if name.is_empty() && generate_name.is_empty() {
+            Some("the object has no metadata.name that is a string")
+        } else if metadata.has("namespace") && metadata.text("namespace").is_none() {
+            Some("metadata.namespace is not a string: put it in quotes")
+        } else {
+            None
+        };
+        if !is_attempt || is_configuration || fault.is_some() && draft == Some(Draft::Patch) {
+            return Ok(None);
+        }
+        fault.map_or(Ok(()), Err)?;
+        let is_filled = |key| metadata.raw(key).is_some_and(|value| !matches!(value, "null" | "\"\""));
+        Ok(Some(Object {
+            source: Arc::clone(self.document.source),
+            span: 0..0,
+            within: Vec::new(),
+            group: group.into(),
+            version: version.into(),
+            kind,
+            namespace,
+            name,
+            generate_name,
+            is_stored: ["uid", "resourceVersion", "managedFields"].into_iter().any(is_filled),
+            is_hook: annotations.has("helm.sh/hook") || annotations.has("argocd.argoproj.io/hook"),
+            json: String::new(),
+            helm_source: self.document.helm_source.map(String::from),
+            repeated_keys: Vec::new(),
+            draft,
+        }))
+    }
+
+    fn draft_of(&self, candidate: &Candidate<'_>, members: &Members<'_>) -> Option<Draft> {
+        let is_rendered =
+            self.document.helm_source.is_some() || matches!(self.document.source.origin, Origin::Chart(_));
+        let has_directive = || {
+            ["delete", "replace", "merge"].iter().any(|how| candidate.json.contains(&format!(r#""$patch":"{how}""#)))
+        };
+        if self.draft == Some(Draft::Patch) || !is_rendered && candidate.json.contains("\"$patch\"") && has_directive()
+        {
+            Some(Draft::Patch)
+        } else if members.has("sops") && candidate.json.contains("ENC[") {
+            Some(Draft::Encrypted)
+        } else {
+            self.draft
+        }
+    }
+}
+
+fn holds_objects(array: &str) -> bool {
+    let is_object = |item: &str| {
+        let members = Members::of(item);
+        ["apiVersion", "kind", "metadata"].into_iter().all(|key| members.has(key))
+    };
+    json::items(array).is_some_and(|items| items.into_iter().any(is_object))
+}
+
+/// The API server leaves the type out of the items of a typed list.
+fn with_type<'j>(item: &'j str, api_version: &str, kind: &str) -> Cow<'j, str> {
+    let members = Members::of(item);
+    match item.strip_prefix('{').filter(|_| members.raw("kind").is_none() && members.has("metadata")) {
+        Some(rest) if members.raw("apiVersion").is_some() => format!(r#"{{"kind":{},{rest}"#, Value::from(kind)).into(),
+        Some(rest) => {
+            format!(r#"{{"apiVersion":{},"kind":{},{rest}"#, Value::from(api_version), Value::from(kind)).into()
+        }
+        None => item.into(),
+    }
+}

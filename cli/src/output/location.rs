@@ -1,0 +1,128 @@
+//! Where a report points: at the text that was read, and at the file in the repository that it came from.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use walkdir::WalkDir;
+
+use crate::input::locate::Place;
+use crate::input::{Origin, Source, files};
+use crate::sides::chart_name;
+
+/// How far below the current folder a chart is looked for.
+const DEEPEST_CHART: usize = 6;
+
+pub struct Location {
+    pub source: Arc<Source>,
+    /// The path in Helm's `# Source:` comment.
+    pub template: Option<String>,
+    /// In the source's text.
+    pub place: Option<Place>,
+}
+
+/// A file, with a line and a column if they are known to be that file's.
+pub struct Position {
+    pub file: String,
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+}
+
+impl Position {
+    fn whole(file: String) -> Self {
+        Self { file, line: None, column: None }
+    }
+}
+
+impl std::fmt::Display for Position {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.file)?;
+        [self.line, self.column].into_iter().flatten().try_for_each(|number| write!(f, ":{number}"))
+    }
+}
+
+impl Location {
+    /// What the user can open: the input itself, unless it was rendered here.
+    pub fn position(&self) -> Position {
+        match &self.source.origin {
+            Origin::Chart(chart) => Position::whole(files::name(&template_in(chart, self.template.as_deref()))),
+            Origin::Kustomization(file) => Position::whole(files::name(file)),
+            _ => self.in_text(self.source.name.clone()),
+        }
+    }
+
+    fn in_text(&self, file: String) -> Position {
+        let place = self.place.as_ref();
+        Position { file, line: place.map(|place| place.line), column: place.and_then(|place| place.column) }
+    }
+}
+
+/// A template's file. A packed subchart has none, so the `Chart.yaml` that asks for it stands in.
+fn template_in(chart: &Path, template: Option<&str>) -> PathBuf {
+    let file = chart.join(template.and_then(|template| template.split_once('/')).map_or("", |(_, inside)| inside));
+    let charts = file.ancestors().map(|folder| folder.join("Chart.yaml"));
+    [file.clone()].into_iter().chain(charts).chain([chart.into()]).find(|file| file.is_file()).unwrap_or(file)
+}
+
+/// Finds the files that annotations belong on. Paths count from the root of their repository.
+#[derive(Default)]
+pub struct Repository {
+    charts: OnceCell<Vec<(String, PathBuf)>>,
+    is_tracked: HashMap<PathBuf, bool>,
+}
+
+impl Repository {
+    pub fn position(&mut self, location: &Location) -> Option<Position> {
+        let whole = |file: &Path| Some(Position::whole(in_repository(file)));
+        match (&location.source.origin, location.template.as_deref()) {
+            (Origin::Chart(chart), template) => whole(&template_in(chart, template)),
+            (Origin::Kustomization(file) | Origin::Revision(file), _) => whole(file),
+            (Origin::Named(file) | Origin::Found(file), template) if template.is_none() || self.is_tracked(file) => {
+                // The likes of /dev/fd/63 are streams.
+                file.is_file().then(|| location.in_text(in_repository(file)))
+            }
+            (_, template) => template.map(|template| Position::whole(self.find_template(template))),
+        }
+    }
+
+    /// Rendered output that has been committed is the source, as far as this repository goes.
+    fn is_tracked(&mut self, file: &Path) -> bool {
+        *self.is_tracked.entry(file.into()).or_insert_with(|| {
+            let Ok(file) = file.canonicalize() else { return false };
+            let mut git = Command::new("git");
+            git.args(["--literal-pathspecs", "ls-files", "--error-unmatch", "--"]).arg(&file);
+            files::repository_of(&file)
+                .is_some_and(|root| git.current_dir(root).output().is_ok_and(|run| run.status.success()))
+        })
+    }
+
+    /// `# Source:` begins with a chart's name, not its folder. It stays as it is unless one chart here fits.
+    fn find_template(&self, template: &str) -> String {
+        let charts = self.charts.get_or_init(charts_here).iter();
+        let namesakes = charts.filter(|(name, _)| template.split('/').next() == Some(name));
+        let mut files: Vec<_> =
+            namesakes.map(|(_, chart)| in_repository(&template_in(chart, Some(template)))).collect();
+        files.dedup();
+        if files.len() == 1 { files.remove(0) } else { template.into() }
+    }
+}
+
+/// The names and folders of the charts under the current folder.
+fn charts_here() -> Vec<(String, PathBuf)> {
+    let entries = WalkDir::new(".").max_depth(DEEPEST_CHART).sort_by_file_name().into_iter();
+    let visible = entries.filter_entry(|entry| entry.depth() == 0 || !files::is_hidden(entry.path()));
+    let folders = visible
+        .flatten()
+        .filter(|entry| entry.file_name() == "Chart.yaml")
+        .filter_map(|entry| entry.path().parent().map(Path::to_owned));
+    folders.filter_map(|folder| Some((chart_name(&folder)?, folder))).collect()
+}
+
+pub fn in_repository(file: &Path) -> String {
+    let real = file.canonicalize().unwrap_or_default();
+    let inside =
+        files::repository_of(&real).filter(|_| real.is_absolute()).and_then(|root| real.strip_prefix(root).ok());
+    files::name(inside.unwrap_or(file))
+}

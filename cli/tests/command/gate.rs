@@ -1,0 +1,102 @@
+//! The gate: OLD from git, accepting findings, and programs that fail. The e2e tests render with the real ones.
+
+use crate::support::{CHART_LABEL, Folder, NEW, OLD, Run};
+
+#[test]
+fn a_baseline_accepts_its_findings_and_no_others() {
+    let folder = Folder::with(&[("old.yaml", OLD), ("new.yaml", NEW)]);
+    let save = |folder: Folder, args: &str| {
+        let report = folder.report(args).to_string();
+        folder.and("accepted.json", report.as_bytes())
+    };
+    let folder = save(folder, "diff old.yaml new.yaml").and("moved.yaml", format!("# a\n# b\n{NEW}").as_bytes());
+    let gate = "diff old.yaml moved.yaml --baseline accepted.json";
+    let run = folder.run(gate);
+    assert!(
+        run.status == 0 && run.stdout.starts_with("note[immutable-field]: accepted: StatefulSet zk"),
+        "{}",
+        run.stdout
+    );
+    assert_eq!(folder.found(&format!("{gate} --namespace other")), [CHART_LABEL]);
+
+    let folder = save(folder, gate).and("moved.yaml", NEW.replace("serviceName: zk", "serviceName: b").as_bytes());
+    assert_eq!(folder.found(gate), ["immutable-field /spec/serviceName"]);
+    for (file, error) in [("old.yaml", "no report of write-guard"), ("missing.json", "cannot be read")] {
+        let run = folder.run(&format!("diff old.yaml old.yaml --baseline {file}"));
+        assert!(run.status == 2 && run.stderr.contains(error), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn fail_on_deny_follows_the_settings() {
+    let run = |settings: &str| {
+        let folder = Folder::with(&[("old.yaml", OLD), ("new.yaml", NEW), ("settings.yaml", settings)]);
+        let run = folder.run("diff old.yaml new.yaml --fail-on deny --settings settings.yaml");
+        (run.status, run.stdout.split('[').next().unwrap().to_owned())
+    };
+    assert_eq!(run("preset: advise"), (0, "warning".into()));
+    assert_eq!(run("preset: enforce"), (1, "error".into()));
+    assert_eq!(run("rules: {immutable-field: deny}"), (1, "error".into()));
+    let exempt =
+        "preset: enforce\noverrides: [{match: {paths: [spec.volumeClaimTemplates]}, rules: {immutable-field: warn}}]";
+    assert_eq!(run(exempt), (0, "warning".into()));
+}
+
+#[test]
+fn the_base_comes_from_git_and_the_work_tree_is_left_alone() {
+    let folder = Folder::with(&[
+        ("apps/my shop/zk.yaml", OLD),
+        ("apps/broken.yaml", "a: ["),
+        (".gitattributes", "apps export-ignore"),
+    ]);
+    folder.shell("mkdir live; ln -s '../apps/my shop/zk.yaml' live/zk.yaml");
+    let folder = folder.committed().and("apps/my shop/zk.yaml", NEW.as_bytes());
+    let state = || folder.shell("git --no-optional-locks status --porcelain; cksum .git/index; ls -R . .git");
+    let before = state();
+    assert_eq!(folder.found("diff --base main apps --exclude broken.yaml"), [CHART_LABEL]);
+    assert_eq!(folder.found("diff --base HEAD live"), [CHART_LABEL]);
+    assert_eq!(folder.found("diff --base HEAD live/zk.yaml"), [CHART_LABEL]);
+    assert!(folder.run("diff --base main apps").stderr.contains("error: main:apps/broken.yaml:1: "));
+    let below =
+        Run::of(folder.command("diff --base main . --output github").current_dir(folder.0.path().join("apps/my shop")));
+    assert!(below.stdout.starts_with("::error file=apps/my shop/zk.yaml,line="), "{}{}", below.stdout, below.stderr);
+    assert_eq!(state(), before);
+}
+
+#[test]
+fn only_allow_empty_lets_old_be_empty() {
+    let folder = Folder::with(&[("empty.yaml", "")]).committed().and("shop/zk.yaml", NEW.as_bytes());
+    for args in ["diff --base main shop", "diff empty.yaml shop"] {
+        let run = folder.run(args);
+        assert!(run.status == 2 && run.stderr.contains("add --allow-empty"), "{}", run.stderr);
+        assert_eq!(folder.found(&format!("{args} --allow-empty")), [""; 0]);
+    }
+    for args in
+        ["diff shop empty.yaml", "diff missing.yaml shop", "diff --base nowhere shop", "diff --base main missing"]
+    {
+        assert_eq!(folder.run(&format!("{args} --allow-empty")).status, 2, "{args}");
+    }
+}
+
+#[test]
+fn a_program_that_is_missing_or_fails_is_never_a_clean_verdict() {
+    let folder = Folder::with(&[("a.yaml", OLD), ("chart/Chart.yaml", "name: a"), ("overlay/kustomization.yaml", "")]);
+    let fails =
+        |run: Run, words: &str| assert!(run.status == 2 && run.stderr.contains(words), "{words}: {}", run.stderr);
+    fails(
+        Run::of(folder.command("diff --base main a.yaml").env("GIT_DIR", "nowhere").env("LC_ALL", "C")),
+        "not a git repository",
+    );
+    let folder = folder.committed();
+    fails(folder.run("diff --base mian a.yaml"), "mian");
+    fails(folder.run("diff --base=--empty a.yaml --allow-empty"), "git failed");
+    fails(folder.run("check --render a.yaml"), "no Chart.yaml and no kustomization.yaml");
+    fails(folder.run("check --render overlay --values a.yaml"), "--values is for a chart");
+    fails(folder.run("diff --base main a.yaml a.yaml"), "--base");
+    fails(folder.run("diff a.yaml"), "required");
+    for (args, program) in
+        [("diff --base main a.yaml", "git"), ("check --render chart", "helm"), ("check --render overlay", "kubectl")]
+    {
+        fails(Run::of(folder.command(args).env("PATH", folder.0.path())), &format!("cannot run {program}"));
+    }
+}
