@@ -59,6 +59,8 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
     },
+    /// Rank what the policy has found in a cluster, from policy-server's log or an audit log
+    Summary(crate::summary::Options),
     /// Show a rule's page, or what cannot be changed in a kind
     #[command(after_help = "Examples:\n  write-guard explain dropped-write\n  write-guard explain Job")]
     Explain {

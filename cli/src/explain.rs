@@ -1,29 +1,36 @@
 //! `write-guard explain`.
 
-use write_guard_policy::builtin::{self, Kind};
-use write_guard_policy::rules::Rule;
-use write_guard_policy::text::nearest;
+use write_guard_policy::internal::review::rules;
+use write_guard_policy::internal::server::kinds::{self, Kind};
+use write_guard_policy::internal::server::shape;
+use write_guard_policy::internal::value::text::nearest;
 
 pub fn page(topic: Option<&str>) -> Result<String, String> {
     let Some(topic) = topic else { return Ok(index()) };
-    if let Some(rule) = Rule::ALL.into_iter().find(|rule| rule.id().eq_ignore_ascii_case(topic)) {
+    if let Some(rule) = rules::find(&topic.to_ascii_lowercase()) {
         return Ok(rule.describe());
     }
-    if let Some(kind) = builtin::kinds().find(|kind| kind.name.eq_ignore_ascii_case(topic)) {
-        return Ok(format!("{}\n{}", kind.describe(), Kind::describe_shared(kind.pod_spec.is_some())));
+    let is_named = |name: &str| name.eq_ignore_ascii_case(topic);
+    if let Some(resource) = shape::resources().find(|resource| is_named(resource.kind) || is_named(resource.plural)) {
+        let entries: Vec<_> = kinds::kinds().filter(|kind| kind.name == resource.kind).collect();
+        let mut page: String = entries.iter().map(|kind| kind.describe() + "\n").collect();
+        if entries.is_empty() {
+            page = format!("## {}\n\n- Nothing of its own is fixed or discarded\n\n", resource.kind);
+        }
+        return Ok(page + &Kind::describe_shared(entries.iter().any(|kind| kind.pod_spec.is_some())));
     }
-    let known = Rule::ALL.map(Rule::id).into_iter().chain(builtin::kinds().map(|kind| kind.name));
+    let known = rules::ALL.iter().map(|rule| rule.id).chain(shape::resources().map(|resource| resource.kind));
     let hint = nearest(topic, known, topic.len() / 3 + 1);
     Err(format!(
-        "{topic:?} is neither a rule nor a built-in kind with fixed or discarded fields. {}",
+        "{topic:?} is neither a rule nor a built-in kind. {}",
         hint.map_or("`write-guard explain` lists both.".into(), |(_, name)| format!("Did you mean {name}?"))
     ))
 }
 
 fn index() -> String {
-    let rules: String = Rule::ALL.iter().map(|rule| format!("  {:28}{}\n", rule.id(), rule.page().summary)).collect();
-    let mut kinds: Vec<_> = builtin::kinds().map(|kind| kind.name).collect();
+    let rules: String = rules::ALL.iter().map(|rule| format!("  {:28}{}\n", rule.id, rule.page.summary)).collect();
+    let mut kinds: Vec<_> = kinds::kinds().map(|kind| kind.name).collect();
     kinds.sort_unstable();
     let kinds: String = kinds.chunks(4).map(|row| format!("  {}\n", row.join(", "))).collect();
-    format!("Rules:\n{rules}\nKinds:\n{kinds}")
+    format!("Rules:\n{rules}\nKinds with fixed or discarded fields:\n{kinds}")
 }

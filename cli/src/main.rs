@@ -12,6 +12,7 @@ mod progress;
 mod remark;
 mod reports;
 mod run;
+mod summary;
 mod screen;
 mod sides;
 mod verdict;
@@ -40,6 +41,12 @@ fn main() -> ExitCode {
                 None => (Old::Path(&old), new.unwrap_or_default()),
             };
             report(run::diff(old, new, &options), options.output)
+        }
+        Command::Summary(options) => {
+            let summary::Summary { text, errors, has_findings } = summary::run(&options);
+            let status = if has_findings { FINDINGS } else { CLEAN };
+            let status = if errors.is_empty() { status } else { ERROR };
+            (text, errors, status)
         }
         Command::Explain { topic } => match explain::page(topic.as_deref()) {
             Ok(page) => (page, Vec::new(), CLEAN),

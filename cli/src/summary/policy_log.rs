@@ -1,0 +1,101 @@
+//! policy-server's log, in its text and JSON formats.
+
+use serde::Deserialize;
+
+use super::sighting::{Kind, Sighting, Subject, json_in, object_name, parse_time};
+
+/// What its lines give as their origin.
+const TARGETS: [&str; 3] = ["policy_log", "policy_server", "policy_evaluator"];
+
+#[derive(Deserialize)]
+struct JsonLine {
+    #[serde(default)]
+    timestamp: String,
+    target: String,
+    fields: Fields,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Fields {
+    message: String,
+    data: String,
+}
+
+/// What the module logs for each rule that fired. Other policies' lines lack some of these.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Data {
+    rule: String,
+    action: String,
+    kind: String,
+    namespace: String,
+    name: String,
+    user: String,
+    paths: String,
+    dry_run: bool,
+}
+
+/// The findings in a line, if policy-server wrote it.
+pub fn read(line: &str) -> Option<Vec<Sighting>> {
+    match json_in::<JsonLine>(line) {
+        Some(JsonLine { timestamp, target, fields }) => is_own_target(&target).then(|| {
+            let data = serde_json::from_str(&fields.data).ok();
+            data.map(|data| sightings(&data, &timestamp, &fields.message)).unwrap_or_default()
+        }),
+        None => read_text(&anstream::adapter::strip_str(line).to_string()),
+    }
+}
+
+/// `TIME LEVEL SPANS: policy_log: MESSAGE data={...}`
+fn read_text(line: &str) -> Option<Vec<Sighting>> {
+    line.split(' ').find(|word| word.ends_with(':') && is_own_target(word))?;
+    let time = line.split(' ').find(|word| parse_time(word).is_some()).unwrap_or_default();
+    let (_, entry) = line.split_once(" policy_log: ").unwrap_or_default();
+    // The message quotes users' values, so only JSON that reaches the end of the line is the data.
+    let found = entry.rmatch_indices(" data={").find_map(|(at, _)| Some((&entry[..at], json_in(&entry[at..])?)));
+    Some(found.map(|(message, data)| sightings(&data, time, message)).unwrap_or_default())
+}
+
+fn is_own_target(target: &str) -> bool {
+    target.split(':').next().is_some_and(|origin| TARGETS.contains(&origin))
+}
+
+fn sightings(data: &Data, time: &str, message: &str) -> Vec<Sighting> {
+    let kind = Kind::Named(data.kind.clone());
+    let sighting = |(index, pointer): (usize, &String)| Sighting {
+        subject: Subject::new(&data.rule, &data.user, &kind, pointer),
+        action: data.action.clone(),
+        time: parse_time(time),
+        is_dry_run: data.dry_run,
+        object: object_name(&data.namespace, &data.name),
+        // The message is about the first path only.
+        remedy: remedy_in(message).filter(|_| index == 0).map(String::from),
+    };
+    pointers(&data.paths).iter().enumerate().map(sighting).collect()
+}
+
+/// They are joined by commas, which a key may hold too.
+fn pointers(joined: &str) -> Vec<String> {
+    let mut pointers: Vec<String> = Vec::new();
+    for piece in joined.split(',') {
+        match pointers.last_mut() {
+            Some(last) if !piece.is_empty() && !piece.starts_with('/') => last.extend([",", piece]),
+            _ => pointers.push(piece.into()),
+        }
+    }
+    pointers
+}
+
+/// What follows a message's first sentence. A full stop inside a quoted value ends none.
+fn remedy_in(message: &str) -> Option<&str> {
+    let (mut is_quoted, mut characters) = (false, message.chars());
+    loop {
+        match characters.next()? {
+            '\\' => drop(characters.next()),
+            '"' => is_quoted = !is_quoted,
+            '.' if !is_quoted && characters.as_str().starts_with(' ') => return Some(characters.as_str().trim()),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The ranking, as text and as JSON.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use serde_json::{Value, json};
+use write_guard_policy::internal::review::rules;
+use write_guard_policy::internal::value::text::printable;
+
+use super::sighting::{Kind, Subject};
+use super::tally::{Entry, MOST_SUBJECTS, Tally};
+use crate::input::Error;
+use crate::output::json_text;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Row<'t> {
+    rule: &'t str,
+    writer: &'t str,
+    kind: String,
+    path: &'t str,
+    count: u64,
+    dry_runs: u64,
+    actions: Vec<&'t str>,
+    first: Option<String>,
+    last: Option<String>,
+    last_object: &'t str,
+    remedy: &'t str,
+    #[serde(rename = "override")]
+    exemption: Value,
+}
+
+fn rows(tally: &Tally) -> Vec<Row<'_>> {
+    tally.ranked().into_iter().map(|(subject, entry)| Row::new(subject, entry)).collect()
+}
+
+impl<'t> Row<'t> {
+    fn new(subject: &'t Subject, entry: &'t Entry) -> Self {
+        let rfc_3339 = |time: DateTime<Utc>| format!("{time:?}");
+        let general_remedy = || rules::find(&subject.rule).map(|rule| rule.page.remedy);
+        Self {
+            rule: &subject.rule,
+            writer: &subject.writer,
+            kind: match &subject.kind {
+                Kind::Named(kind) => kind.clone(),
+                Kind::OfResource { plural, group } => format!("{plural}.{group}").trim_end_matches('.').into(),
+            },
+            path: &subject.path,
+            count: entry.count,
+            dry_runs: entry.dry_runs,
+            actions: entry.actions.iter().map(String::as_str).collect(),
+            first: entry.first.map(rfc_3339),
+            last: entry.last.map(rfc_3339),
+            last_object: &entry.last_object,
+            remedy: entry.remedy.as_deref().or_else(general_remedy).unwrap_or("This rule is newer than this command."),
+            exemption: exemption(subject),
+        }
+    }
+
+    fn text(&self) -> String {
+        let writer = if self.writer.is_empty() { "the audit scanner" } else { self.writer };
+        let dry_runs = if self.dry_runs > 0 { format!(" ({} as a dry run)", self.dry_runs) } else { String::new() };
+        let times = self.first.iter().zip(&self.last).map(|(first, last)| format!("{first} to {last}, "));
+        let lines = [
+            format!("{} x {}: {} {}", self.count, self.rule, self.kind, self.path),
+            format!("    writer    {writer}{dry_runs}"),
+            format!("    seen      {}last on {}", times.collect::<String>(), self.last_object),
+            format!("    action    {}", self.actions.join(", ")),
+            format!("    remedy    {}", self.remedy),
+            // JSON is YAML too, and keeps any name a string.
+            format!("    override  {}", self.exemption),
+        ];
+        lines.map(|line| printable(line.trim_end()) + "\n").concat() + "\n"
+    }
+}
+
+/// The narrowest entry for `overrides` that the log allows.
+fn exemption(subject: &Subject) -> Value {
+    let kind = match &subject.kind {
+        Kind::Named(kind) => ("kinds", kind),
+        Kind::OfResource { group, .. } => ("apiGroups", group),
+    };
+    let conditions = [("users", &subject.writer), kind, ("paths", &subject.path)];
+    let known = conditions.into_iter().filter(|(key, value)| !value.is_empty() || *key == "apiGroups");
+    json!({"match": Value::from_iter(known.map(|(key, value)| (key, json!([value])))), "rules": {&subject.rule: "off"}})
+}
+
+pub fn text(tally: &Tally, top: usize) -> String {
+    let rows = rows(tally);
+    let count = |number: u64, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
+    let mut text: String = rows.iter().take(top).map(Row::text).collect();
+    text += &format!(
+        "Read {}, and skipped {} without findings: {}",
+        count(tally.lines, "line"),
+        tally.lines - tally.lines_with_findings,
+        count(rows.len() as u64, "distinct finding")
+    );
+    text += &if rows.len() > top { format!("; --top {} shows all.\n", rows.len()) } else { ".\n".into() };
+    if rows.iter().any(|row| row.actions.iter().any(|action| ["deny", "repair"].contains(action))) {
+        text += "An action is what the settings ask for. A policy in monitor mode denies and repairs nothing.\n";
+    }
+    text + &caveats(tally).iter().map(|caveat| format!("{caveat}\n")).collect::<String>()
+}
+
+/// Why the counts may be off.
+fn caveats(tally: &Tally) -> Vec<String> {
+    let mut caveats = Vec::new();
+    if tally.logs.len() > 1 {
+        caveats.push("A write that is in both policy-server's log and an audit log is counted twice.".into());
+    }
+    if tally.overlong_lines > 0 {
+        caveats.push(format!("Lines longer than 16 MiB were not read: {}.", tally.overlong_lines));
+    }
+    if tally.unranked > 0 {
+        caveats.push(format!(
+            "Only the first {MOST_SUBJECTS} distinct findings are ranked. Left out: {}.",
+            tally.unranked
+        ));
+    }
+    caveats
+}
+
+pub fn json(tally: &Tally, top: usize, errors: &[Error]) -> String {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Document<'t> {
+        findings: &'t [Row<'t>],
+        lines: u64,
+        skipped_lines: u64,
+        notes: Vec<String>,
+        errors: Vec<Value>,
+    }
+    let rows = rows(tally);
+    json_text(&Document {
+        findings: &rows[..top.min(rows.len())],
+        lines: tally.lines,
+        skipped_lines: tally.lines - tally.lines_with_findings,
+        notes: caveats(tally),
+        errors: errors.iter().map(|error| json!({"file": error.file, "message": error.message})).collect(),
+    })
+}
