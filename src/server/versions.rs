@@ -44,6 +44,11 @@ impl Versions {
         other.without(self).0 == 0
     }
 
+    /// Whether no release is named, so that the cluster's may be later than any that is known.
+    pub fn may_be_later(self) -> bool {
+        self == Self::ALL
+    }
+
     /// Whether any release is among both.
     pub fn meet(self, other: Self) -> bool {
         self.0 & other.0 != 0

@@ -78,3 +78,25 @@ cases! { "dropped-write":
     a_gated_field_that_is_in_use_is_kept: on("1.34", pod("", "/spec/hostnameOverride: x").edit("/oldObject/spec/hostnameOverride: z")) => [];
     the_scanner_writes_nothing: Case::recorded("ordinary/deployment-status").audited("object") => [];
 }
+
+#[test]
+fn without_a_version_enforce_denies_nothing_that_a_later_release_may_allow() {
+    let affinity = "spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchFields: [{key: a}]}]}}}";
+    let writes = [
+        Case::create("/Pod", "spec: {containers: [{name: a, lifecycle: {stopSignal: SIGHUP}}]}"),
+        Case::update(
+            "/Pod/resize",
+            "spec: {volumes: [{emptyDir: {sizeLimit: 1Gi}}]}",
+            "/spec/volumes/0/emptyDir/sizeLimit: 2Gi",
+        ),
+        Case::update(
+            "/PersistentVolume",
+            affinity,
+            "/spec/nodeAffinity/required/nodeSelectorTerms/0/matchFields/0/key: b",
+        ),
+    ];
+    for write in writes {
+        assert!(write.clone().settings("preset: enforce").run().accepted, "{write:?}");
+        assert!(!write.settings("preset: enforce, kubernetesVersion: '1.37'").run().accepted);
+    }
+}

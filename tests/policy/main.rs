@@ -4,6 +4,8 @@
 mod builtin_kinds;
 mod cel_library;
 mod custom_resources;
+mod every_kind;
+mod kind_table;
 mod locks;
 mod messages;
 mod parsers;

@@ -45,3 +45,12 @@ fn no_built_in_kind_is_taken_for_a_custom_one() {
     let custom = shape::resources().filter(|resource| !kinds::is_builtin_group(resource.group));
     assert_eq!(custom.map(|resource| resource.kind).collect::<Vec<_>>(), [""; 0]);
 }
+
+#[test]
+fn descriptions_spell_every_field_out() {
+    let pages = kinds::kinds().map(kinds::Kind::describe).chain([kinds::Kind::describe_shared(true)]).collect::<String>();
+    assert!(pages.contains("`status.attachError.errorCode`, `status.detachError.errorCode`"));
+    // `[*]` is any item, and a key in quotes is the user's.
+    let has_glob = |path: &&str| path.is_empty() || path.split('"').next().unwrap().replace("[*]", "").contains('*');
+    assert_eq!(pages.split('`').skip(1).step_by(2).filter(has_glob).collect::<Vec<_>>(), [""; 0]);
+}

@@ -7,12 +7,14 @@ use crate::review::findings::Report;
 use crate::review::lookup::Parts;
 use crate::review::rule::{Page, Rule, Strictness};
 use crate::server::compare;
-use crate::server::kinds::{Endpoint, Kind};
+use crate::server::kinds::{Cause, Endpoint, Kind, Unstored};
 use crate::server::metadata::SECTIONS;
 use crate::server::shape::{RESOURCE_MEMBERS, Shape};
+use crate::server::versions::Versions;
 use crate::server::write::Operation;
 use crate::value::json::{Arena, Json, zip_members};
 use crate::value::path::{Path, Step};
+use crate::value::pattern::Pattern;
 
 /// The rule.
 pub static RULE: Rule = Rule {
@@ -25,10 +27,12 @@ pub static RULE: Rule = Rule {
         details: "Only for a value that the writer meant. These do not count: omitted keys, zero values, metadata that the \
             server keeps, a spec or status that holds only defaults, and a value that the server would set anyway. These \
             do: an item removed from a list that is still sent, and values that no endpoint keeps, such as a certificate \
-            request's spec, retired fields, and fields whose feature gate is off by default.",
+            request's spec, retired fields, and what a Service's type has no use for. A field whose feature gate is off by \
+            default counts only with `kubernetesVersion` set, since any later release may turn it on; without it, the command \
+            notes it.",
         example: "dropped-write: Deployment web: the server will discard status.readyReplicas (1 -> 3). Send it to the \
             status subresource.",
-        remedy: "Send the value to the endpoint that the message names. write-guard cannot see a cluster's feature gates: \
+        remedy: "Send the value to the endpoint that stores it: `write-guard explain KIND` lists them. write-guard cannot see a cluster's feature gates: \
             for one that you have turned on, switch the rule off for its paths with `overrides`.",
     },
 };
@@ -53,13 +57,33 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     for part in parts {
         wrong_endpoint(review, report, kind, endpoint, part);
     }
-    for (pattern, field) in kind.unstored_in(write, |versions| versions.include(review.settings.versions)) {
+    unstored(review, report, kind, endpoint);
+}
+
+/// Values that no endpoint keeps.
+fn unstored<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, kind: &Kind, endpoint: Option<&Endpoint>) {
+    let (write, versions) = (review.write, review.settings.versions);
+    // On a release that has turned the gate on, a warning would come with every such write. The command's note does no harm.
+    let is_doubtful = |field: &Unstored| matches!(field.cause, Cause::Gate(_)) && versions.may_be_later();
+    let is_for_admission = |field: &Unstored| !is_doubtful(field) && !matches!(field.cause, Cause::OnArrival(_));
+    let is_wanted =
+        |field: &Unstored| field.versions.include(versions) && (review.is_modelled() || is_for_admission(field));
+    for (pattern, field) in kind.unstored_in(write, is_wanted) {
         pattern.changed_in_place(write.old, write.new, &mut |path, old, new| {
-            let is_stored_here = is_create && path.keys().next() != Some("status")
+            let is_stored_here = write.operation == Operation::Create && !path.is_under("status")
                 || endpoint.is_none_or(|at| at.stores_change(write, path));
-            if !new.is_zero() && is_stored_here {
-                let remedy = || format!("No endpoint keeps it: {}.", field.cause.reason());
-                report.add_change(&RULE, LEAD, path, [old, new], remedy);
+            if !is_stored_here || !field.loses(write, new) {
+                return;
+            }
+            if is_doubtful(field) {
+                let problem = || {
+                    format!("the server may discard {path}, as {} up to 1.{}", field.cause.reason(), Versions::NEWEST)
+                };
+                report.note(&RULE, path, || (problem(), "Name your release with --kubernetes-version.".into()));
+            } else {
+                report.add_change(&RULE, LEAD, path, [old, new], || {
+                    format!("No endpoint keeps it: {}.", field.cause.reason())
+                });
             }
         });
     }
@@ -117,7 +141,11 @@ fn wrong_endpoint<'a>(
         let is_filled_in = || {
             !old.is_set() && !is_in_list && is_default(path, new) || set_by_server.iter().any(|at| path.is_under(at))
         };
-        if is_meant && endpoint.is_some_and(|endpoint| !endpoint.stores_change(write, path)) && !is_filled_in() {
+        let may_be_stored = |endpoint: &Endpoint| {
+            let later = endpoint.stores_behind_gate.filter(|_| review.settings.versions.may_be_later());
+            endpoint.stores_change(write, path) || later.is_some_and(|later| Pattern::known(later).overlaps(path))
+        };
+        if is_meant && !endpoint.is_none_or(may_be_stored) && !is_filled_in() {
             report.add_change(&RULE, LEAD, path, [old, new], || remedy(review, kind, path));
         }
     });
@@ -125,8 +153,11 @@ fn wrong_endpoint<'a>(
 
 fn remedy<'a>(review: &Review<'_, 'a>, kind: &Kind, path: &Path<'a>) -> String {
     let main = kind.endpoint("", review.settings.versions);
-    let keeper =
-        kind.endpoints.iter().find(|endpoint| endpoint.stores_change(review.write, path)).map(|endpoint| endpoint.name);
+    let keepers = || kind.endpoints.iter().filter(|endpoint| endpoint.stores_change(review.write, path));
+    let keeper = keepers()
+        .find(|endpoint| (endpoint.alone_accepts)(review.write))
+        .or(keepers().next())
+        .map(|endpoint| endpoint.name);
     // A main endpoint that is not in the table stores everything.
     match if main.is_some() { keeper } else { Some("") } {
         None => "No endpoint keeps it: create a new object instead.".into(),

@@ -26,12 +26,12 @@ pub static RULE: Rule = Rule {
         server: "The server answers 422, often with a message that names no field. A controller retries for ever.",
         details: "For a built-in kind, on a change that its entry in the table of kinds forbids (`write-guard explain KIND`). \
             Quantities compare by amount, and empty equals absent. With `kubernetesVersion` unset, only what every supported \
-            release refuses is reported. For a custom resource, when a rule in `x-kubernetes-validations` that mentions \
+            release refuses is reported, and what a known feature gate will allow is a note, which no preset denies. For a custom resource, when a rule in `x-kubernetes-validations` that mentions \
             `oldSelf` fails, or reads a field that is not set. A rule whose fields are unchanged is not run, and neither is \
             any on a create. A write from a stale copy is not reported: it gets a 409, which the client retries.",
         example: "immutable-field: StatefulSet zk: the server will refuse spec.volumeClaimTemplates[0].metadata.labels[\"team\"] \
             (unset -> \"db\"). Keep the stored value, or delete with --cascade=orphan and create again.",
-        remedy: "Keep the stored value, or replace the object as the message says. A denial by this rule alone has code 422, \
+        remedy: "Keep the stored value, or replace the object as `write-guard explain KIND` says. A denial by this rule alone has code 422, \
             like the server's own, and `kubectl apply --force` and a forced Flux sync answer that by deleting the object. \
             It also stops a later webhook from putting the field back.",
     },
@@ -59,8 +59,9 @@ fn by_table<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         .filter(|field| write.touches(field.path) && When::allows(field.when, write))
         .map(|field| (field, Pattern::known(field.path)))
         .collect();
-    let unstored =
-        LazyCell::new(|| kind.map(|kind| kind.unstored_in(write, |gated| gated.meet(versions))).unwrap_or_default());
+    let unstored = LazyCell::new(|| {
+        kind.map(|kind| kind.unstored_in(write, |gated| gated.versions.meet(versions))).unwrap_or_default()
+    });
     let mut reported = HashSet::new();
     for (field, pattern) in &fields {
         let Some(transition) = field.transition.check else { continue };
@@ -75,9 +76,18 @@ fn by_table<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
                 })
                 .map(|(_, gated)| gated.versions);
             let refused_in = taken_over.chain(stripped).fold(field.versions, Versions::without);
-            if refused_in.include(versions) && is_first(&mut reported, path) {
-                let remedy = field.remedy.or(kind.map(|kind| kind.remedy)).unwrap_or_default();
-                report.add_change(&RULE, LEAD, path, [old, new], || remedy.into());
+            // An item that comes or goes is one finding, whatever checks there are inside it.
+            let is_inside_reported = |other: &Path<'a>| other.0.len() < path.0.len() && path.0.starts_with(&other.0);
+            if refused_in.include(versions) && !reported.iter().any(is_inside_reported) && is_first(&mut reported, path)
+            {
+                let remedy =
+                    || kind.map_or(field.remedy.unwrap_or_default(), |kind| kind.remedy_for(field, write, path));
+                match field.lifted_by.filter(|_| versions.may_be_later()) {
+                    None => report.add_change(&RULE, LEAD, path, [old, new], || remedy().into()),
+                    Some(gate) => report.note(&RULE, path, || {
+                        (format!("the server refuses a change of {path} unless {gate} is on"), remedy().into())
+                    }),
+                }
             }
         };
         pattern.changed_in_place(write.old, write.new, &mut |path, old, new| {

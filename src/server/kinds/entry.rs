@@ -1,5 +1,7 @@
 //! The vocabulary of the table: what an entry can say of a kind.
 
+use std::cell::LazyCell;
+
 use crate::server::shape::Shape;
 use crate::server::versions::Versions;
 use crate::server::write::Write;
@@ -23,6 +25,8 @@ pub struct Kind {
     pub(crate) fields: &'static [Field],
     /// The way out of a refusal, unless the field has its own.
     pub(crate) remedy: &'static str,
+    /// For the writes where those would fail or do harm. The first that applies wins.
+    pub(super) special_remedies: &'static [Remedy],
     pub(super) unstored: &'static [Unstored],
     /// Those of its pod spec, by their paths from there.
     pub(super) unstored_in_pod: &'static [Unstored],
@@ -39,6 +43,10 @@ pub(crate) struct Endpoint {
     pub discards: &'static [&'static str],
     pub except: &'static [&'static str],
     pub discards_some: Option<Selection>,
+    /// What it would store with a feature gate that is still off in the newest release.
+    pub stores_behind_gate: Option<&'static str>,
+    /// Whether any other endpoint that stores the same part would refuse this write.
+    pub alone_accepts: fn(&Write<'_>) -> bool,
     pub versions: Versions,
 }
 
@@ -59,6 +67,14 @@ pub(crate) struct Field {
     pub when: Option<When>,
     pub versions: Versions,
     pub remedy: Option<&'static str>,
+    /// A feature gate that allows the change, and is still off in the newest release.
+    pub lifted_by: Option<&'static str>,
+}
+
+pub(crate) struct Remedy {
+    pub when: &'static str,
+    pub applies: for<'a> fn(&Write<'a>, &Path<'a>) -> bool,
+    pub text: &'static str,
 }
 
 #[derive(Clone, Copy)]
@@ -95,6 +111,15 @@ pub(crate) struct Unstored {
     pub takes_item: bool,
     pub versions: Versions,
     pub when: Option<When>,
+    /// `None` is every value but zero.
+    pub values: Option<Values>,
+}
+
+/// Some of the values that a field can have.
+#[derive(Clone, Copy)]
+pub(crate) struct Values {
+    pub text: &'static str,
+    pub include: for<'a> fn(&Write<'a>, Json<'a>) -> bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,6 +130,8 @@ pub(crate) enum Cause {
     Retired,
     /// Whatever the stored object has. The text is the reason.
     Always(&'static str),
+    /// Like `Always`, but before admission, so that only a manifest shows it.
+    OnArrival(&'static str),
 }
 
 /// What the server fills in, as JSON, in each object at a path.
@@ -139,7 +166,26 @@ impl Field {
     }
 }
 
+impl Unstored {
+    /// Whether the writer loses something with this value.
+    pub fn loses<'a>(&self, write: &Write<'a>, value: Json<'a>) -> bool {
+        value.is_set() && self.values.map_or_else(|| !value.is_zero(), |values| (values.include)(write, value))
+    }
+
+    /// Whether the object's text has the field's name at all: far cheaper than a walk to every place where it may be.
+    fn may_be_in(&self, holder: Json<'_>) -> bool {
+        let name = self.path.rsplit(['.', '*']).next().unwrap_or_default();
+        !self.path.contains('[') || holder.may_mention(name)
+    }
+}
+
 impl Kind {
+    /// The way out of a refusal at `path`, by the check `field`.
+    pub(crate) fn remedy_for<'a>(&self, field: &Field, write: &Write<'a>, path: &Path<'a>) -> &'static str {
+        let special = self.special_remedies.iter().find(|remedy| (remedy.applies)(write, path));
+        special.map(|remedy| remedy.text).or(field.remedy).unwrap_or(self.remedy)
+    }
+
     pub(crate) fn endpoint(&self, name: &str, versions: Versions) -> Option<&'static Endpoint> {
         self.endpoints.iter().find(|endpoint| endpoint.name == name && endpoint.versions.include(versions))
     }
@@ -154,27 +200,32 @@ impl Kind {
     pub(crate) fn unstored_in(
         &self,
         write: &Write<'_>,
-        wanted: impl Fn(Versions) -> bool,
+        wanted: impl Fn(&Unstored) -> bool,
     ) -> Vec<(Pattern<'static>, &'static Unstored)> {
         let pattern = |base, field: &Unstored| Pattern([Pattern::known(base).0, Pattern::known(field.path).0].concat());
-        let is_in = |object, pattern: &Pattern<'static>| {
+        let is_in = |object, base, field: &Unstored| {
             let mut found = false;
-            pattern.changed_in_place(Json::Null, object, &mut |_, _, _| found = true);
+            pattern(base, field).changed_in_place(Json::Null, object, &mut |_, _, value| {
+                found |= field.values.is_none() || field.loses(write, value);
+            });
             found
         };
         let is_in_use = |cause| {
             let mut same_feature = self.all_unstored().filter(|(_, field)| field.cause == cause);
-            !matches!(cause, Cause::Always(_))
-                && same_feature.any(|(base, field)| is_in(write.old, &pattern(base, field)))
+            matches!(cause, Cause::Gate(_) | Cause::Retired)
+                && same_feature.any(|(base, field)| is_in(write.old, base, field))
+        };
+        let changed_pod = LazyCell::new(|| self.pod_spec.filter(|at| write.touches(at)).map(|at| write.new.at(at)));
+        let may_be_written = |base: &str, field: &Unstored| match base {
+            "" => write.touches(field.path),
+            _ => changed_pod.is_some_and(|pod| field.may_be_in(pod)),
         };
         self.all_unstored()
+            .filter(|(base, field)| wanted(field) && may_be_written(base, field))
             .filter(|(base, field)| {
-                wanted(field.versions) && write.touches(if base.is_empty() { field.path } else { base })
+                When::allows(field.when, write) && is_in(write.new, base, field) && !is_in_use(field.cause)
             })
             .map(|(base, field)| (pattern(base, field), field))
-            .filter(|(pattern, field)| {
-                is_in(write.new, pattern) && When::allows(field.when, write) && !is_in_use(field.cause)
-            })
             .collect()
     }
 }

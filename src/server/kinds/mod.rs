@@ -7,7 +7,7 @@ mod table;
 mod transitions;
 
 pub use entry::Kind;
-pub(crate) use entry::{Endpoint, Field, Site, When};
+pub(crate) use entry::{Cause, Endpoint, Field, Site, Unstored, When};
 pub(crate) use table::{CUSTOM_WITH_STATUS, METADATA, STATUS_MAINTAINED_KEYS};
 pub use table::{is_builtin_group, kinds};
 

@@ -1,9 +1,10 @@
 //! Shorthands for writing the table's entries.
 
-use crate::server::kinds::entry::{Cause, Defaults, Endpoint, Field, Kind, Transition, Unstored, When};
+use crate::server::kinds::entry::{Cause, Defaults, Endpoint, Field, Kind, Transition, Unstored, Values, When};
 use crate::server::kinds::transitions::{FIXED, FREE};
 use crate::server::versions::Versions;
 use crate::server::write::Write;
+use crate::value::json::Json;
 
 pub(super) const MAIN: Endpoint = endpoint("", &["status"]);
 pub(super) const SPEC_AND_METADATA: &[&str] =
@@ -11,6 +12,10 @@ pub(super) const SPEC_AND_METADATA: &[&str] =
 /// `/status` stores metadata as well as status.
 pub(super) const STATUS_STORES_METADATA: &[Endpoint] = &[MAIN, endpoint("status", &["spec"])];
 pub(super) const STATUS_ALONE: &[Endpoint] = &[MAIN, endpoint("status", SPEC_AND_METADATA)];
+
+pub(super) const fn with_status(group: &'static str, name: &'static str) -> Kind {
+    Kind { endpoints: STATUS_ALONE, ..kind(group, name) }
+}
 
 pub(super) const fn kind(group: &'static str, name: &'static str) -> Kind {
     Kind {
@@ -22,6 +27,7 @@ pub(super) const fn kind(group: &'static str, name: &'static str) -> Kind {
         observes_generation: false,
         fields: &[],
         remedy: "Keep the stored value, or delete the object and create it again.",
+        special_remedies: &[],
         unstored: &[],
         unstored_in_pod: &[],
         pod_spec: None,
@@ -31,11 +37,19 @@ pub(super) const fn kind(group: &'static str, name: &'static str) -> Kind {
 }
 
 pub(super) const fn endpoint(name: &'static str, discards: &'static [&'static str]) -> Endpoint {
-    Endpoint { name, discards, except: &[], discards_some: None, versions: Versions::ALL }
+    Endpoint {
+        name,
+        discards,
+        except: &[],
+        discards_some: None,
+        stores_behind_gate: None,
+        alone_accepts: |_| false,
+        versions: Versions::ALL,
+    }
 }
 
 pub(super) const fn field(path: &'static str, transition: Transition) -> Field {
-    Field { path, transition, via: None, when: None, versions: Versions::ALL, remedy: None }
+    Field { path, transition, via: None, when: None, versions: Versions::ALL, remedy: None, lifted_by: None }
 }
 
 pub(super) const fn fixed(path: &'static str) -> Field {
@@ -78,10 +92,19 @@ pub(super) const fn gated(path: &'static str, gate: &'static str, last: u32) -> 
 }
 
 pub(super) const fn unstored(path: &'static str, cause: Cause) -> Unstored {
-    Unstored { path, cause, takes_item: false, versions: Versions::ALL, when: None }
+    Unstored { path, cause, takes_item: false, versions: Versions::ALL, when: None, values: None }
 }
 
 impl Unstored {
+    pub(super) const fn values(self, text: &'static str, include: for<'a> fn(&Write<'a>, Json<'a>) -> bool) -> Self {
+        Self { values: Some(Values { text, include }), ..self }
+    }
+
+    /// Earlier releases refuse the value instead.
+    pub(super) const fn only_in(self, minor: u32) -> Self {
+        Self { versions: Versions::range(minor, minor), ..self }
+    }
+
     pub(super) const fn when(self, text: &'static str, holds: fn(&Write<'_>) -> bool) -> Self {
         Self { when: Some(When { text, holds }), ..self }
     }

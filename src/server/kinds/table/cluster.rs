@@ -1,15 +1,11 @@
-//! Nodes, certificates, devices, scheduling and the API server's own configuration.
+//! Nodes, certificates and the API server's own configuration.
 
-use super::build::{STATUS_ALONE, STATUS_STORES_METADATA, defaults, endpoint, field, fixed, gated, kind, unstored};
-use crate::server::kinds::entry::{Cause, Defaults, Endpoint, Field, Kind, Selection, Site, Unstored};
-use crate::server::kinds::transitions::{NEVER_REPLACED, NO_NEW_ITEMS, SET_ONCE, is_true, rule};
+use super::build::{STATUS_STORES_METADATA, defaults, endpoint, field, fixed, gated, kind, unstored, with_status};
+use crate::server::kinds::entry::{Cause, Endpoint, Field, Kind, Selection, Site, Unstored};
+use crate::server::kinds::transitions::{SET_ONCE, is_true, rule};
 use crate::server::write::Write;
 use crate::value::json::Json;
 use crate::value::path::Path;
-
-const fn with_status(group: &'static str, name: &'static str) -> Kind {
-    Kind { endpoints: STATUS_ALONE, ..kind(group, name) }
-}
 
 pub(super) const KINDS: &[Kind] = &[
     Kind {
@@ -21,11 +17,13 @@ pub(super) const KINDS: &[Kind] = &[
             field("spec.providerID", SET_ONCE),
             fixed("spec.externalID"),
         ],
-        remedy: "Keep the stored value, or drain and delete the node and let it register again.",
+        remedy: "Keep the stored value, or drain and delete the node, and restart its kubelet to register it again.",
         unstored: &[
             unstored("spec.configSource", Cause::Retired),
             unstored("status.config", Cause::Retired),
+            gated("status.features", "SupplementalGroupsPolicy", 32),
             gated("status.declaredFeatures", "NodeDeclaredFeatures", 35),
+            gated("spec.podPreemptionPolicy", "InPlacePodVerticalScalingSchedulerPreemption", 37),
         ],
         sets_itself: |write| {
             let follows_capacity = write.new.at("status.allocatable") == write.new.at("status.capacity");
@@ -50,19 +48,38 @@ pub(super) const KINDS: &[Kind] = &[
         endpoints: &[
             endpoint("", &["spec", "status"]),
             Endpoint { discards_some: Some(EDITED_VERDICT), ..endpoint("status", &["spec"]) },
-            Endpoint { except: &["status.conditions"], ..endpoint("approval", &["spec", "status"]) },
+            Endpoint {
+                except: &["status.conditions"],
+                alone_accepts: |write| {
+                    ["Approved", "Denied"]
+                        .iter()
+                        .any(|verdict| is_true(write.new, verdict) && !is_true(write.old, verdict))
+                },
+                ..endpoint("approval", &["spec", "status"])
+            },
         ],
         fields: &[
             field("status.certificate", SET_ONCE),
             field(
                 "status.conditions",
                 rule("cannot lose Approved, Denied or Failed; only /approval adds the first two", verdicts),
-            ),
+            )
+            .remedy("Keep the stored conditions, and approve or deny through the approval subresource."),
         ],
         remedy: "Keep the stored value, or file a new request.",
+        unstored: &[
+            of_requester("spec.username", |write, sent| sent != write.request.at("userInfo.username")),
+            of_requester("spec.uid", |write, sent| sent != write.request.at("userInfo.uid")),
+            of_requester("spec.groups", |write, sent| sent != write.request.at("userInfo.groups")),
+            of_requester("spec.extra", |write, sent| sent != write.request.at("userInfo.extra")),
+        ],
         ..kind("certificates.k8s.io", "CertificateSigningRequest")
     },
-    Kind { fields: &[fixed("spec.signerName")], ..kind("certificates.k8s.io", "ClusterTrustBundle") },
+    Kind {
+        fields: &[fixed("spec.signerName")],
+        remedy: "Keep the stored value, or create a bundle under the new signer's name.",
+        ..kind("certificates.k8s.io", "ClusterTrustBundle")
+    },
     Kind {
         fields: &[
             fixed("spec"),
@@ -71,71 +88,6 @@ pub(super) const KINDS: &[Kind] = &[
             }),
         ],
         ..with_status("certificates.k8s.io", "PodCertificateRequest")
-    },
-    Kind {
-        fields: &[
-            fixed("spec"),
-            field("status.allocation", NEVER_REPLACED).remedy("Clear the allocation first, then set the new one."),
-            field("status.reservedFor", NO_NEW_ITEMS)
-                .when("once the claim is being deleted", |write| write.old.at("metadata.deletionTimestamp").is_set())
-                .remedy("The claim is being deleted: use another."),
-        ],
-        unstored: &[
-            device_capacity("spec.devices.requests[*].exactly.capacity"),
-            device_capacity("spec.devices.requests[*].firstAvailable[*].capacity"),
-            device_capacity("status.allocation.devices.results[*].shareID"),
-            device_capacity("status.allocation.devices.results[*].consumedCapacity"),
-            device_binding("status.allocation.devices.results[*].binding*Conditions"),
-        ],
-        defaults: &[
-            device_count("spec.devices.requests[*].exactly"),
-            device_count("spec.devices.requests[*].firstAvailable[*]"),
-        ],
-        ..with_status("resource.k8s.io", "ResourceClaim")
-    },
-    Kind {
-        fields: &[fixed("spec")],
-        unstored: &[
-            device_capacity("spec.spec.devices.requests[*].exactly.capacity"),
-            device_capacity("spec.spec.devices.requests[*].firstAvailable[*].capacity"),
-        ],
-        defaults: &[
-            device_count("spec.spec.devices.requests[*].exactly"),
-            device_count("spec.spec.devices.requests[*].firstAvailable[*]"),
-        ],
-        ..kind("resource.k8s.io", "ResourceClaimTemplate")
-    },
-    Kind {
-        fields: &[fixed("spec.driver"), fixed("spec.nodeName"), fixed("spec.pool.name")],
-        unstored: &[
-            gated("spec.devices[*].taints", "DRADeviceTaints", 35),
-            device_capacity("spec.devices[*].allowMultipleAllocations"),
-            device_capacity("spec.devices[*].capacity[*].requestPolicy"),
-            device_binding("spec.devices[*].binding*Conditions"),
-            device_binding("spec.devices[*].bindsToNode"),
-            gated("spec.sharedCounters", "DRAPartitionableDevices", 35),
-            gated("spec.perDeviceNodeSelection", "DRAPartitionableDevices", 35),
-            gated("spec.devices[*].consumesCounters", "DRAPartitionableDevices", 35),
-        ],
-        ..kind("resource.k8s.io", "ResourceSlice")
-    },
-    Kind {
-        unstored: &[gated("spec.extendedResourceName", "DRAExtendedResource", 35)],
-        ..kind("resource.k8s.io", "DeviceClass")
-    },
-    with_status("resource.k8s.io", "DeviceTaintRule"),
-    Kind {
-        fields: &[fixed("value"), fixed("preemptionPolicy")],
-        defaults: &[defaults("", r#"{"preemptionPolicy":"PreemptLowerPriority"}"#)],
-        ..kind("scheduling.k8s.io", "PriorityClass")
-    },
-    Kind {
-        fields: &[field("spec.controllerRef", SET_ONCE), fixed("spec.podGroup*s")],
-        ..kind("scheduling.k8s.io", "Workload")
-    },
-    Kind {
-        fields: &[fixed("spec.podGroupTemplateRef"), fixed("spec.schedulingPolicy")],
-        ..with_status("scheduling.k8s.io", "PodGroup")
     },
     Kind { fields: &[fixed("handler")], ..kind("node.k8s.io", "RuntimeClass") },
     Kind {
@@ -162,16 +114,9 @@ pub(super) const KINDS: &[Kind] = &[
     with_status("internal.apiserver.k8s.io", "StorageVersion"),
 ];
 
-const fn device_capacity(path: &'static str) -> Unstored {
-    gated(path, "DRAConsumableCapacity", 35)
-}
-
-const fn device_binding(path: &'static str) -> Unstored {
-    gated(path, "DRADeviceBindingConditions", 35)
-}
-
-const fn device_count(at: &'static str) -> Defaults {
-    defaults(at, r#"{"allocationMode":"ExactCount","count":1}"#)
+const fn of_requester(path: &'static str, is_anothers: for<'a> fn(&Write<'a>, Json<'a>) -> bool) -> Unstored {
+    unstored(path, Cause::Always("the server puts in whoever creates the request"))
+        .values("unless it is the requester's own", is_anothers)
 }
 
 fn is_established(write: &Write<'_>) -> bool {

@@ -1,7 +1,7 @@
 //! Configuration, access and records inside a namespace.
 
-use super::build::{STATUS_STORES_METADATA, defaults, endpoint, field, fixed, gated, kind};
-use crate::server::kinds::entry::{Endpoint, Field, Kind, When};
+use super::build::{STATUS_STORES_METADATA, defaults, endpoint, field, fixed, gated, kind, unstored};
+use crate::server::kinds::entry::{Cause, Endpoint, Field, Kind, Unstored, When};
 use crate::server::kinds::transitions::SAME_ITEMS;
 
 const SEALED: When = When { text: "once immutable is true", holds: |write| write.old.get("immutable").is_true() };
@@ -14,6 +14,10 @@ const fn binding(name: &'static str) -> Kind {
         defaults: const { &[defaults("roleRef", r#"{"apiGroup":"rbac.authorization.k8s.io"}"#)] },
         ..kind("rbac.authorization.k8s.io", name)
     }
+}
+
+const fn beside_name(path: &'static str) -> Unstored {
+    unstored(path, Cause::Always("only the name counts, and means a Secret of the same namespace"))
 }
 
 /// The core group's view of the same events has no such checks.
@@ -39,6 +43,11 @@ pub(super) const KINDS: &[Kind] = &[
             endpoint("status", &["spec"]),
             Endpoint { name: "finalize", ..super::build::MAIN },
         ],
+        unstored: &[unstored(
+            r#"metadata.labels["kubernetes.io/metadata.name"]"#,
+            Cause::OnArrival("the server sets it to the name"),
+        )
+        .values("unless it is the name", |write, label| label != write.new.at("metadata.name"))],
         defaults: &[defaults("", r#"{"status":{"phase":"Active"}}"#)],
         ..kind("", "Namespace")
     },
@@ -46,6 +55,17 @@ pub(super) const KINDS: &[Kind] = &[
         endpoints: STATUS_STORES_METADATA,
         fields: &[field("spec.scopes", SAME_ITEMS)],
         ..kind("", "ResourceQuota")
+    },
+    Kind {
+        unstored: &[
+            beside_name("secrets[*].apiVersion"),
+            beside_name("secrets[*].fieldPath"),
+            beside_name("secrets[*].kind"),
+            beside_name("secrets[*].namespace"),
+            beside_name("secrets[*].resourceVersion"),
+            beside_name("secrets[*].uid"),
+        ],
+        ..kind("", "ServiceAccount")
     },
     binding("RoleBinding"),
     binding("ClusterRoleBinding"),
@@ -70,8 +90,8 @@ pub(super) const KINDS: &[Kind] = &[
     },
     Kind {
         unstored: &[
-            gated("spec.strategy", "CoordinatedLeaderElection", 36),
-            gated("spec.preferredHolder", "CoordinatedLeaderElection", 36),
+            gated("spec.strategy", "CoordinatedLeaderElection", 37),
+            gated("spec.preferredHolder", "CoordinatedLeaderElection", 37),
         ],
         ..kind("coordination.k8s.io", "Lease")
     },

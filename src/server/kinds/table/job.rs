@@ -1,6 +1,6 @@
 //! Jobs and CronJobs.
 
-use super::build::{STATUS_STORES_METADATA, defaults, field, fixed, free, kind};
+use super::build::{STATUS_STORES_METADATA, defaults, field, fixed, free, gated, kind};
 use crate::server::kinds::entry::{Field, Kind, Site, When};
 use crate::server::kinds::transitions::{NEVER_DECREASES, NEVER_REPLACED, SET_ONCE, is_true, rule};
 use crate::server::write::Write;
@@ -10,6 +10,7 @@ pub(super) const KINDS: &[Kind] = &[
     Kind {
         endpoints: STATUS_STORES_METADATA,
         fields: FIELDS,
+        unstored: &[gated("spec.scheduling", "WorkloadWithJob", 37)],
         remedy: "Keep the stored value, or run a new Job: rename it, or delete this one first.",
         unstored_in_pod: super::pod_spec::UNSTORED,
         pod_spec: Some("spec.template.spec"),
@@ -26,6 +27,7 @@ pub(super) const KINDS: &[Kind] = &[
     Kind {
         endpoints: STATUS_STORES_METADATA,
         unstored_in_pod: super::pod_spec::UNSTORED,
+        unstored: &[gated("spec.jobTemplate.spec.scheduling", "WorkloadWithJob", 37)],
         pod_spec: Some("spec.jobTemplate.spec.template.spec"),
         defaults: &[defaults(
             "",
@@ -56,6 +58,8 @@ const FIELDS: &[Field] = &[
     fixed("spec.successPolicy"),
     fixed("spec.backoffLimitPerIndex"),
     fixed("spec.managedBy"),
+    fixed("spec.scheduling").since(37),
+    free("spec.scheduling.schedulingPolicy.gang.minCount").since(37),
     fixed("spec.completions")
         .when("unless the Job is Indexed and parallelism gets the same value", |write| !is_elastic(write)),
     fixed("spec.template"),

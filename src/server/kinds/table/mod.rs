@@ -5,10 +5,12 @@
 mod build;
 mod cluster;
 mod config;
+mod devices;
 mod job;
 mod network;
 mod pod;
 mod pod_spec;
+mod scheduling;
 mod storage;
 mod workloads;
 
@@ -20,9 +22,19 @@ pub(super) use pod_spec::{DEFAULTS as POD_SPEC_DEFAULTS, UNSTORED as POD_SPEC_UN
 
 /// Every kind that refuses a transition or discards a value.
 pub fn kinds() -> impl Iterator<Item = &'static Kind> {
-    [pod::KINDS, workloads::KINDS, job::KINDS, network::KINDS, config::KINDS, storage::KINDS, cluster::KINDS]
-        .into_iter()
-        .flatten()
+    [
+        pod::KINDS,
+        workloads::KINDS,
+        job::KINDS,
+        network::KINDS,
+        config::KINDS,
+        storage::KINDS,
+        cluster::KINDS,
+        devices::KINDS,
+        scheduling::KINDS,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// Whether kube-apiserver itself serves this API group, so that there is no CRD to look for.

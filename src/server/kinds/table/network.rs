@@ -45,6 +45,14 @@ pub(super) const KINDS: &[Kind] = &[
             }),
         ],
         remedy: "Keep the stored value, or delete the Service and create it again; its addresses will change.",
+        unstored: &[
+            unstored("spec.internalTrafficPolicy", Cause::Always("an ExternalName Service has no use for it"))
+                .when("if the type is ExternalName", |write| write.new.at("spec.type").text() == "ExternalName"),
+            unstored("spec.sessionAffinityConfig", Cause::OnArrival("it needs sessionAffinity: ClientIP"))
+                .when("unless sessionAffinity is ClientIP", |write| {
+                    write.new.at("spec.sessionAffinity").text() != "ClientIP"
+                }),
+        ],
         defaults: &[
             defaults("", r#"{"spec":{"type":"ClusterIP","sessionAffinity":"None"}}"#),
             defaults("spec.ports[*]", r#"{"protocol":"TCP"}"#),

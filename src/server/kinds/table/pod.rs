@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::build::{MAIN, defaults, endpoint, field, fixed, free, gated, kind, unstored};
-use crate::server::kinds::entry::{Cause, Endpoint, Field, Kind, Site, Transition, Unstored, When};
+use crate::server::kinds::entry::{Cause, Endpoint, Field, Kind, Remedy, Site, Transition, Unstored, When};
 use crate::server::kinds::transitions::{NEVER_REPLACED, NO_NEW_ITEMS, further_rule, rule};
 use crate::server::versions::Versions;
 use crate::server::write::{Operation, Write};
@@ -28,11 +28,17 @@ pub(super) const KINDS: &[Kind] = &[Kind {
                 "spec.initContainers[*].resizePolicy",
                 "spec.resources",
             ],
+            stores_behind_gate: Some("spec.volumes[*].emptyDir.sizeLimit"),
             ..endpoint("resize", ALL_PARTS)
         },
     ],
     fields: FIELDS,
-    remedy: "Keep the stored value, or replace the pod; if it has a controller, change the template there.",
+    remedy: NEW_POD,
+    special_remedies: &[Remedy {
+        when: "for resources that cannot be resized",
+        applies: is_beyond_resizing,
+        text: NEW_POD,
+    }],
     unstored: &[
         Unstored {
             versions: Versions::until(35),
@@ -43,11 +49,18 @@ pub(super) const KINDS: &[Kind] = &[Kind {
         },
         gated("status.observedGeneration", "PodObservedGenerationTracking", 33),
         gated("status.conditions[*].observedGeneration", "PodObservedGenerationTracking", 33),
-        gated("status.containerStatuses[*].allocatedResourcesStatus", "ResourceHealthStatus", 35),
+        gated("status.*ontainerStatuses[*].allocatedResourcesStatus", "ResourceHealthStatus", 35),
+        gated("status.*ontainerStatuses[*].resources", "InPlacePodVerticalScaling", 32),
+        gated("status.*ontainerStatuses[*].allocatedResources", "InPlacePodVerticalScaling", 32),
+        gated("status.resize", "InPlacePodVerticalScaling", 32),
+        gated("status.*ontainerStatuses[*].user", "SupplementalGroupsPolicy", 32),
+        gated("status.resourceClaimStatuses", "DynamicResourceAllocation", 33),
+        gated("status.*ontainerStatuses[*].volumeMounts[*].volumeStatus", "ImageVolumeWithDigest", 37),
+        gated("status.volumeHealth", "CSIVolumeHealth", 37),
         gated("status.extendedResourceClaimStatus", "DRAExtendedResource", 35),
         gated("status.resources", "InPlacePodLevelResourcesVerticalScaling", 35),
         gated("status.allocatedResources", "InPlacePodLevelResourcesVerticalScaling", 35),
-        gated("status.nodeAllocatableResourceClaimStatuses", "DRANodeAllocatableResources", 36),
+        gated("status.nodeAllocatableResourceClaimStatuses", "DRANodeAllocatableResources", 37),
     ],
     unstored_in_pod: super::pod_spec::UNSTORED,
     pod_spec: Some("spec"),
@@ -63,6 +76,7 @@ pub(super) const KINDS: &[Kind] = &[Kind {
 
 const GATED: When =
     When { text: "while the pod has scheduling gates", holds: |write| !write.old.at("spec.schedulingGates").is_zero() };
+const NEW_POD: &str = "Keep the stored value, or replace the pod; if it has a controller, change the template there.";
 const TO_RESIZE: &str = "Keep the stored value, or use the resize subresource (Kubernetes 1.33 and later).";
 const TO_RESTART: &str = "The restart policy does not restart this container: keep it terminated.";
 
@@ -113,6 +127,7 @@ const FIELDS: &[Field] = &[
     field("spec.containers", RESIZE).via("resize").remedy(TO_REPLACE),
     field("spec.initContainers", RESIZE).via("resize").remedy(TO_REPLACE),
     Field { versions: Versions::range(33, 34), ..fixed("spec.*ontainers[*].resizePolicy").via("resize") },
+    free("spec.resources").when("to unset, which keeps it", |write| !write.new.at("spec.resources").is_set()).since(37),
     fixed("spec.resources").via("resize").until(35),
     field(
         "spec.resources",
@@ -121,6 +136,7 @@ const FIELDS: &[Field] = &[
         }),
     )
     .via("resize")
+    .when("unless it is left out", |write| write.new.at("spec.resources").is_set())
     .since(36),
     field("spec.*ontainers[*].resources", further_rule("cannot change", |site| site.refuse()))
         .via("resize")
@@ -181,6 +197,19 @@ fn refuse_resources<'a>(site: &mut Site<'_, 'a>, container: Option<(Step<'a>, Js
             (site.report)(path, old, new);
         }
     });
+}
+
+/// Whether the change is to a container's resources, and `/resize` would refuse it too.
+fn is_beyond_resizing<'a>(write: &Write<'a>, path: &Path<'a>) -> bool {
+    let [Step::Key("spec"), Step::Key(list), Step::Index(index), Step::Key("resources"), inside @ ..] =
+        path.0.as_slice()
+    else {
+        return false;
+    };
+    let runs_on =
+        *list == "containers" || write.old.get("spec").get(list).item(*index).get("restartPolicy").text() == "Always";
+    let is_resizable = matches!(inside.last(), Some(Step::Key("cpu" | "memory"))) && path.find(write.new).is_set();
+    write.subresource.is_empty() && !(runs_on && is_resizable && !changes_class(write))
 }
 
 /// A request that went with its limit comes back with it, so the limit alone is to blame.

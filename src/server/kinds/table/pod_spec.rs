@@ -1,11 +1,14 @@
 //! What holds for a pod spec wherever it stands. `*ontainers` is all three lists of containers.
 
-use super::build::{defaults, gated};
-use crate::server::kinds::entry::{Defaults, Unstored};
-use crate::server::versions::Versions;
+use super::build::{defaults, gated, unstored};
+use crate::server::kinds::entry::{Cause, Defaults, Unstored};
+use crate::server::write::Write;
+use crate::value::json::Json;
 
 pub(in crate::server::kinds) const UNSTORED: &[Unstored] = &[
-    gated("hostUsers", "UserNamespacesSupport", 32),
+    gated("hostUsers", "UserNamespacesSupport", 32).values("if it is false", |_, shares| !shares.is_true()),
+    gated("*ontainers[*].securityContext.procMount", "ProcMountType", 32)
+        .values("unless it is Default", |_, mount| mount.text() != "Default"),
     gated("securityContext.seLinuxChangePolicy", "SELinuxChangePolicy", 32),
     gated("securityContext.supplementalGroupsPolicy", "SupplementalGroupsPolicy", 32),
     gated("*ontainers[*].resizePolicy", "InPlacePodVerticalScaling", 32),
@@ -14,17 +17,29 @@ pub(in crate::server::kinds) const UNSTORED: &[Unstored] = &[
     gated("*ontainers[*].resources.claims", "DynamicResourceAllocation", 33),
     gated("hostnameOverride", "HostnameOverride", 34),
     gated("*ontainers[*].restartPolicyRules", "ContainerRestartRules", 34),
-    Unstored {
-        // Earlier releases refuse it instead.
-        versions: Versions::range(34, 34),
-        ..gated("containers[*].restartPolicy", "ContainerRestartRules", 34)
-    },
+    gated("containers[*].restartPolicy", "ContainerRestartRules", 34).only_in(34),
+    gated("initContainers[*].restartPolicy", "ContainerRestartRules", 34)
+        .only_in(34)
+        .values("unless it is Always", |_, policy| policy.text() != "Always"),
     gated("*ontainers[*].env[*].valueFrom.fileKeyRef", "EnvFiles", 34),
     Unstored { takes_item: true, ..gated("volumes[*].image", "ImageVolume", 34) },
-    gated("*ontainers[*].lifecycle.stopSignal", "ContainerStopSignals", 36),
+    gated("*ontainers[*].lifecycle.stopSignal", "ContainerStopSignals", 37),
     gated("volumes[*].projected.sources[*].clusterTrustBundle", "ClusterTrustBundleProjection", 36),
     gated("volumes[*].projected.sources[*].podCertificate", "PodCertificateRequest", 36),
-    gated("schedulingGroup", "GenericWorkload", 36),
+    gated("workloadRef", "GenericWorkload", 35),
+    gated("schedulingGroup", "GenericWorkload", 37),
+    gated("evictionResponders", "EvictionRequestAPI", 37),
+    gated("*ontainers[*].volumeMounts[*].bindMountOptions", "VolumeBindMountOptions", 37),
+    gated("*ontainers[*].*Probe.grpc.mode", "GRPCContainerProbeTLS", 37),
+    gated("*ontainers[*].*Probe.httpGet.protocol", "H2CContainerProbe", 37),
+    gated("*ontainers[*].lifecycle.p*.httpGet.protocol", "H2CContainerProbe", 37),
+    gated("volumes[*].emptyDir.mode", "EmptyDirVolumeMode", 37),
+    gated("volumes[*].*.defaultUser", "AtomicWriteVolumeUserFields", 37),
+    gated("volumes[*].*.items[*].user", "AtomicWriteVolumeUserFields", 37),
+    gated("volumes[*].projected.sources[*].*.user", "AtomicWriteVolumeUserFields", 37),
+    gated("volumes[*].projected.sources[*].*.items[*].user", "AtomicWriteVolumeUserFields", 37),
+    unstored("serviceAccount", Cause::OnArrival("serviceAccountName takes its place"))
+        .values("if serviceAccountName differs", is_overruled),
 ];
 
 const PROBE: &str = r#"{"timeoutSeconds":1,"periodSeconds":10,"successThreshold":1,"failureThreshold":3}"#;
@@ -64,3 +79,9 @@ pub(in crate::server::kinds) const DEFAULTS: &[Defaults] = &[
     defaults("volumes[*].azureDisk", super::storage::AZURE_DISK_DEFAULTS),
     defaults("volumes[*].scaleIO", super::storage::SCALE_IO_DEFAULTS),
 ];
+
+fn is_overruled<'a>(write: &Write<'a>, alias: Json<'a>) -> bool {
+    let specs = ["spec", "template.spec", "spec.template.spec", "spec.jobTemplate.spec.template.spec"];
+    let mut names = specs.iter().map(|at| write.new.at(at).get("serviceAccountName"));
+    !alias.is_zero() && names.any(|name| !name.is_zero() && name != alias)
+}

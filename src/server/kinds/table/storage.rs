@@ -1,7 +1,7 @@
 //! Volumes, claims and their drivers.
 
-use super::build::{STATUS_ALONE, STATUS_STORES_METADATA, defaults, field, fixed, free, gated, kind, unstored};
-use crate::server::kinds::entry::{Cause, Field, Kind, Site, Unstored, When};
+use super::build::{STATUS_STORES_METADATA, defaults, field, fixed, free, gated, kind, unstored, with_status};
+use crate::server::kinds::entry::{Cause, Field, Kind, Remedy, Site, Unstored, When};
 use crate::server::kinds::transitions::{NEVER_REMOVED, SET_ONCE, rule};
 use crate::server::write::Write;
 use crate::value::json::Json;
@@ -27,7 +27,8 @@ pub(super) const KINDS: &[Kind] = &[
             ATTRIBUTES_CLASS,
             gated("status.currentVolumeAttributesClassName", "VolumeAttributesClass", 33),
             gated("status.modifyVolumeStatus", "VolumeAttributesClass", 33),
-            gated("spec.dataSourceRef", "CrossNamespaceVolumeDataSource", 36)
+            gated("status.healthStatus", "CSIVolumeHealth", 37),
+            gated("spec.dataSourceRef", "CrossNamespaceVolumeDataSource", 37)
                 .when("if it names a namespace", |write| !write.new.at("spec.dataSourceRef.namespace").is_zero()),
             unstored("spec.dataSource", Cause::Always("only dataSourceRef takes other sources")).when(
                 "unless it is a claim or a snapshot",
@@ -49,7 +50,13 @@ pub(super) const KINDS: &[Kind] = &[
     Kind {
         endpoints: STATUS_STORES_METADATA,
         fields: VOLUME,
-        remedy: "Keep the stored value, or set the reclaim policy to Retain and create the volume again.",
+        remedy: "Keep it, or set the reclaim policy to Retain, delete the volume and create it again.",
+        special_remedies: &[Remedy {
+            // A bound volume stays in deletion for as long as its claim exists.
+            when: "while it has a claim",
+            applies: |write, path| path.is_under("spec") && write.old.at("spec.claimRef").is_set(),
+            text: "Keep it, or set the reclaim policy to Retain, delete the claim and the volume, and create both again.",
+        }],
         unstored: &[ATTRIBUTES_CLASS],
         defaults: &[
             defaults(
@@ -99,17 +106,17 @@ pub(super) const KINDS: &[Kind] = &[
             free("spec.drivers[*].allocatable").since(35),
         ],
         remedy: "Keep the stored value, or remove the driver's entry and add it again.",
-        ..kind("storage.k8s.io", "CSINode")
+        ..with_status("storage.k8s.io", "CSINode")
     },
     Kind {
         fields: &[fixed("nodeTopology"), fixed("storageClassName")],
         ..kind("storage.k8s.io", "CSIStorageCapacity")
     },
     Kind {
-        endpoints: STATUS_ALONE,
         fields: &[fixed("spec")],
+        remedy: "Keep the stored value, or create another attachment; deleting this one detaches the volume.",
         unstored: &[gated("status.*tachError.errorCode", "MutableCSINodeAllocatableCount", 34)],
-        ..kind("storage.k8s.io", "VolumeAttachment")
+        ..with_status("storage.k8s.io", "VolumeAttachment")
     },
 ];
 
@@ -164,6 +171,8 @@ const CLAIM: &[Field] = &[
     .remedy("Keep the stored class, or name another."),
 ];
 
+const MUTABLE_AFFINITY: Option<&str> = Some("MutablePVNodeAffinity");
+
 const VOLUME: &[Field] = &[
     fixed("spec.awsElasticBlockStore"),
     fixed("spec.azureDisk"),
@@ -189,11 +198,14 @@ const VOLUME: &[Field] = &[
     fixed("spec.storageos"),
     fixed("spec.vsphereVolume"),
     fixed("spec.volumeMode"),
-    field("spec.nodeAffinity", SET_ONCE),
-    field(
-        "spec.nodeAffinity.required.nodeSelectorTerms[*].matchExpressions[*].key",
-        rule("can only go from a beta label to its successor", beta_label),
-    ),
+    Field { lifted_by: MUTABLE_AFFINITY, ..field("spec.nodeAffinity", SET_ONCE) },
+    Field {
+        lifted_by: MUTABLE_AFFINITY,
+        ..field(
+            "spec.nodeAffinity.required.nodeSelectorTerms[*].matchExpressions[*].key",
+            rule("can only go from a beta label to its successor", beta_label),
+        )
+    },
     fixed("spec.volumeAttributesClassName").until(33),
     field("spec.volumeAttributesClassName", NEVER_REMOVED),
 ];

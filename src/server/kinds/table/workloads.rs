@@ -1,11 +1,17 @@
 //! Workloads other than Jobs, and the objects that steer them.
 
 use super::build::{MAIN, STATUS_STORES_METADATA, defaults, defaults_for_type, endpoint, field, fixed, gated, kind};
-use crate::server::kinds::entry::{Field, Kind, Unstored};
+use crate::server::compare;
+use crate::server::kinds::entry::{Field, Kind, Remedy, Unstored};
 use crate::server::kinds::transitions::NEVER_DECREASES;
 use crate::server::versions::Versions;
+use crate::server::write::Write;
+use crate::value::pairing::pair_items_by;
+use crate::value::path::Path;
 
 const ORPHAN: &str = "Keep the stored value, or delete with --cascade=orphan and create again.";
+/// Orphaned pods would not match the new selector, so nothing would ever adopt or remove them.
+const WITH_PODS: &str = "Keep the stored selector, or delete the set with its pods and create it again.";
 const COLLISION_COUNT: Field =
     field("status.collisionCount", NEVER_DECREASES).remedy("Keep the stored count, or raise it.");
 const TERMINATING_REPLICAS: &[Unstored] =
@@ -16,7 +22,7 @@ const fn workload(group: &'static str, name: &'static str, scales_as: Option<&'s
         scales_as,
         endpoints: STATUS_STORES_METADATA,
         observes_generation: true,
-        remedy: ORPHAN,
+        remedy: WITH_PODS,
         unstored_in_pod: super::pod_spec::UNSTORED,
         pod_spec: Some("spec.template.spec"),
         ..kind(group, name)
@@ -55,14 +61,18 @@ pub(super) const KINDS: &[Kind] = &[
             fixed("spec.serviceName"),
             fixed("spec.podManagementPolicy"),
             fixed("spec.volumeClaimTemplates"),
+            fixed("spec.volumeClaimTemplates[*].spec")
+                .remedy("Keep it, or delete with --cascade=orphan and create again; existing claims stay as they are."),
             fixed("spec.volumeClaimTemplates[*].spec.resources.requests.storage")
                 .remedy("Resize each claim, then delete with --cascade=orphan and create again."),
             fixed("spec.revisionHistoryLimit").until(32),
             COLLISION_COUNT,
         ],
+        remedy: ORPHAN,
+        special_remedies: BEYOND_ORPHANING,
         unstored: &[Unstored {
             // On or off in 1.35, by patch release.
-            versions: Versions::ALL.without(Versions::range(35, 35)),
+            versions: Versions::until(36).without(Versions::range(35, 35)),
             ..gated("spec.updateStrategy.rollingUpdate.maxUnavailable", "MaxUnavailableStatefulSet", 36)
         }],
         defaults: &[
@@ -111,10 +121,45 @@ pub(super) const KINDS: &[Kind] = &[
         unstored: &[gated("spec.behavior.scale*.tolerance", "HPAConfigurableTolerance", 34)],
         defaults: &[defaults(
             "",
-            r#"{"spec":{"minReplicas":1,"metrics":[{"type":"Resource",
+            r#"{"spec":{"minReplicas":1,"targetCPUUtilizationPercentage":80,"metrics":[{"type":"Resource",
                 "resource":{"name":"cpu","target":{"type":"Utilization","averageUtilization":80}}}]}}"#,
         )],
         ..kind("autoscaling", "HorizontalPodAutoscaler")
     },
     Kind { endpoints: STATUS_STORES_METADATA, observes_generation: true, ..kind("policy", "PodDisruptionBudget") },
 ];
+
+/// A StatefulSet's changes that orphaned pods cannot follow. They decide for the whole write.
+const BEYOND_ORPHANING: &[Remedy] = &[
+    Remedy {
+        when: "if the selector changes and the set deletes its claims",
+        applies: |write, path| {
+            changes_selector(write, path)
+                && write.old.at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted").text() == "Delete"
+        },
+        text: "Keep the selector, or set whenDeleted to Retain, delete the set with its pods and create again.",
+    },
+    Remedy { when: "if the selector changes", applies: changes_selector, text: WITH_PODS },
+    Remedy {
+        when: "for a new claim template or serviceName",
+        applies: needs_new_pods,
+        text: "Keep it, or delete with --cascade=orphan, create again, then delete each pod.",
+    },
+];
+
+fn changes_selector<'a>(write: &Write<'a>, path: &Path<'a>) -> bool {
+    let selector = Path::of("spec.selector");
+    path.is_under("spec")
+        && compare::differ(write.shape().at(&selector), selector.find(write.old), selector.find(write.new))
+}
+
+/// A pod's subdomain and volumes are fixed. The controller would try for ever to add the volume.
+fn needs_new_pods<'a>(write: &Write<'a>, path: &Path<'a>) -> bool {
+    let (old, new) = (write.old.get("spec"), write.new.get("spec"));
+    let claims = pair_items_by(old.get("volumeClaimTemplates"), new.get("volumeClaimTemplates"), |_, claim| {
+        claim.at("metadata.name").text()
+    });
+    path.is_under("spec")
+        && (old.get("serviceName").text() != new.get("serviceName").text()
+            || claims.iter().any(|(_, old, _)| !old.is_set()))
+}
