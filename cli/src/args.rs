@@ -39,7 +39,7 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
     },
-    /// Foretell what a server-side apply of NEW over OLD would meet
+    /// Foretell what deploying NEW over OLD would meet
     #[command(after_help = format!("Examples:
   write-guard diff --base main --render charts/shop
   write-guard diff base/ head/ --output github
@@ -56,6 +56,8 @@ pub enum Command {
         /// Take OLD from this git revision of the one path that is given
         #[arg(long, value_name = "REF", conflicts_with = "new")]
         base: Option<String>,
+        #[command(flatten)]
+        tool: crate::tool::ToolArgs,
         #[command(flatten)]
         options: Options,
     },

@@ -1,51 +1,146 @@
-//! Puts one object, and the apply that it stands for, to the policy's rules.
+//! Puts each object, and the deployment that it stands for, to the policy's rules.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::time::SystemTime;
 
+use rayon::prelude::*;
 use serde_json::Value;
-use write_guard_policy::crd::Definition;
-use write_guard_policy::internal::review::findings::{Detail, Finding, Report};
+use write_guard_policy::internal::review::deployment::{Inspection, Placed};
 use write_guard_policy::internal::review::lookup::Surroundings;
-use write_guard_policy::internal::review::run;
-use write_guard_policy::json::{Arena, Json};
-use write_guard_policy::path::{Path, Step};
-use write_guard_policy::settings::Settings;
-use write_guard_policy::text::nearest;
-use write_guard_policy::time::Nanos;
-use write_guard_policy::{Operation, Write, builtin};
+use write_guard_policy::internal::review::rules::destructive_removal::may_hold_data;
+use write_guard_policy::internal::review::settings::Settings;
+use write_guard_policy::internal::server::apply::course::{Side, Upgrade};
+use write_guard_policy::internal::server::apply::tool::{Applier, Tool, is_in_crds_folder};
+use write_guard_policy::internal::server::crd::Definition;
+use write_guard_policy::internal::server::defaults::Defaults;
+use write_guard_policy::internal::server::kinds;
+use write_guard_policy::internal::server::shape::Shape;
+use write_guard_policy::internal::server::versions::Versions;
+use write_guard_policy::internal::server::write::{Operation, Write};
+use write_guard_policy::internal::value::json::{Arena, Json};
+use write_guard_policy::internal::value::path::Path;
+use write_guard_policy::internal::value::time::Nanos;
 
-use crate::apply::{self, Doubt, Shape};
-use crate::args::Options;
 use crate::catalog::Catalog;
 use crate::input::Object;
-use crate::pairing::Partner;
+use crate::pairing::{Index, Partner};
+use crate::progress;
 use crate::remark::Remark;
 
-const GIVE_CRD: &str = "Give it with --crds.";
+/// Objects that share one arena, and so one reading of the settings and of each CRD.
+const BATCH: usize = 128;
 
-/// `applied` is the object that the path leads through, whose lists may hold others' items among the manifest's.
-fn remark<'a>(finding: Finding<'a>, mut applied: Json<'a>, mut manifest: Json<'a>) -> Remark {
-    let step_in_manifest = |step: &Step<'a>| match *step {
-        Step::Key(key) => {
-            (applied, manifest) = (applied.get(key), manifest.get(key));
-            Some(*step)
-        }
-        Step::Index(index) => {
-            applied = *applied.items().get(index)?;
-            let is_namesake = |item: &Json<'a>| item.get("name") == applied.get("name");
-            let in_place = manifest.items().get(index).is_some_and(is_namesake).then_some(index);
-            let index = in_place.or_else(|| manifest.items().iter().position(is_namesake))?;
-            manifest = manifest.items()[index];
-            Some(Step::Index(index))
-        }
-        Step::Removed(_) | Step::Named(_) => None,
-    };
-    let in_manifest = Path(finding.path.0.iter().map_while(step_in_manifest).collect());
-    Remark::new(finding, &in_manifest)
+/// All that one run looks at. Namespaces have been settled.
+#[derive(Clone, Copy)]
+pub struct Run<'i> {
+    pub new: &'i [Object],
+    /// `None` for `check`.
+    pub old: Option<&'i [Object]>,
+    /// The last deployment's manifests, beside stored objects in `old`.
+    pub previous: Option<&'i [Object]>,
+    /// Stored objects that are no part of the deployment: storage classes, and objects of the CRDs that change.
+    pub context: &'i [Object],
+    /// Whether `old` and `context` hold every stored object of the CRDs that change.
+    pub is_complete: bool,
+    pub catalog: &'i Catalog,
+    pub old_catalog: &'i Catalog,
+    /// They have been found valid.
+    pub settings: &'i Value,
+    pub versions: Option<Versions>,
+    pub tool: Tool<'i>,
 }
 
-struct Offline;
+pub struct Inspected<'i> {
+    /// For the objects of NEW in their order, then for those that it lacks.
+    pub remarks: Vec<(&'i Object, Vec<Remark>)>,
+    /// How many objects, hooks aside, have an old self.
+    pub compared: usize,
+    /// Which appliers were taken from the stored objects, in sentences.
+    pub assumptions: Vec<String>,
+}
+
+impl<'i> Run<'i> {
+    pub fn inspect(&self) -> Inspected<'i> {
+        let old = self.old.unwrap_or_default();
+        let is_class = |object: &&Object| object.kind == "StorageClass" && object.group == "storage.k8s.io";
+        let surroundings = Neighbours {
+            old: Index::of(old),
+            previous: self.previous.map(Index::of),
+            storage_classes: self.context.iter().chain(old).chain(self.new).filter(is_class).collect(),
+            lists_crds_folder: old
+                .iter()
+                .any(|object| is_from_crds_folder(object) || object.is_stored && object.is_crd()),
+        };
+        let bar = progress::bar("Checking", self.new.len());
+        let inspect_batch = |batch: &'i [Object]| {
+            let arena = Arena::default();
+            let mut inspector = Inspector::new(&arena, self, &surroundings);
+            let all: Vec<_> = batch.iter().map(|object| (object, inspector.inspect(object))).collect();
+            bar.inc(batch.len() as u64);
+            (all, inspector.shown)
+        };
+        let (mut remarks, mut shown) = (Vec::new(), BTreeMap::new());
+        for (batch, appliers) in self.new.par_chunks(BATCH).map(inspect_batch).collect::<Vec<_>>() {
+            remarks.extend(batch);
+            appliers.into_iter().for_each(|applier| *shown.entry(applier).or_insert(0) += 1);
+        }
+        remarks.extend(self.removals(&surroundings));
+        Inspected {
+            remarks,
+            compared: self
+                .new
+                .iter()
+                .filter(|object| !object.is_hook && surroundings.old.get(object).is_some())
+                .count(),
+            assumptions: shown.into_iter().map(assumption).collect(),
+        }
+    }
+
+    fn removals(&self, neighbours: &Neighbours<'i>) -> Vec<(&'i Object, Vec<Remark>)> {
+        // A list of the stored selves of NEW's objects lacks the removed ones, which only the last manifests show.
+        let only_previous =
+            self.previous.unwrap_or_default().iter().filter(|object| neighbours.old.get(object).is_none());
+        let candidates: Vec<_> = self
+            .old
+            .unwrap_or_default()
+            .iter()
+            .chain(only_previous)
+            .filter(|object| may_hold_data(&object.kind))
+            .collect();
+        if candidates.is_empty() {
+            return Vec::new();
+        }
+        let new = Index::of(self.new);
+        let removed: Vec<_> =
+            candidates.into_iter().filter(|object| matches!(new.partner(object), Partner::None)).collect();
+        let inspect_batch = |batch: &[&'i Object]| {
+            let arena = Arena::default();
+            let mut inspector = Inspector::new(&arena, self, neighbours);
+            batch.iter().map(|object| (*object, inspector.removal(object))).collect::<Vec<_>>()
+        };
+        removed.par_chunks(BATCH).flat_map_iter(inspect_batch).collect()
+    }
+}
+
+fn assumption((applier, count): (Applier, usize)) -> String {
+    let (objects, are) = if count == 1 { ("object shows", "is") } else { ("objects show", "are") };
+    format!("{count} stored {objects} {}, and {are} judged as by --applier {}.", applier.title(), applier.id())
+}
+
+fn is_from_crds_folder(object: &Object) -> bool {
+    object.helm_source.as_deref().is_some_and(is_in_crds_folder)
+}
+
+/// The other objects that bear on one.
+struct Neighbours<'i> {
+    old: Index<'i>,
+    previous: Option<Index<'i>>,
+    storage_classes: Vec<&'i Object>,
+    /// Whether OLD would show a CRD that is in a chart's `crds/`.
+    lists_crds_folder: bool,
+}
+
+pub struct Offline;
 
 impl Surroundings for Offline {
     fn now(&self) -> Option<Nanos> {
@@ -53,148 +148,133 @@ impl Surroundings for Offline {
     }
 }
 
-pub struct Inspector<'i, 'a> {
-    arena: &'a Arena,
+struct Inspector<'a> {
+    defaults: Defaults<'a>,
     settings: Settings<'a>,
-    options: &'i Options,
-    catalog: &'i Catalog,
-    old_catalog: &'i Catalog,
-    crds: HashMap<*const Value, Json<'a>>,
+    run: &'a Run<'a>,
+    neighbours: &'a Neighbours<'a>,
+    crds: HashMap<*const u8, Json<'a>>,
+    /// The applier of each object that showed its own.
+    shown: Vec<Applier>,
 }
 
-impl<'i, 'a> Inspector<'i, 'a> {
-    /// `settings` have been found valid.
-    pub fn new(
-        arena: &'a Arena,
-        settings: &Value,
-        options: &'i Options,
-        catalog: &'i Catalog,
-        old_catalog: &'i Catalog,
-    ) -> Self {
-        let mut settings = Settings::read(arena.copy(settings)).unwrap_or_default();
-        settings.versions = options.kubernetes_version.unwrap_or(settings.versions);
-        Self { arena, settings, options, catalog, old_catalog, crds: HashMap::new() }
+impl<'a> Inspector<'a> {
+    fn new(arena: &'a Arena, run: &'a Run<'a>, neighbours: &'a Neighbours<'a>) -> Self {
+        let mut settings = Settings::read(arena.copy(run.settings)).unwrap_or_default();
+        settings.versions = run.versions.unwrap_or(settings.versions);
+        Self { defaults: Defaults::new(arena), settings, run, neighbours, crds: HashMap::new(), shown: Vec::new() }
     }
 
-    fn crd(&mut self, catalog: &Catalog, object: &Object) -> Option<Json<'a>> {
-        catalog.of(object).map(|crd| *self.crds.entry(crd).or_insert_with(|| self.arena.copy(crd)))
+    fn read(&self, json: &'a str) -> Json<'a> {
+        self.defaults.arena.read(json).unwrap_or_default()
     }
 
-    pub fn inspect(&mut self, object: &Object, partner: Partner<'_>) -> Vec<Remark> {
-        let arena = self.arena;
-        let crd = self.crd(self.catalog, object);
-        self.settings.crds = arena.list(crd).items();
-        let mut value = object.value();
-        let whole = arena.copy(&value);
-        let manifest = if object.is_stored {
-            apply::forget_server_state(&mut value);
-            arena.copy(&value)
-        } else {
-            whole
-        };
-        let create = Write {
+    fn crd(&mut self, catalog: &'a Catalog, object: &Object) -> Option<Json<'a>> {
+        let (arena, json) = (self.defaults.arena, catalog.of(object)?);
+        Some(*self.crds.entry(json.as_ptr()).or_insert_with(|| arena.read(json).unwrap_or_default()))
+    }
+
+    fn side(&self, object: &'a Object, crd: Option<Json<'a>>) -> Side<'a> {
+        let of_crd = || Some(Definition::new(crd?, &object.version)?.shape());
+        Side {
+            object: self.read(&object.json),
+            shape: Shape::of_kind(&object.group, &object.version, &object.kind)
+                .or_else(of_crd)
+                .unwrap_or_else(Shape::of_any_kind),
+            is_stored: object.is_stored,
+            is_from_chart: object.helm_source.is_some(),
+            is_in_crds_folder: is_from_crds_folder(object),
+        }
+    }
+
+    fn previous(&self, object: &Object) -> Option<Json<'a>> {
+        Some(self.neighbours.previous.as_ref()?.get(object).map_or(Json::Null, |previous| self.read(&previous.json)))
+    }
+
+    fn with_inspection<T>(&self, object: &'a Object, work: impl FnOnce(&Inspection<'_, 'a>) -> T) -> T {
+        let subject = Write {
             operation: Operation::Create,
-            group: arena.text(&object.group),
-            version: arena.text(&object.version),
-            kind: arena.text(&object.kind),
+            group: &object.group,
+            version: &object.version,
+            kind: &object.kind,
             resource: "",
             subresource: "",
-            namespace: arena.text(&object.namespace),
-            name: arena.text(&object.name),
-            new: manifest,
+            namespace: &object.namespace,
+            name: &object.name,
+            new: Json::Null,
             old: Json::Null,
             request: Json::Null,
         };
-        let mut doubts = Vec::new();
-        if crd.is_none() && !builtin::is_builtin_group(&object.group) {
-            doubts.push(Doubt::new("", format!("there is no CRD for {} in {}", object.kind, object.group), GIVE_CRD));
-        }
-        let neighbours = builtin::kinds().filter(|kind| kind.group == object.group).map(|kind| kind.name);
-        if let Some((_, known)) = nearest(object.kind.trim(), neighbours, 1).filter(|(_, known)| *known != object.kind)
-        {
-            doubts.push(Doubt::new(
-                "kind",
-                format!("there is no such kind, though there is {known}"),
-                "Correct the kind.",
-            ));
-        }
-        let update = match partner {
-            Partner::Old(old) => self.update(&create, old, object, value, &mut doubts),
+        let storage_classes = &|| self.neighbours.storage_classes.iter().map(|class| self.read(&class.json)).collect();
+        work(&Inspection {
+            defaults: &self.defaults,
+            settings: &self.settings,
+            host: &Offline,
+            subject,
+            storage_classes,
+        })
+    }
+
+    fn removal(&mut self, object: &'a Object) -> Vec<Remark> {
+        let (old, previous) = (self.side(object, None), self.previous(object));
+        remarks(self.with_inspection(object, |inspection| inspection.removal(self.run.tool, old, previous)))
+    }
+
+    fn inspect(&mut self, object: &'a Object) -> Vec<Remark> {
+        let crd = self.crd(self.run.catalog, object);
+        self.settings.crds = self.defaults.arena.list(crd).items();
+        let new = self.side(object, crd);
+        let is_convertible = crd.is_some_and(|crd| crd.at("spec.conversion.strategy").text() != "Webhook");
+        let mut remarks = match self.neighbours.old.partner(object) {
+            _ if self.run.old.is_none() => self.check(object, new),
+            Partner::None => remarks(self.with_inspection(object, |inspection| {
+                inspection.install(self.run.tool, new, self.neighbours.lists_crds_folder)
+            })),
             Partner::Undecided => {
                 let problem = "it is not compared with its namesake in OLD, as only one of the two has a namespace";
-                doubts.push(Doubt::new("metadata.name", problem.into(), "Name the namespace with --namespace."));
-                None
+                let doubt =
+                    self.not_checked(object, "metadata.name", problem.into(), "Name the namespace with --namespace.");
+                self.check(object, new).into_iter().chain(doubt).collect()
             }
-            Partner::None => None,
+            Partner::Old(old) if old.version != object.version && !is_convertible && !object.is_hook => {
+                let problem =
+                    format!("it is not compared, as only the server can convert {} to {}", old.version, object.version);
+                let doubt =
+                    self.not_checked(object, "apiVersion", problem, "Give OLD in the new version, as kubectl get can.");
+                self.check(object, new).into_iter().chain(doubt).collect()
+            }
+            Partner::Old(old) => self.upgrade(object, new, old, crd),
         };
-        let audit = object.is_stored.then_some(Write { operation: Operation::Audit, new: whole, ..create });
-
-        let (mut remarks, mut seen) = (Vec::new(), HashSet::new());
-        for write in update.iter().chain([&create]).chain(&audit) {
-            // An upgrade is not blamed for a CRD's old holes.
-            let counts = |finding: &Finding<'_>| {
-                finding.rule.id != "lossy-crd" || update.is_none() || write.operation == Operation::Update
-            };
-            let findings = run::findings(arena, write, &self.settings, &Offline).into_iter().filter(counts);
-            let findings = findings.filter(|finding| {
-                finding.rule.id != "empty-write" && seen.insert((finding.rule, finding.path.clone()))
-            });
-            remarks.extend(findings.map(|finding| remark(finding, write.new, manifest)));
-        }
-        for doubt in doubts {
-            let lacks_crd = doubt.remedy == GIVE_CRD;
-            let mut report = Report::new(&self.settings, &create, create.kind, Detail::EVERYTHING);
-            report.not_checked(&Path::of(doubt.path), || (doubt.problem, doubt.remedy.into()));
-            let found = report.findings.pop().map(|finding| remark(finding, manifest, manifest));
-            remarks.extend(found.map(|remark| if lacks_crd { remark.for_want_of_crd() } else { remark }));
+        if crd.is_none() && !kinds::is_builtin_group(&object.group) {
+            let problem = format!("there is no CRD for {} in {}", object.kind, object.group);
+            let doubt = self.not_checked(object, "", problem, "Give it with --crds.");
+            remarks.extend(doubt.map(|doubt| doubt.for_want_of_crd()));
         }
         remarks
     }
 
-    /// The update that the server would make of applying `manifest`; `None` if that cannot be told.
-    fn update(
-        &mut self,
-        create: &Write<'a>,
-        old: &Object,
-        new: &Object,
-        manifest: Value,
-        doubts: &mut Vec<Doubt>,
-    ) -> Option<Write<'a>> {
-        let (arena, crd) = (self.arena, self.crd(self.catalog, new));
-        let is_convertible = crd.is_some_and(|crd| crd.at("spec.conversion.strategy").text() != "Webhook");
-        if old.version != new.version && !is_convertible {
-            let problem =
-                format!("it is not compared, as only the server can convert {} to {}", old.version, new.version);
-            doubts.push(Doubt::new("apiVersion", problem, "Give OLD in the new version, as kubectl get can."));
-            return None;
-        }
-        let schema = |crd: Option<Json<'a>>, version| {
-            Some(Definition::new(crd?, version)?.schema()).filter(|schema| schema.0.is_set())
-        };
-        let (schema, old_schema) = (schema(crd, &new.version), schema(self.crd(self.old_catalog, old), &old.version));
-        let shape = if builtin::is_builtin_group(&new.group) {
-            Shape::BuiltIn
-        } else {
-            Shape::Custom(schema.unwrap_or_default())
-        };
-        let mut stored = old.value();
-        stored["apiVersion"] = manifest["apiVersion"].clone();
-        let apply = apply::Apply {
-            kind: builtin::find(&new.group, &new.kind),
-            shape,
-            field_manager: self.options.field_manager.as_deref(),
-        };
-        let held = |value: &Value, schema: Option<write_guard_policy::crd::Schema<'a>>| {
-            let value = arena.copy(value);
-            schema.map_or(value, |schema| schema.stored(arena, value, true))
-        };
-        let with_crd_defaults = |value: &mut Value| {
-            if schema.is_some() {
-                *value = held(value, old_schema.or(schema)).to_value();
-            }
-        };
-        let [before, after] =
-            apply.run(stored, old.is_stored, manifest, &with_crd_defaults, doubts).map(|value| held(&value, schema));
-        Some(Write { operation: Operation::Update, old: before, new: after, ..*create })
+    fn check(&self, object: &'a Object, new: Side<'a>) -> Vec<Remark> {
+        remarks(self.with_inspection(object, |inspection| inspection.check(new)))
     }
+
+    fn upgrade(&mut self, object: &'a Object, new: Side<'a>, old: &'a Object, crd: Option<Json<'a>>) -> Vec<Remark> {
+        let old_crd = self.crd(self.run.old_catalog, old).or(crd);
+        let upgrade =
+            Upgrade { tool: self.run.tool, old: self.side(old, old_crd), previous: self.previous(object), new };
+        self.shown.extend(upgrade.shown_applier());
+        remarks(self.with_inspection(object, |inspection| inspection.upgrade(&upgrade)))
+    }
+
+    fn not_checked(&self, object: &'a Object, keys: &'static str, problem: String, remedy: &str) -> Option<Remark> {
+        let path = Path::of(keys);
+        self.with_inspection(object, |inspection| {
+            let mut report = inspection.report();
+            report.not_checked(&path, || (problem, remedy.into()));
+            report.findings.pop().map(|finding| Remark::new(finding, &path))
+        })
+    }
+}
+
+fn remarks(found: Vec<Placed<'_>>) -> Vec<Remark> {
+    found.into_iter().map(|Placed { finding, in_manifest }| Remark::new(finding, &in_manifest)).collect()
 }

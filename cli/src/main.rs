@@ -1,6 +1,5 @@
 //! The `write-guard` command: the policy's rules, before a deployment and without a cluster.
 
-mod apply;
 mod args;
 mod catalog;
 mod explain;
@@ -15,6 +14,7 @@ mod run;
 mod summary;
 mod screen;
 mod sides;
+mod tool;
 mod verdict;
 
 use std::io::{self, Write};
@@ -35,12 +35,12 @@ fn main() -> ExitCode {
     input::silence_parser_panics();
     let (text, errors, status) = match Args::parse().command {
         Command::Check { paths, options } => report(run::check(&paths, &options), options.output),
-        Command::Diff { old, new, base, options } => {
+        Command::Diff { old, new, base, tool, options } => {
             let (old, new) = match &base {
                 Some(revision) => (Old::Revision(revision), old),
                 None => (Old::Path(&old), new.unwrap_or_default()),
             };
-            report(run::diff(old, new, &options), options.output)
+            report(run::diff(old, new, &tool, &options), options.output)
         }
         Command::Summary(options) => {
             let summary::Summary { text, errors, has_findings } = summary::run(&options);

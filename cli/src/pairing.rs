@@ -1,4 +1,4 @@
-//! Gives objects their namespaces, and finds each new object's old self.
+//! Gives objects their namespaces, finds each new object's old self, and finds the old ones that have no new self.
 
 use std::collections::{HashMap, HashSet};
 
@@ -14,10 +14,6 @@ pub enum Partner<'i> {
     Undecided,
 }
 
-fn identity(object: &Object) -> [&str; 4] {
-    [&object.group, &object.kind, &object.name, &object.namespace]
-}
-
 /// Settles namespaces.
 pub fn settle(input: &mut Input, catalog: &Catalog, namespace: Option<&str>) {
     for object in &mut input.objects {
@@ -29,17 +25,46 @@ pub fn settle(input: &mut Input, catalog: &Catalog, namespace: Option<&str>) {
     }
 }
 
-pub fn pair<'i>(old: &'i [Object], new: &'i [Object]) -> Vec<(&'i Object, Partner<'i>)> {
-    let is_lasting = |object: &&Object| !object.is_hook && !object.name.is_empty();
-    let by_identity: HashMap<_, _> = old.iter().filter(is_lasting).map(|object| (identity(object), object)).collect();
-    let namesake = |object: &'i Object, has_namespace: bool| (&object.group, &object.kind, &object.name, has_namespace);
-    let namesakes: HashSet<_> =
-        by_identity.values().map(|object| namesake(object, !object.namespace.is_empty())).collect();
-    let partner = |object: &'i Object| match by_identity.get(&identity(object)) {
-        _ if !is_lasting(&object) => Partner::None,
-        Some(old) => Partner::Old(old),
-        None if namesakes.contains(&namesake(object, object.namespace.is_empty())) => Partner::Undecided,
-        None => Partner::None,
-    };
-    new.iter().map(|object| (object, partner(object))).collect()
+/// Finds objects by group, kind, name and namespace.
+pub struct Index<'i> {
+    by_identity: HashMap<[&'i str; 4], &'i Object>,
+    /// Each name, with whether it stands in a namespace.
+    names: HashSet<([&'i str; 3], bool)>,
+}
+
+fn identity(object: &Object) -> [&str; 4] {
+    [&object.group, &object.kind, &object.name, &object.namespace]
+}
+
+fn name(object: &Object) -> [&str; 3] {
+    [&object.group, &object.kind, &object.name]
+}
+
+impl<'i> Index<'i> {
+    pub fn of(objects: &'i [Object]) -> Self {
+        let named = || objects.iter().filter(|object| !object.name.is_empty());
+        // A chart may hold a hook beside an ordinary object of its name. The ordinary one counts.
+        let hooks_first = named().filter(|object| object.is_hook).chain(named().filter(|object| !object.is_hook));
+        Self {
+            by_identity: hooks_first.map(|object| (identity(object), object)).collect(),
+            names: named()
+                .filter(|object| !object.is_hook)
+                .map(|object| (name(object), !object.namespace.is_empty()))
+                .collect(),
+        }
+    }
+
+    pub fn get(&self, object: &Object) -> Option<&'i Object> {
+        self.by_identity.get(&identity(object)).copied()
+    }
+
+    pub fn partner(&self, object: &Object) -> Partner<'i> {
+        match self.get(object) {
+            Some(namesake) => Partner::Old(namesake),
+            None if !object.is_hook && self.names.contains(&(name(object), object.namespace.is_empty())) => {
+                Partner::Undecided
+            }
+            None => Partner::None,
+        }
+    }
 }

@@ -2,46 +2,50 @@
 
 use std::path::PathBuf;
 
-use rayon::prelude::*;
 use serde_json::Value;
 use write_guard_policy::internal::review::settings::Settings;
+use write_guard_policy::internal::server::apply::tool::{Applier, Tool};
 use write_guard_policy::internal::value::json::Arena;
 
 use crate::args::Options;
 use crate::catalog::Catalog;
 use crate::input::{self, Error, Input, Object};
-use crate::inspect::Inspector;
+use crate::inspect::{Inspected, Run};
 use crate::output::{Outcome, count};
-use crate::pairing::{self, Partner};
-use crate::sides::{Old, Sides};
-use crate::{progress, reports};
-
-/// Objects that share one arena, and so one reading of the settings and of each CRD.
-const BATCH: usize = 128;
+use crate::sides::{self, Old, Sides};
+use crate::tool::ToolArgs;
+use crate::{pairing, reports};
 
 pub fn check(paths: &[PathBuf], options: &Options) -> Outcome {
-    run(None, paths, options).unwrap_or_else(Outcome::failed)
+    run(None, paths, &ToolArgs::default(), options).unwrap_or_else(Outcome::failed)
 }
 
-pub fn diff(old: Old<'_>, new: PathBuf, options: &Options) -> Outcome {
-    run(Some(old), &[new], options).unwrap_or_else(Outcome::failed)
+pub fn diff(old: Old<'_>, new: PathBuf, tool: &ToolArgs, options: &Options) -> Outcome {
+    run(Some(old), &[new], tool, options).unwrap_or_else(Outcome::failed)
 }
 
-fn run(old: Option<Old<'_>>, paths: &[PathBuf], options: &Options) -> Result<Outcome, Error> {
+fn run(old: Option<Old<'_>>, paths: &[PathBuf], tool: &ToolArgs, options: &Options) -> Result<Outcome, Error> {
     let old_path = if let Some(Old::Path(path)) = old { Some(path) } else { None };
     let others = paths.iter().chain(&options.crds).chain(&options.settings).chain(&options.verdict.baseline);
-    if others.map(PathBuf::as_path).chain(old_path).filter(|path| input::is_stdin(path)).count() > 1 {
+    if others.chain(&tool.previous).map(PathBuf::as_path).chain(old_path).filter(|path| input::is_stdin(path)).count()
+        > 1
+    {
         return Err(Error::general("standard input (-) can be read only once".into()));
     }
     // The walks over a tree recurse, and some of their frames are large.
     let pool = rayon::ThreadPoolBuilder::new().stack_size(32 << 20).build();
     let pool = pool.map_err(|error| Error::general(error.to_string()))?;
-    let mut outcome = pool.install(|| read_and_inspect(old, paths, options))?;
+    let mut outcome = pool.install(|| read_and_inspect(old, paths, tool, options))?;
     options.verdict.apply(&mut outcome);
     Ok(outcome)
 }
 
-fn read_and_inspect(old_side: Option<Old<'_>>, paths: &[PathBuf], options: &Options) -> Result<Outcome, Error> {
+fn read_and_inspect(
+    old_side: Option<Old<'_>>,
+    paths: &[PathBuf],
+    tool: &ToolArgs,
+    options: &Options,
+) -> Result<Outcome, Error> {
     let (settings, given_crds) = read_settings(options)?;
     let sides = Sides::new(paths, options)?;
     let is_diff = old_side.is_some();
@@ -50,14 +54,24 @@ fn read_and_inspect(old_side: Option<Old<'_>>, paths: &[PathBuf], options: &Opti
         || old_side.map(|old| sides.read_old(old)).transpose(),
     );
     let (mut new, mut old, crds) = (new?, old?.unwrap_or_default(), read_crds(&options.crds));
+    let mut previous = if tool.previous.is_some() { Input::read(tool.previous.as_slice()) } else { Input::default() };
+    // A chart that is rendered here is taken to be deployed by the same Helm.
+    let applier = match tool.applier {
+        None if is_diff && sides.chart().is_some() => {
+            Some(if sides::is_helm_3()? { Applier::Helm3 } else { Applier::Helm4 })
+        }
+        named => named,
+    };
 
     let mut old_catalog = Catalog::default();
     // An old CRD that cannot be used is what the upgrade may be there to mend.
     let _ = old_catalog.add_from(&old.objects);
     let mut catalog = old_catalog.clone();
-    given_crds.into_iter().for_each(|crd| catalog.add(crd));
-    let mut errors = [catalog.add_from(&crds.objects), catalog.add_from(&new.objects), crds.errors].concat();
-    for input in [&mut old, &mut new] {
+    given_crds.iter().try_for_each(|crd| catalog.add(&crd.to_string())).map_err(Error::general)?;
+    let by_helm = applier.is_some_and(Applier::is_helm);
+    let mut errors =
+        [catalog.add_from(&crds.objects), catalog.add_deployed(&new.objects, by_helm), crds.errors].concat();
+    for input in [&mut old, &mut new, &mut previous] {
         pairing::settle(input, &catalog, options.namespace.as_deref());
         // A repository holds an object once for each environment, but one deployment cannot.
         if is_diff {
@@ -68,20 +82,28 @@ fn read_and_inspect(old_side: Option<Old<'_>>, paths: &[PathBuf], options: &Opti
     errors.sort();
     errors.dedup();
 
-    let mut pairs = pairing::pair(&old.objects, &new.objects);
-    pairs.extend(new.patches.iter().map(|patch| (patch, Partner::None)));
-    let bar = progress::bar("Checking", pairs.len());
-    let inspect_batch = |batch: &[(&Object, Partner<'_>)]| {
-        let arena = Arena::default();
-        let mut inspector = Inspector::new(&arena, &settings, options, &catalog, &old_catalog);
-        bar.inc(batch.len() as u64);
-        batch.iter().map(|(object, partner)| inspector.inspect(object, *partner)).collect::<Vec<_>>()
+    let run = Run {
+        new: &new.objects,
+        old: is_diff.then_some(&old.objects),
+        previous: tool.previous.is_some().then_some(&previous.objects),
+        context: &[],
+        is_complete: false,
+        catalog: &catalog,
+        old_catalog: &old_catalog,
+        settings: &settings,
+        versions: options.kubernetes_version,
+        tool: Tool {
+            applier,
+            field_manager: options.field_manager.as_deref(),
+            release: options.input.release.as_deref(),
+            namespace: options.namespace.as_deref(),
+            prunes: tool.prune,
+        },
     };
-    let remarks: Vec<_> = pairs.par_chunks(BATCH).flat_map_iter(inspect_batch).collect();
-    let remarks = pairs.iter().map(|pair| pair.0).zip(remarks).collect();
-    let compared = pairs.iter().filter(|pair| matches!(pair.1, Partner::Old(_))).count();
+    let Inspected { mut remarks, compared, assumptions } = run.inspect();
+    remarks.extend(Run { new: &new.patches, old: None, previous: None, ..run }.inspect().remarks);
 
-    let mut outcome = Outcome { errors, ..extent(&new, is_diff.then_some(compared)) };
+    let mut outcome = Outcome { errors, assumptions, ..extent(&new, is_diff.then_some(compared)) };
     reports::of(remarks, &new, &old.objects, &settings).into_iter().for_each(|report| outcome.add(report));
     Ok(outcome)
 }

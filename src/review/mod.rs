@@ -1,7 +1,9 @@
 //! Settings, findings and the rules. Nothing here knows of an engine.
 
 pub mod context;
+pub mod deployment;
 pub mod findings;
+mod kubectl;
 mod locks;
 pub mod lookup;
 mod repair;

@@ -1,9 +1,12 @@
 //! What the API server does with a write.
 
+pub mod apply;
 pub(crate) mod cel;
 pub mod compare;
 pub mod crd;
 mod decode;
+pub mod defaults;
+pub(crate) mod field_set;
 pub(crate) mod formats;
 pub mod kinds;
 pub mod metadata;
@@ -13,5 +16,6 @@ pub mod prune;
 pub mod shape;
 pub mod spellings;
 pub mod transitions;
+pub(crate) mod unions;
 pub mod versions;
 pub mod write;

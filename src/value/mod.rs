@@ -2,6 +2,7 @@
 
 pub mod abridge;
 pub mod budget;
+mod edit;
 pub mod glob;
 pub mod json;
 pub mod pairing;

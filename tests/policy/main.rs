@@ -3,6 +3,7 @@
 
 mod builtin_kinds;
 mod cel_library;
+mod clashes;
 mod custom_resources;
 mod every_kind;
 mod kind_table;

@@ -31,9 +31,13 @@ rules! {
         stalled_controller,
         empty_write,
         early_delete,
+        clashing_fields,
+        kept_value,
     ],
     // Each has `RULE`. It needs more than one write to decide, so the command calls it.
     on_a_deployment: [
+        apply_conflict,
+        destructive_removal,
     ],
 }
 

@@ -1,0 +1,323 @@
+//! Puts one object of a deployment to the rules: the writes that its tool would make, and what those leave behind.
+
+use rustc_hash::FxHashSet;
+
+use crate::review::findings::{Detail, Finding, Report};
+use crate::review::lookup::Surroundings;
+use crate::review::rule::Rule;
+use crate::review::rules::clashing_fields::{self, Deployment, Scene};
+use crate::review::rules::{apply_conflict, destructive_removal, empty_write, immutable_field, kept_value, lossy_crd};
+use crate::review::run;
+use crate::review::settings::Settings;
+use crate::server::apply::course::{self, Course, Side, Upgrade};
+use crate::server::apply::expansion::{self, Hindrance};
+use crate::server::apply::forecast::{self, Doubt, Forecast};
+use crate::server::apply::history::as_manifest;
+use crate::server::apply::leftovers::leftovers;
+use crate::server::apply::tool::{Applier, Marks, Tool, is_helms};
+use crate::server::defaults::Defaults;
+use crate::server::field_set::Guide;
+use crate::server::write::{Operation, Write};
+use crate::value::json::Json;
+use crate::value::path::Path;
+
+const NAME_THE_APPLIER: &str = "Name the tool with --applier.";
+
+/// A finding, with as much of its path as the manifest has.
+pub struct Placed<'a> {
+    /// Its path leads through the object that the server sees, whose lists may hold others' items too.
+    pub finding: Finding<'a>,
+    /// The same place in the manifest.
+    pub in_manifest: Path<'a>,
+}
+
+/// One object, and all that its rules may look at.
+pub struct Inspection<'r, 'a> {
+    /// With the arena.
+    pub defaults: &'r Defaults<'a>,
+    /// The settings, with the object's CRD.
+    pub settings: &'r Settings<'a>,
+    /// The clock.
+    pub host: &'r dyn Surroundings,
+    /// Names the object. Its operation and its objects are not read.
+    pub subject: Write<'a>,
+    /// Gives the StorageClasses, old ones first.
+    pub storage_classes: &'r dyn Fn() -> Vec<Json<'a>>,
+}
+
+impl<'r, 'a> Inspection<'r, 'a> {
+    /// An object on its own.
+    pub fn check(&self, new: Side<'a>) -> Vec<Placed<'a>> {
+        let mut report = self.report();
+        let fresh = self.guide(new, self.defaults.complete(new.shape, self.manifest(new)));
+        let deployment = Some(Deployment { applier: Applier::ServerSide, manifest: new.object, previous: Json::Null });
+        Scene { write: &self.subject, result: fresh, stored: Json::Null, is_stored: false, deployment }
+            .report(&mut report);
+        distinct([self.of_manifest(new), self.placed(report.findings, fresh, new)])
+    }
+
+    /// An object that OLD lacks. `lists_crds_folder` says that OLD shows what else is in a chart's `crds/`.
+    pub fn install(&self, tool: Tool<'a>, new: Side<'a>, lists_crds_folder: bool) -> Vec<Placed<'a>> {
+        let mut report = self.report();
+        if tool.is_helm() && new.is_in_crds_folder {
+            let lead = "an upgrade does not install what is in crds/";
+            if lists_crds_folder {
+                report.add(&kept_value::RULE, &Path::default(), || {
+                    (format!("it is new, and {lead}"), kept_value::APPLY_CRDS.into())
+                });
+            } else {
+                let remedy = "Give OLD with --include-crds, or with the stored CRDs.";
+                report.not_checked(&Path::default(), || {
+                    (format!("OLD does not show whether it is installed, and {lead}"), remedy.into())
+                });
+            }
+        }
+        self.repeated_keys(&mut report, tool.applier.unwrap_or(Applier::ServerSide), tool.applier.is_some(), new);
+        distinct([self.check(new), self.placed(report.findings, self.guide(new, new.object), new)])
+    }
+
+    /// An object that NEW lacks. `previous` is as in [`Upgrade`].
+    pub fn removal(&self, tool: Tool<'a>, old: Side<'a>, previous: Option<Json<'a>>) -> Vec<Placed<'a>> {
+        let mut report = self.report();
+        destructive_removal::report_removed(&mut report, tool, old, course::fate(tool, old, previous));
+        self.placed(report.findings, self.guide(old, old.object), old)
+    }
+
+    /// An object that both have.
+    pub fn upgrade(&self, upgrade: &Upgrade<'a>) -> Vec<Placed<'a>> {
+        let (Upgrade { old, new, .. }, mut report) = (*upgrade, self.report());
+        let rest = match upgrade.course() {
+            Course::Update(applier) => self.update(upgrade, applier),
+            Course::UpdateOrRecreate(applier) => match self.update(upgrade, applier) {
+                found if is_refused(&found) => {
+                    destructive_removal::report_recreated(
+                        &mut report,
+                        old,
+                        "the server will refuse the update, so Flux",
+                    );
+                    self.check(new)
+                }
+                found => found,
+            },
+            Course::Create => self.check(new),
+            Course::Recreate(tool) => {
+                destructive_removal::report_recreated(&mut report, old, tool);
+                self.check(new)
+            }
+            Course::Leave => self.check(new),
+            Course::CrdsFolder { is_deleted: true } => {
+                destructive_removal::report_moved_to_crds_folder(&mut report, old);
+                Vec::new()
+            }
+            Course::CrdsFolder { is_deleted: false } => {
+                let [old_object, new_object] = [old, new].map(|side| self.defaults.complete(side.shape, side.object));
+                kept_value::report_not_upgraded(&mut report, new.shape, old_object, new_object);
+                Vec::new()
+            }
+            Course::NotAdopted(stranger) => {
+                apply_conflict::report_not_adopted(&mut report, stranger, old.object);
+                without_old_holes(self.check(new))
+            }
+            Course::HookInTheWay => {
+                apply_conflict::report_hook_in_the_way(&mut report);
+                self.check(new)
+            }
+        };
+        let touches_crds_folder = old.is_in_crds_folder != new.is_in_crds_folder && !old.is_stored
+            || new.is_in_crds_folder && upgrade.changes_spec(self.defaults);
+        if upgrade.tool.applier.is_none() && touches_crds_folder {
+            let problem = "it is judged as if it were applied, but Helm neither upgrades nor owns what is in crds/";
+            report.not_checked(&Path::default(), || (problem.into(), NAME_THE_APPLIER.into()));
+        }
+        distinct([rest, self.placed(report.findings, self.guide(new, new.object), new)])
+    }
+
+    fn update(&self, upgrade: &Upgrade<'a>, applier: Applier) -> Vec<Placed<'a>> {
+        let Upgrade { tool, old, new, .. } = *upgrade;
+        let (arena, manifest) = (self.defaults.arena, self.manifest(new));
+        let mut in_manifest = self.report();
+        // A manifest that had repeats before was not applied server-side, whatever the default is.
+        let is_certain = || tool.applier.is_some() || forecast::repeats(arena, old.shape, old.object).is_empty();
+        self.repeated_keys(&mut in_manifest, applier, is_certain(), new);
+        if !old.is_stored && applier != Applier::Replace && new.shape.is_built_in() && old.object == manifest {
+            return distinct([
+                without_old_holes(self.check(new)),
+                self.placed(in_manifest.findings, self.guide(new, manifest), new),
+            ]);
+        }
+
+        let forecast =
+            Forecast::of(self.defaults, &Upgrade { new: Side { object: manifest, ..new }, ..*upgrade }, applier);
+        for repeat in &forecast.disordered {
+            in_manifest.add(&clashing_fields::RULE, &repeat.path, || clashing_fields::repeated_key(applier, repeat));
+        }
+        self.conflicts(&mut in_manifest, upgrade, &forecast);
+        let in_manifest = self.placed(in_manifest.findings, self.guide(new, manifest), new);
+        let in_result = self.of_result(upgrade, &forecast, is_refused(&in_manifest));
+        distinct([in_manifest, in_result, without_old_holes(self.of_manifest(new))])
+    }
+
+    /// What the server does with the merged object.
+    fn of_result(&self, upgrade: &Upgrade<'a>, forecast: &Forecast<'a>, is_stopped: bool) -> Vec<Placed<'a>> {
+        let Forecast { applier, result, stored, manifest, previous, .. } = *forecast;
+        let write = Write { operation: Operation::Update, old: stored, new: result.object, ..self.subject };
+        let mut report = self.report();
+        report.findings = run::findings(result.arena, &write, self.settings, self.host);
+        if forecast.knows_leftovers && result.shape.is_built_in() {
+            let deployment = Some(Deployment { applier, manifest, previous });
+            Scene { write: &write, result, stored, is_stored: upgrade.old.is_stored, deployment }.report(&mut report);
+        }
+        if result.shape.go_type() == "core/v1.PersistentVolumeClaim" {
+            self.expansion(&mut report, upgrade, forecast);
+        }
+        if !is_stopped && !report.findings.iter().any(is_refusal) {
+            for leftover in leftovers(forecast, self.defaults.complete(result.shape, manifest)) {
+                kept_value::report_leftover(&mut report, &write, forecast, &leftover);
+            }
+            destructive_removal::note_swapped_volumes(&mut report, &write, forecast);
+        }
+        forecast.doubts.iter().for_each(|doubt| report_doubt(&mut report, applier, doubt));
+        self.placed(report.findings, result, upgrade.new)
+    }
+
+    /// What the rules find in the manifest as it is written, and in a stored object as it stands.
+    fn of_manifest(&self, new: Side<'a>) -> Vec<Placed<'a>> {
+        let create = Write { operation: Operation::Create, old: Json::Null, new: self.manifest(new), ..self.subject };
+        let audit = new.is_stored.then_some(Write { operation: Operation::Audit, new: new.object, ..create });
+        let findings = [create]
+            .into_iter()
+            .chain(audit)
+            .flat_map(|write| run::findings(self.defaults.arena, &write, self.settings, self.host));
+        self.placed(findings.collect(), self.guide(new, new.object), new)
+    }
+
+    fn repeated_keys(&self, report: &mut Report<'_, 'a>, applier: Applier, is_certain: bool, new: Side<'a>) {
+        if !applier.is_server_side() {
+            return;
+        }
+        for repeat in forecast::repeats(self.defaults.arena, new.shape, self.manifest(new)) {
+            let (problem, remedy) = clashing_fields::repeated_key(applier, &repeat);
+            if is_certain {
+                report.add(&clashing_fields::RULE, &repeat.path, || (problem, remedy));
+            } else {
+                report.not_checked(&repeat.path, || {
+                    (format!("{problem}, which other tools accept"), NAME_THE_APPLIER.into())
+                });
+            }
+        }
+    }
+
+    fn conflicts(&self, report: &mut Report<'_, 'a>, upgrade: &Upgrade<'a>, forecast: &Forecast<'a>) {
+        let shows_helm4 = upgrade.tool.applier.is_none() && Marks(upgrade.old.object).appliers().any(is_helms);
+        if forecast.applier != Applier::Helm4 && !shows_helm4 {
+            return;
+        }
+        for conflict in forecast.conflicts() {
+            let (problem, remedy) = apply_conflict::conflict(self.subject.kind, &conflict);
+            if shows_helm4 {
+                report.not_checked(&conflict.path, || {
+                    (format!("unless it is forced, {problem}"), NAME_THE_APPLIER.into())
+                });
+            } else {
+                report.add(&apply_conflict::RULE, &conflict.path, || (problem, remedy));
+            }
+        }
+    }
+
+    fn expansion(&self, report: &mut Report<'_, 'a>, upgrade: &Upgrade<'a>, forecast: &Forecast<'a>) {
+        let (old, new, path) = (forecast.stored, forecast.result.object, Path::of(expansion::SIZE));
+        let remedy = match expansion::hindrance(old, upgrade.old.is_stored, new, self.storage_classes) {
+            None => return,
+            Some(Hindrance::NoClass) => {
+                "A claim without a storage class cannot grow: keep the size, or copy the data to a new claim.".into()
+            }
+            Some(Hindrance::NotAllowed(class)) => {
+                format!(
+                    "Its class {class:?} does not allow expansion: set allowVolumeExpansion there if the driver can, or keep the size."
+                )
+            }
+            Some(Hindrance::UnknownClass(class)) => {
+                let class = class.map_or("the default class".into(), |name| format!("the class {name:?}"));
+                let problem = format!("{path} grows, which the server refuses unless {class} allows expansion");
+                return report
+                    .not_checked(&path, || (problem, "Give the StorageClass in OLD, or use --cluster.".into()));
+            }
+        };
+        report.add_change(
+            &immutable_field::RULE,
+            "the server will refuse",
+            &path,
+            [old, new].map(|claim| path.find(claim)),
+            || remedy,
+        );
+    }
+
+    /// An empty report for the object.
+    pub fn report(&self) -> Report<'r, 'a> {
+        Report::new(self.settings, &self.subject, self.subject.kind, Detail::EVERYTHING)
+    }
+
+    fn manifest(&self, new: Side<'a>) -> Json<'a> {
+        if new.is_stored { as_manifest(self.defaults.arena, new.object) } else { new.object }
+    }
+
+    fn guide(&self, side: Side<'a>, object: Json<'a>) -> Guide<'a> {
+        Guide { arena: self.defaults.arena, shape: side.shape, object }
+    }
+
+    /// `seen` is the object that the findings' paths lead through.
+    fn placed(&self, findings: Vec<Finding<'a>>, seen: Guide<'a>, side: Side<'a>) -> Vec<Placed<'a>> {
+        let findings = findings.into_iter().filter(|finding| finding.rule != &empty_write::RULE);
+        findings.map(|finding| Placed { in_manifest: seen.trace_in(side.object, &finding.path), finding }).collect()
+    }
+}
+
+fn report_doubt<'a>(report: &mut Report<'_, 'a>, applier: Applier, doubt: &Doubt<'a>) {
+    const GIVE_STORED: &str = "Give the stored object as OLD.";
+    match doubt {
+        Doubt::Assigned(path) => report.not_checked(&Path::of(path), || {
+            (
+                format!("{path} is taken to be what the cluster assigned; another value would be refused"),
+                GIVE_STORED.into(),
+            )
+        }),
+        Doubt::Additions => report.not_checked(&Path::of("spec"), || {
+            ("a replace is refused once the cluster has given the object a volume or a node".into(), GIVE_STORED.into())
+        }),
+        Doubt::Omitted(path) => report.not_checked(&Path::default(), || {
+            let remedy = match applier {
+                Applier::Helm3 => "Give the release's manifest with --previous: helm get manifest prints it.",
+                Applier::ClientSide => "Give the last manifest with --previous.",
+                _ => "Read OLD with --show-managed-fields, and name the --field-manager or the --applier.",
+            };
+            (format!("NEW omits {path}, and OLD does not tell whether the apply would remove it"), remedy.into())
+        }),
+    }
+}
+
+fn is_refusal(finding: &Finding<'_>) -> bool {
+    let refusals: [&Rule; 3] = [&immutable_field::RULE, &clashing_fields::RULE, &apply_conflict::RULE];
+    !finding.is_note && refusals.contains(&finding.rule)
+}
+
+fn is_refused(found: &[Placed<'_>]) -> bool {
+    found.iter().any(|placed| is_refusal(&placed.finding))
+}
+
+/// An upgrade is not blamed for the holes that a CRD had before. The update reports the new ones.
+fn without_old_holes(mut found: Vec<Placed<'_>>) -> Vec<Placed<'_>> {
+    found.retain(|placed| placed.finding.rule != &lossy_crd::RULE);
+    found
+}
+
+/// Several of an object's writes may show one fault. The first to show it counts.
+fn distinct<const N: usize>(groups: [Vec<Placed<'_>>; N]) -> Vec<Placed<'_>> {
+    let (mut all, mut seen) = (Vec::new(), FxHashSet::default());
+    for group in groups {
+        let key = |placed: &Placed<'_>| (placed.finding.rule.id, placed.finding.path.to_string());
+        let start = all.len();
+        all.extend(group.into_iter().filter(|placed| !seen.contains(&key(placed))));
+        seen.extend(all.iter().skip(start).map(key));
+    }
+    all
+}

@@ -1,0 +1,82 @@
+//! The `kubectl patch` command that a remedy prints.
+
+use crate::server::field_set::{Guide, Keys};
+use crate::server::privacy;
+use crate::server::write::Write;
+use crate::value::json::Json;
+use crate::value::path::{Path, Step};
+
+/// A JSON patch to a stored object.
+pub(crate) struct Patch<'w, 'a> {
+    write: &'w Write<'a>,
+    stored: Guide<'a>,
+    operations: Vec<Json<'a>>,
+    shows_private: bool,
+}
+
+impl<'w, 'a> Patch<'w, 'a> {
+    pub fn new(write: &'w Write<'a>, stored: Guide<'a>) -> Self {
+        Self { write, stored, operations: Vec::new(), shows_private: false }
+    }
+
+    pub fn remove(self, path: &Path<'a>) -> Self {
+        self.change("remove", path, Json::Null)
+    }
+
+    /// For a member, which need not be there yet.
+    pub fn set(self, path: &Path<'a>, value: Json<'a>) -> Self {
+        self.change("add", path, value)
+    }
+
+    pub fn replace(self, path: &Path<'a>, value: Json<'a>) -> Self {
+        self.change("replace", path, value)
+    }
+
+    fn change(mut self, operation: &'static str, path: &Path<'a>, value: Json<'a>) -> Self {
+        if self.operations.is_empty() {
+            self.test_items(path);
+        }
+        self.shows_private |=
+            value.is_set() && (privacy::is_private(self.write.kind, path) || privacy::holds_private(value));
+        self.push(operation, path, value);
+        self
+    }
+
+    /// An index may name another item by the time the command runs. Then the patch must fail.
+    fn test_items(&mut self, path: &Path<'a>) {
+        let (mut here, mut reached) = (self.stored, Path::default());
+        for step in &path.0 {
+            let keys = Keys::of(here.arena, here.shape).filter(|_| matches!(step, Step::Index(_)));
+            here = here.enter(*step);
+            reached.0.push(*step);
+            match keys.as_ref().map(|keys| keys.members.first()) {
+                Some(Some((key, _))) => self.push("test", &reached.join(&[Step::Key(key)]), here.object.get(key)),
+                Some(None) => self.push("test", &reached, here.object),
+                None => {}
+            }
+        }
+    }
+
+    fn push(&mut self, operation: &'static str, path: &Path<'a>, value: Json<'a>) {
+        let arena = self.stored.arena;
+        let members =
+            [("op", Json::Text(operation)), ("path", Json::Text(arena.text(&path.pointer()))), ("value", value)];
+        self.operations.push(arena.map(members.into_iter().filter(|member| member.1.is_set())));
+    }
+
+    /// `None` if it would show a private value.
+    pub fn command(self) -> Option<String> {
+        let Write { group, kind, name, namespace, .. } = *self.write;
+        let target = format!("{}{}{group}/{name}", kind.to_lowercase(), if group.is_empty() { "" } else { "." });
+        let namespace = if namespace.is_empty() { String::new() } else { format!(" -n {}", quoted(namespace)) };
+        let patch = self.stored.arena.list(self.operations).to_string();
+        (!self.shows_private)
+            .then(|| format!("kubectl patch {}{namespace} --type json -p {}", quoted(&target), quoted(&patch)))
+    }
+}
+
+/// One word to a POSIX shell.
+fn quoted(word: &str) -> String {
+    let is_plain = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-./:_".contains(&byte));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}

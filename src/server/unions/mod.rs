@@ -1,0 +1,176 @@
+//! Finds values of a built-in object that validation will not let stand together.
+
+mod table;
+
+use rustc_hash::FxHashMap;
+
+use self::table::{Constraint, Test};
+use crate::server::defaults::is_schema;
+use crate::server::shape::{ListType, Shape, Type};
+use crate::value::budget;
+use crate::value::json::{Arena, Json};
+use crate::value::path::{Path, Step};
+
+/// One object's further clashes tell nothing new, and blaming each takes a pass over its lists.
+const MOST: usize = 100;
+
+/// Why the server will refuse an object.
+pub(crate) enum Clash<'a> {
+    /// Two members of the struct at `holder`. Where one depends on the other, it is the first. With
+    /// `may_be_bare`, the struct is valid with neither.
+    Members { holder: Path<'a>, members: [Path<'a>; 2], may_be_bare: bool },
+    /// Two items that agree in `keys`, or one key in two maps.
+    Repeat { items: [Path<'a>; 2], keys: &'static [&'static str] },
+    /// An item without the `key` that it needs once it has company.
+    Nameless { item: Path<'a>, key: &'static str },
+    /// A struct that has none of the members of which it needs one.
+    Bare { holder: Path<'a>, members: &'static [&'static str] },
+}
+
+/// Where to look.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    Everywhere,
+    /// Only where a merge can leave something behind, and so not in lists that are replaced whole.
+    Merged,
+}
+
+/// The clashes in a decoded object. What is plainly the same in `stored` is passed over, unparsed.
+pub(crate) fn clashes<'a>(
+    arena: &'a Arena,
+    shape: Shape<'a>,
+    stored: Json<'a>,
+    object: Json<'a>,
+    scope: Scope,
+) -> Vec<Clash<'a>> {
+    let mut search = Search { arena, scope, path: Path::default(), found: Vec::new() };
+    search.in_struct(shape, stored, object);
+    search.found
+}
+
+struct Search<'a> {
+    arena: &'a Arena,
+    scope: Scope,
+    path: Path<'a>,
+    found: Vec<Clash<'a>>,
+}
+
+impl<'a> Search<'a> {
+    fn in_struct(&mut self, shape: Shape<'a>, stored: Json<'a>, value: Json<'a>) {
+        if is_schema(shape) || self.found.len() >= MOST || !budget::charge_each(value.members().len(), 300) {
+            return;
+        }
+        // Below the levels that are parsed anyway, reading the stored object would cost more than it saves.
+        let stored = if matches!(stored, Json::Map(_)) { stored } else { Json::Null };
+        for constraint in table::constraints(shape.go_type()) {
+            self.check(constraint, shape, stored, value);
+        }
+        for (key, member) in value.members() {
+            let is_container = matches!(member, Json::Map(_) | Json::List(_) | Json::Unread(_));
+            let is_settled = self.path.0.is_empty() && matches!(*key, "metadata" | "status");
+            if !is_container || is_settled || member.is_plainly(stored.get(key)) {
+                continue;
+            }
+            let shape = shape.member(key).unwrap_or_default();
+            self.path.0.push(Step::Key(key));
+            match shape.value_type() {
+                Type::Struct => self.in_struct(shape, stored.get(key), *member),
+                Type::List => self.in_list(shape, *member),
+                _ => {}
+            }
+            self.path.0.pop();
+        }
+    }
+
+    fn in_list(&mut self, shape: Shape<'a>, list: Json<'a>) {
+        let is_in_scope = self.scope == Scope::Everywhere || shape.list_type() == ListType::Map;
+        if !is_in_scope || shape.items().value_type() != Type::Struct {
+            return;
+        }
+        for (index, item) in list.items().iter().enumerate() {
+            self.path.0.push(Step::Index(index));
+            self.in_struct(shape.items(), Json::Null, *item);
+            self.path.0.pop();
+        }
+    }
+
+    fn check(&mut self, constraint: &'static Constraint, shape: Shape<'a>, stored: Json<'a>, value: Json<'a>) {
+        match *constraint {
+            Constraint::OneOf(members, is_required) => {
+                let mut present = members.iter().copied().filter(|member| value.get(member).is_set());
+                match present.next() {
+                    Some(first) => present.for_each(|other| self.add_members(first, other, !is_required)),
+                    None if is_required => self.found.push(Clash::Bare { holder: self.path.clone(), members }),
+                    None => {}
+                }
+            }
+            Constraint::OneSource(others) => {
+                let is_struct = |key| shape.member(key).is_some_and(|member| member.value_type() == Type::Struct);
+                let present = value.members().iter().filter(|member| member.1.is_set()).map(|member| member.0);
+                let mut sources = present.filter(|key| is_struct(key) && !others.contains(key));
+                if let Some(first) = sources.next() {
+                    sources.for_each(|other| self.add_members(first, other, false));
+                }
+            }
+            Constraint::Excludes((first, test), (second, other_test)) => {
+                if passes(value.at(first), test) && passes(value.at(second), other_test) {
+                    self.add_members(first, second, false);
+                }
+            }
+            Constraint::Unique(lists, _) if lists.iter().all(|list| value.get(list).is_plainly(stored.get(list))) => {}
+            Constraint::Unique(maps, []) => self.shared_keys(value, maps),
+            Constraint::Unique(lists, keys) => self.repeats(value, lists, keys),
+            Constraint::Named(list, key) => {
+                let items = value.get(list).items();
+                let nameless = items.iter().enumerate().filter(|(_, item)| items.len() > 1 && !item.get(key).is_set());
+                for (index, _) in nameless.take(MOST) {
+                    self.found
+                        .push(Clash::Nameless { item: self.path.join(&[Step::Key(list), Step::Index(index)]), key });
+                }
+            }
+        }
+    }
+
+    fn add_members(&mut self, first: &'a str, second: &'a str, may_be_bare: bool) {
+        let members = [first, second].map(|member| self.path.join(&Path::of(member).0));
+        self.found.push(Clash::Members { holder: self.path.clone(), members, may_be_bare });
+    }
+
+    fn shared_keys(&mut self, value: Json<'a>, maps: &'static [&'static str]) {
+        let [first, second] = *maps else { return };
+        let shared = value.get(second).members().iter().filter(|member| value.get(first).get(member.0).is_set());
+        for (key, _) in shared.take(MOST) {
+            let items = [first, second].map(|map| self.path.join(&[Step::Key(map), Step::Key(key)]));
+            self.found.push(Clash::Repeat { items, keys: &[] });
+        }
+    }
+
+    fn repeats(&mut self, value: Json<'a>, lists: &'static [&'static str], keys: &'static [&'static str]) {
+        let count: usize = lists.iter().map(|list| value.get(list).items().len()).sum();
+        if count < 2 || !budget::charge_each(count, 500) {
+            return;
+        }
+        let mut seen = FxHashMap::default();
+        for list in lists {
+            for (index, item) in value.get(list).items().iter().enumerate() {
+                if keys.iter().any(|key| item.get(key).is_zero()) || self.found.len() >= MOST {
+                    continue;
+                }
+                let place = [Step::Key(list), Step::Index(index)];
+                if let Some(earlier) = seen.insert(self.arena.list(keys.iter().map(|key| item.get(key))), place) {
+                    self.found
+                        .push(Clash::Repeat { items: [earlier, place].map(|place| self.path.join(&place)), keys });
+                }
+            }
+        }
+    }
+}
+
+fn passes(value: Json<'_>, test: Test) -> bool {
+    match test {
+        Test::Present => value.is_set(),
+        Test::Switch(state) => value == Json::Bool(state),
+        Test::Is(values) => values.contains(&value.text()),
+        Test::IsNot(values) => !value.text().is_empty() && !values.contains(&value.text()),
+    }
+}
