@@ -65,7 +65,7 @@ hold:
 - isSemver('1.2.3-a+b') && !isSemver('v1.2.3') && isSemver('v01.2', true) && !isSemver('1.2-a', true) && !isSemver('1..3', true) && !isSemver('', true)
 - semver('1.2.3+a') == semver('1.2.3+b') && semver('1.2.3-a').isLessThan(semver('1.2.3')) && semver('1.2.3').minor() == 2 && semver('1.2.3').patch() == 3
 # Lists, sets, maps and optionals
-- "[1, 2, 1].lastIndexOf(1) == 2 && [1].indexOf(2) == -1 && ![2, 1].isSorted() && ['a', 'b'].max() == 'b'"
+- "[1, 2, 1].lastIndexOf(1) == 2 && [1].indexOf(2) == -1 && ![2, 1].isSorted() && [1, 2].max() == 2"
 - sets.equivalent([1, 1, 2], [2, 1]) && sets.intersects([1], [2, 1]) && !sets.contains([1], [2])
 - "[1, 2].first().value() == 1 && [1, 2].last().value() == 2 && ![1].filter(v, v > 1).first().hasValue()"
 - optional.unwrap([optional.of(1), optional.none()]) == [1] && [optional.of(1)].unwrapOpt() == [1] && !optional.ofNonZeroValue('').hasValue()
@@ -78,7 +78,6 @@ hold:
 # Strings and patterns
 - "'héllo'.charAt(1) == 'é' && 'héllo'.indexOf('l') == 2 && 'héllo'.lastIndexOf('l', 2) == 2 && 'héllo'.substring(1, 3) == 'él' && size('é') == 1"
 - "'aaa'.replace('a', 'b', 2) == 'bba' && 'ab'.replace('', '-') == '-a-b-' && 'aa'.replace('a', 'b', -1) == 'bb'"
-- self.split('').join() == 'x' && 'a-b'.split('-').join(',') == 'a,b'
 - "'a,b,c'.split(',', 2) == ['a', 'b,c'] && ''.split(',') == [''] && 'ab'.split('') == ['a', 'b'] && ' a\\n'.trim() == 'a' && 'é a'.upperAscii() == 'é A'"
 - "'%s is %d, %.1f'.format([self, 1, 1.26]) == 'x is 1, 1.3' && strings.quote('a\"') == '\"a\\\\\"\"' && string(1.5) == '1.5' && b'a' + b'b' == bytes('ab')"
 - "'a1b22c3'.findAll('[0-9]+') == ['1', '22', '3'] && 'a1b2'.findAll('[0-9]', 1) == ['1'] && 'a'.find('b') == '' && matches('ab', '^a')"
@@ -104,8 +103,8 @@ fail:
 - quantity('1.5').asInteger()
 - semver(self)
 - timestamp(self)
-- timestamp('9999-12-31T23:59:59Z') + duration(self == 'x' ? '1s' : '0s')
-- duration(self == 'x' ? '1d' : '0s')
+- "timestamp('9999-12-31T23:59:59Z') + duration(self == 'x' ? '1s' : '0s')"
+- "duration(self == 'x' ? '1d' : '0s')"
 - int(self)
 - double(self)
 - bool(self)

@@ -87,3 +87,4 @@
   old: [{id: a, size: 1}, {id: b, size: 2}]
   new: [{id: c, size: 4}, {id: b, size: 3}]
   blames: []
+- {name: a list is joined, rule: "self.join(',') == 'a,b' && oldSelf.join() == 'ac'", schema: *list, old: [a, c], new: [a, b], blames: []}

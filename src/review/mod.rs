@@ -2,6 +2,9 @@
 
 pub mod context;
 pub mod deployment;
+mod crd_report;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod crd_upgrade;
 pub mod findings;
 mod kubectl;
 mod locks;
@@ -12,3 +15,5 @@ pub mod rules;
 pub mod run;
 pub mod settings;
 pub mod settings_reader;
+mod transition_rules;
+pub mod undeclared;

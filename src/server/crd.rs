@@ -1,6 +1,7 @@
 //! CustomResourceDefinitions: one version of one, the nodes of its schema, and whether it can be used.
 
 use crate::server::shape::Shape;
+use crate::server::write::Write;
 use crate::value::json::Json;
 use crate::value::path::{Path, Step};
 use crate::value::text::shorten;
@@ -18,6 +19,12 @@ impl<'a> Definition<'a> {
         let spec = crd.get("spec");
         Some(Self { spec, version: spec.get("versions").item_with("name", version) })
             .filter(|found| found.version.is_set())
+    }
+
+    /// Another version of the same CRD.
+    pub fn in_version(self, name: &str) -> Option<Self> {
+        Some(Self { version: self.spec.get("versions").item_with("name", name), ..self })
+            .filter(|other| other.version.is_set())
     }
 
     /// The shape of the whole object.
@@ -49,6 +56,16 @@ impl<'a> Definition<'a> {
     pub fn prunes(self) -> bool {
         !self.spec.get("preserveUnknownFields").is_true()
     }
+}
+
+/// Of `crds`, the last that defines what is written.
+pub fn defining<'a>(crds: &[Json<'a>], write: &Write<'a>) -> Option<Json<'a>> {
+    crds.iter().copied().rfind(|crd| {
+        let names = crd.at("spec.names");
+        crd.at("spec.group").text() == write.group
+            && (names.get("plural").text() == write.resource
+                || write.subresource != "scale" && names.get("kind").text() == write.kind)
+    })
 }
 
 /// How a node of a schema is reached from its parent.

@@ -5,15 +5,12 @@ use std::collections::HashSet;
 
 use crate::review::context::Review;
 use crate::review::findings::Report;
-use crate::review::lookup::Parts;
 use crate::review::rule::{Page, Rule, Strictness};
+use crate::review::transition_rules::{self, is_first};
 use crate::server::kinds::{self, Field, Site, When};
-use crate::server::shape::RESOURCE_MEMBERS;
-use crate::server::transitions::{self, Verdict, Walk};
 use crate::server::versions::Versions;
 use crate::server::write::Operation;
-use crate::value::budget;
-use crate::value::json::{Json, zip_members};
+use crate::value::json::Json;
 use crate::value::path::{Path, Step};
 use crate::value::pattern::Pattern;
 
@@ -47,7 +44,7 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         by_table(review, report);
     }
     if review.is_custom {
-        by_crd(review, report);
+        transition_rules::check(&RULE, review, report);
     }
 }
 
@@ -99,51 +96,4 @@ fn by_table<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
 /// Whether the change adds a list item whose member the pattern names.
 fn is_added_with<'a>(pattern: &Pattern<'_>, path: &Path<'a>, old: Json<'a>, new: Json<'a>) -> bool {
     !old.is_set() && new.members().iter().any(|member| pattern.covers(&path.join(&[Step::Key(member.0)])))
-}
-
-/// Two checks may blame one leaf. Remembering the first few is enough to keep that out of what is shown.
-fn is_first<'a>(reported: &mut HashSet<Path<'a>>, path: &Path<'a>) -> bool {
-    let bytes: usize = path.keys().map(str::len).sum();
-    reported.len() > 200 || budget::charge(20 * bytes) && reported.insert(path.clone())
-}
-
-fn by_crd<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let (write, arena) = (review.write, review.arena);
-    let on_status = write.subresource == "status";
-    let changed = zip_members(write.old, write.new).filter(|(key, old, new)| {
-        !RESOURCE_MEMBERS.contains(key) && (!on_status || *key == "status") && !old.is_plainly(*new)
-    });
-    let parts = Parts::of(changed.map(|member| member.0));
-    if parts == Parts::NONE {
-        return;
-    }
-    let definition = review.definition(parts, &[write.new, write.old]);
-    let has_root_rule = definition.is_some_and(|definition| transitions::rules_of(definition.shape()).next().is_some());
-    let Some(definition) =
-        (if has_root_rule { review.definition(Parts::ALL, &[write.new, write.old]) } else { definition })
-    else {
-        return;
-    };
-    // The server validates what it would store. Of the metadata, rules see only the name.
-    let new = match (on_status, definition.has_status()) {
-        (true, _) => arena.with(write.old, "status", write.new.get("status")),
-        (false, true) => arena.with(write.new, "status", write.old.get("status")),
-        (false, false) => write.new,
-    };
-    let (kind, mut reported, mut gave_up) = (report.kind, HashSet::new(), Vec::new());
-    let mut found = |path: &Path<'a>, verdict: Verdict<'_, 'a>| match verdict {
-        Verdict::Refused { old, new, message } if is_first(&mut reported, path) => {
-            let message = || message.split_whitespace().collect::<Vec<_>>().join(" ");
-            let remedy = || format!("The CRD says: {}. Keep the stored value.", message().trim_end_matches('.'));
-            report.add_change(&RULE, LEAD, path, [old, new], remedy);
-        }
-        Verdict::Unknown(error) if !gave_up.contains(&error) && gave_up.len() < 10 => {
-            let problem = format!("a transition rule on {path} was not evaluated: {error}");
-            report.not_checked(path, || (problem, "The server will still apply it; try --dry-run=server.".into()));
-            gave_up.push(error);
-        }
-        _ => {}
-    };
-    let new: Json<'a> = arena.with(new, "metadata", write.old.get("metadata"));
-    Walk::new(arena, kind, &mut found).node(&mut Path::default(), definition.shape(), write.old, new);
 }

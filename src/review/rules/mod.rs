@@ -33,6 +33,9 @@ rules! {
         early_delete,
         clashing_fields,
         kept_value,
+        breaking_crd,
+        invalid_value,
+        unserved_api,
     ],
     // Each has `RULE`. It needs more than one write to decide, so the command calls it.
     on_a_deployment: [

@@ -3,10 +3,13 @@
 use std::cell::Cell;
 
 use super::error::{Result, over_budget};
+use crate::value::budget as request;
 
 /// Setting up an evaluation, and wording its result.
 pub(super) const UNITS_PER_RUN: usize = 30;
 pub(super) const BYTES_PER_UNIT: usize = 64;
+/// What a unit counts for against the cap on the whole request.
+const INSTRUCTIONS_PER_UNIT: usize = 6_000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
@@ -31,7 +34,7 @@ thread_local! {
 
 /// Whether an engine's deadline is running.
 pub(super) fn is_tight() -> bool {
-    crate::value::budget::is_limited()
+    request::is_limited()
 }
 
 pub(super) fn limits() -> Limits {
@@ -55,5 +58,10 @@ pub(super) fn charge(units: usize) -> Result<()> {
     let less = |left: Option<usize>| left?.checked_sub(units);
     FOR_RUN.set(less(FOR_RUN.get()));
     FOR_OBJECT.set(less(FOR_OBJECT.get()));
-    if is_spent() { Err(over_budget()) } else { Ok(()) }
+    // Work that this cap turns away is not done, and leaves the other rules their share.
+    if is_spent() || !request::charge(units.saturating_mul(INSTRUCTIONS_PER_UNIT)) {
+        Err(over_budget())
+    } else {
+        Ok(())
+    }
 }

@@ -4,6 +4,7 @@ use cel::IdedExpr;
 use cel::common::ast::{Expr, LiteralValue, operators};
 
 use super::tree::children;
+use crate::value::json::{Arena, Json};
 
 /// A field, by its keys from the rule's node.
 #[derive(PartialEq, Eq)]
@@ -36,9 +37,15 @@ pub(crate) fn members_read(source: &str) -> Option<Vec<String>> {
     Some(members)
 }
 
-/// False only if the rule cannot read the member `key`.
-pub(crate) fn may_read(source: &str, key: &str) -> bool {
-    members_read(source).is_none_or(|members| members.iter().any(|member| member == key))
+/// An object with no other members than these. Any other value stays as it is.
+pub(crate) fn only_members<'a>(arena: &'a Arena, object: Json<'a>, names: &[String]) -> Json<'a> {
+    let member = |name: &String| object.member(name).map(|value| (arena.text(name), value));
+    if object.is_map() { arena.map(names.iter().filter_map(member)) } else { object }
+}
+
+pub(super) fn names_old(expression: &IdedExpr) -> bool {
+    matches!(&expression.expr, Expr::Ident(name) if name == "oldSelf")
+        || children(expression).into_iter().any(names_old)
 }
 
 /// A field's name, from the form that Kubernetes gives it in CEL.

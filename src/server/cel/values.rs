@@ -8,12 +8,33 @@ use cel::common::value::Val;
 
 use super::budget;
 use super::collection::{HIDDEN, Unordered};
-use super::error::Result;
+use super::error::{CelError, Result};
 use super::scalar::Scalar;
 use crate::server::formats;
 use crate::server::shape::{ListType, RESOURCE_MEMBERS, Shape};
 use crate::value::json::{Arena, Json};
 use crate::value::pairing::pair_items_by;
+
+/// `self` and `oldSelf`.
+pub(crate) struct Operands {
+    pub(super) new: Box<dyn Val>,
+    pub(super) old: Option<Box<dyn Val>>,
+}
+
+impl Operands {
+    /// `old` is `Null` where there is none.
+    pub fn new<'a>(shape: Shape<'a>, old: Json<'a>, new: Json<'a>) -> Result<Self, CelError> {
+        let convert = |value| typed(shape, value).map_err(|_| CelError::Budget);
+        Ok(Self { new: convert(new)?, old: old.is_set().then(|| convert(old)).transpose()? })
+    }
+
+    /// Charged before a value is copied for a rule, so that one past the cap is turned away cheaply.
+    pub fn pay_for(value: Json<'_>) -> Result<(), CelError> {
+        let members = value.members();
+        budget::charge(1 + members.len()).map_err(|_| CelError::Budget)?;
+        value.items().iter().chain(members.iter().map(|member| &member.1)).try_for_each(|part| Self::pay_for(*part))
+    }
+}
 
 /// A string in a format that CEL reads as a time or a duration.
 fn as_time(format: &str, text: &str) -> Option<Scalar> {
@@ -38,7 +59,7 @@ fn typed_text(format: &str, text: &str) -> Box<dyn Val> {
     }
 }
 
-pub(super) fn typed<'a>(schema: Shape<'a>, value: Json<'a>) -> Result<Box<dyn Val>> {
+fn typed<'a>(schema: Shape<'a>, value: Json<'a>) -> Result<Box<dyn Val>> {
     budget::charge(value.text().len() / budget::BYTES_PER_UNIT)?;
     Ok(match (value.read(), schema.keyword("type").text()) {
         (Json::Null | Json::Unread(_), _) => Box::new(CelNull),

@@ -3,11 +3,13 @@
 mod names;
 mod numbers;
 pub(crate) mod re2;
+mod schema;
 mod times;
 mod url;
 
 pub(crate) use names::*;
 pub(crate) use numbers::{is_base64, is_quantity};
+pub(crate) use schema::in_schema;
 pub(crate) use times::{parse_date, parse_date_time, parse_go_duration, parse_loose_duration, parse_rfc3339};
 pub(crate) use url::Url;
 
@@ -18,7 +20,7 @@ pub(crate) struct Format {
     pub words: &'static str,
 }
 
-const fn format(name: &'static str, holds: fn(&str) -> bool, words: &'static str) -> Format {
+pub(crate) const fn format(name: &'static str, holds: fn(&str) -> bool, words: &'static str) -> Format {
     Format { name, holds, words }
 }
 

@@ -7,8 +7,16 @@ use std::rc::Rc;
 use regex_lite::{Regex, RegexBuilder};
 use rustc_hash::FxHashMap;
 
+/// How large a pattern may grow in the module.
+pub(crate) const MOST_STATES: usize = 1024;
+
+/// For the module, whose caller has paid for at most [`MOST_STATES`].
+pub(crate) fn small(pattern: &str) -> Option<Rc<Regex>> {
+    compile(pattern, 32 * MOST_STATES).map(Rc::new)
+}
+
 /// `None` if the pattern is not understood, or would take more than `size_limit` bytes.
-pub(crate) fn compile(pattern: &str, size_limit: usize) -> Option<Regex> {
+fn compile(pattern: &str, size_limit: usize) -> Option<Regex> {
     // The engine folds the case of ASCII only.
     if !pattern.is_ascii() && pattern.contains("(?i") {
         return None;

@@ -10,10 +10,12 @@ mod times;
 mod versions;
 
 use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
 use cel::common::types::DYN_TYPE;
 use cel::{Env, extensions};
 
+use super::budget;
 use super::error::CelError;
 use super::scalar::{DURATION_TYPE, TIMESTAMP_TYPE};
 use crate::value::text::shorten;
@@ -48,12 +50,21 @@ pub(super) fn has(name: &str) -> bool {
     own().any(|own| own.0 == name) || [STANDARD, STRINGS, LISTS].iter().any(|names| names.contains(&name))
 }
 
-/// An environment with just these functions: declaring them all would cost more than most rules do.
-pub(super) fn environment(functions: &BTreeSet<String>) -> Result<Env, CelError> {
+/// In the module, an environment with just these functions: declaring them all would cost more than most rules do.
+pub(super) fn environment(functions: &BTreeSet<String>) -> Result<Arc<Env>, CelError> {
+    static WHOLE: OnceLock<Result<Arc<Env>, CelError>> = OnceLock::new();
     if let Some(unknown) = functions.iter().find(|name| !has(name)) {
         return Err(CelError::UnknownFunction(shorten(unknown, 40)));
     }
-    let uses = |names: &[&str]| names.iter().any(|name| functions.contains(*name));
+    if budget::is_tight() {
+        declare(&|name| functions.contains(name))
+    } else {
+        WHOLE.get_or_init(|| declare(&|_| true)).clone()
+    }
+}
+
+fn declare(is_used: &dyn Fn(&str) -> bool) -> Result<Arc<Env>, CelError> {
+    let uses = |names: &[&str]| names.iter().any(|name| is_used(name));
     let mut env = if uses(STANDARD) { Env::default().with_stdlib() } else { Env::default() };
     let mut declared = Ok(());
     if uses(&["type"]) {
@@ -66,12 +77,12 @@ pub(super) fn environment(functions: &BTreeSet<String>) -> Result<Env, CelError>
         declared = declared.and(extensions::lists(&mut env));
     }
     // The first overload that fits is taken, so these serve the types that the crate's do not.
-    for (index, &(name, form, function)) in own().enumerate().filter(|(_, own)| functions.contains(own.0)) {
+    for (index, &(name, form, function)) in own().enumerate().filter(|(_, own)| is_used(own.0)) {
         let (id, any) = (index.to_string(), |count| (0..count).map(|_| DYN_TYPE).collect());
         declared = declared.and(match form {
             Form::Global(count) => env.add_overload(name, &id, any(count), function),
             Form::Method(count) => env.add_member_overload(name, &id, DYN_TYPE, any(count), function),
         });
     }
-    declared.map(|()| env).map_err(|_| CelError::Evaluation)
+    declared.map(|()| Arc::new(env)).map_err(|_| CelError::Evaluation)
 }

@@ -30,12 +30,11 @@ pub(super) const FUNCTIONS: &[Declaration] = &[
 
 /// The second argument, once a search through the first is paid for.
 fn regex(args: &Args<'_, '_>) -> Result<Rc<Regex>> {
-    const MOST_STATES: usize = 1024;
     let (text, pattern) = (args.text(0)?, args.text(1)?);
     let regex = if budget::is_tight() {
-        let states = if pattern.contains('{') { MOST_STATES } else { pattern.len() };
+        let states = if pattern.contains('{') { re2::MOST_STATES } else { pattern.len() };
         budget::charge(states.saturating_mul(text.len() + 8) / 16 + pattern.len())?;
-        re2::compile(pattern, 32 * MOST_STATES).map(Rc::new)
+        re2::small(pattern)
     } else {
         budget::charge(pattern.len().saturating_mul(text.len() + 8) / 16)?;
         re2::cached(pattern)

@@ -1,0 +1,97 @@
+//! One compiled expression.
+
+use std::sync::Arc;
+
+use cel::common::types::{CelBool, CelOptional, CelString};
+use cel::common::value::{CowVal, Val};
+use cel::context::VariableResolver;
+use cel::parser::PrattParser;
+use cel::{Context, Env, IdedExpr, Value};
+
+use super::error::{self, CelError};
+use super::reads::{self, Read};
+use super::values::Operands;
+use super::{budget, library, rewrite};
+use crate::value::json::Json;
+
+pub(crate) struct Program {
+    expression: IdedExpr,
+    env: Arc<Env>,
+    reads: Vec<Read>,
+    /// Whether it is a transition rule.
+    pub reads_old: bool,
+}
+
+/// Lends the operands to a run, so that several rules share one copy.
+struct Variables<'o> {
+    new: &'o (dyn Val + 'static),
+    old: &'o (dyn Val + 'static),
+}
+
+impl VariableResolver for Variables<'_> {
+    fn resolve<'b>(&'b self, variable: &str) -> Option<CowVal<'b, 'b>> {
+        match variable {
+            "self" => Some(CowVal::Borrowed(self.new)),
+            "oldSelf" => Some(CowVal::Borrowed(self.old)),
+            _ => None,
+        }
+    }
+}
+
+impl Program {
+    pub(super) fn new(source: &str) -> Result<Self, CelError> {
+        let limits = budget::limits();
+        if source.len() > limits.source_bytes {
+            return Err(CelError::Syntax);
+        }
+        budget::charge(200 + 2 * source.len()).map_err(|_| CelError::Budget)?;
+        let step = |depth: usize, byte| match byte {
+            b'(' => Some(depth + 1).filter(|depth| *depth <= limits.depth.into()),
+            b')' => Some(depth.saturating_sub(1)),
+            _ => Some(depth),
+        };
+        // The parser does not count plain parentheses.
+        source.bytes().try_fold(0, step).ok_or(CelError::Syntax)?;
+        let parser = PrattParser::new().enable_optional_syntax(true).max_recursion_depth(limits.depth);
+        let parsed = parser.parse(source).map_err(|_| CelError::Syntax)?;
+        let (expression, functions) = rewrite::for_kubernetes(&parsed)?;
+        let env = library::environment(&functions)?;
+        Ok(Self { reads: reads::of(&parsed), reads_old: reads::names_old(&parsed), env, expression })
+    }
+
+    /// Those of the fields that it reads which differ.
+    pub fn changed_reads<'a>(&self, old: Json<'a>, new: Json<'a>) -> Vec<&Read> {
+        let differs = |read: &&Read| {
+            let [old, new] = [old, new].map(|value| read.keys.iter().fold(value, |value, key| value.get(key)));
+            if read.is_presence { old.is_set() != new.is_set() } else { old != new }
+        };
+        self.reads.iter().filter(differs).collect()
+    }
+
+    /// With `is_optional`, `oldSelf` is an optional, which is empty if there is no old value.
+    pub fn holds(&self, operands: &Operands, is_optional: bool) -> Result<bool, CelError> {
+        self.run(operands, is_optional, |result| result.downcast_ref::<CelBool>().map(|result| *result.inner()))
+    }
+
+    pub(super) fn text(&self, operands: &Operands, is_optional: bool) -> Result<String, CelError> {
+        self.run(operands, is_optional, |result| result.downcast_ref::<CelString>().map(|result| result.inner().into()))
+    }
+
+    fn run<T>(&self, operands: &Operands, is_optional: bool, read: fn(&dyn Val) -> Option<T>) -> Result<T, CelError> {
+        let outcome = error::classified(|| {
+            budget::charge(budget::UNITS_PER_RUN)?;
+            let optional = match operands.old.as_deref().filter(|_| is_optional) {
+                Some(old) => CelOptional::of(old.clone_as_boxed()),
+                None => CelOptional::none(),
+            };
+            let old = operands.old.as_deref().filter(|_| !is_optional).unwrap_or(&optional);
+            let variables = Variables { new: operands.new.as_ref(), old };
+            let mut context = Context::with_env(Arc::clone(&self.env));
+            context.set_variable_resolver(&variables);
+            read(Value::resolve_val(&self.expression, &context)?.as_ref()).ok_or_else(error::mistyped)
+        });
+        let is_spent = budget::is_spent();
+        budget::start_run();
+        if is_spent { Err(CelError::Budget) } else { outcome }
+    }
+}

@@ -1,0 +1,75 @@
+//! Which `apiVersion` the server serves for a kind.
+
+use crate::server::shape::{Resource, resources};
+use crate::server::versions::Versions;
+use crate::value::json::Json;
+use crate::value::text::nearest;
+
+/// Why the server has no endpoint for an object.
+pub enum Unserved {
+    /// It serves the kind under this `apiVersion` instead.
+    Elsewhere(String),
+    /// It serves the version only where that is turned on.
+    OffByDefault(Option<String>),
+    /// Only these releases have the kind.
+    InOtherReleases(Versions),
+    /// The kind is gone; this has taken its place.
+    Retired(&'static str),
+    /// There is no such kind, but there is this one.
+    Misspelt(&'static str),
+    /// The CRD serves no version at all.
+    Nowhere,
+    /// No supported release has such a kind.
+    Unknown,
+}
+
+const RETIRED: [(&str, &str); 4] = [
+    ("AuditSink", "an audit webhook in the API server's own flags"),
+    ("PodPreset", "a mutating admission policy or webhook"),
+    ("PodSchedulingContext", "structured parameters in a ResourceClaim"),
+    ("PodSecurityPolicy", "Pod Security admission or a policy engine"),
+];
+
+fn is_stable(version: &str) -> bool {
+    !version.contains("alpha") && !version.contains("beta")
+}
+
+fn api_version(resource: &Resource) -> String {
+    format!("{}/{}", resource.group, resource.version).trim_start_matches('/').into()
+}
+
+/// For a group that no CRD can have. `None` if any of `releases` serves it.
+pub fn of_built_in(group: &str, version: &str, kind: &str, releases: Versions) -> Option<Unserved> {
+    let of_kind = resources().filter(|resource| resource.kind == kind);
+    let available = of_kind.clone().filter(|resource| resource.releases.meet(releases));
+    let successor = || {
+        let rank = |resource: &&Resource| (is_stable(resource.version), resource.group == group, resource.version);
+        available.clone().max_by_key(rank)
+    };
+    if available.clone().any(|resource| (resource.group, resource.version) == (group, version)) {
+        let stable = || successor().filter(|successor| is_stable(successor.version)).map(api_version);
+        return (!is_stable(version)).then(|| Unserved::OffByDefault(stable()));
+    }
+    let same_elsewhere = of_kind.clone().find(|resource| (resource.group, resource.version) == (group, version));
+    let neighbours = resources().filter(|resource| resource.group == group).map(|resource| resource.kind);
+    Some(match successor() {
+        Some(successor) if is_stable(successor.version) || same_elsewhere.is_none() => {
+            Unserved::Elsewhere(api_version(successor))
+        }
+        _ => (same_elsewhere.or(of_kind.clone().next()).map(|resource| Unserved::InOtherReleases(resource.releases)))
+            .or_else(|| RETIRED.iter().find(|retired| retired.0 == kind).map(|retired| Unserved::Retired(retired.1)))
+            .or_else(|| nearest(kind.trim(), neighbours, 1).map(|(_, known)| Unserved::Misspelt(known)))
+            .unwrap_or(Unserved::Unknown),
+    })
+}
+
+/// `None` if the CRD serves the version.
+pub fn of_custom(crd: Json<'_>, version: &str) -> Option<Unserved> {
+    let served = crd.at("spec.versions").items().iter().filter(|version| version.get("served").is_true());
+    if served.clone().any(|served| served.get("name").text() == version) {
+        return None;
+    }
+    let best = served.max_by_key(|version| (!version.get("deprecated").is_true(), version.get("storage").is_true()));
+    let api_version = |best: &Json<'_>| format!("{}/{}", crd.at("spec.group").text(), best.get("name").text());
+    Some(best.map_or(Unserved::Nowhere, |best| Unserved::Elsewhere(api_version(best))))
+}

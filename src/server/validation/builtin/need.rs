@@ -1,0 +1,104 @@
+//! What the server may demand of one field.
+
+use crate::server::formats::{Format, LABEL_VALUE, QUALIFIED_NAME, format, is_dns_label, is_dns_subdomain};
+use crate::server::shape::Shape;
+use crate::server::validation::violation::{Cause, Violation};
+use crate::value::json::Json;
+use crate::value::path::{Path, Step};
+
+/// But for `Set`, a need passes over an absent or empty value, and holds for each item of a list.
+#[derive(Clone, Copy)]
+pub(super) enum Need {
+    Set,
+    /// One of the values that the field's Go type declares.
+    Declared,
+    Among(&'static [&'static str]),
+    In(&'static Format),
+    Within(i64, i64),
+    /// A port's number or name.
+    Port,
+    KeysIn(&'static Format),
+    Labels,
+}
+
+pub(super) static CONFIG_KEY: Format =
+    format("", is_config_key, "at most 253 letters, digits, '-', '_' or '.', and not start with '..'");
+pub(super) static PORT_NAME: Format =
+    format("", is_port_name, "at most 15 lower-case letters, digits and single inner dashes, with a letter among them");
+pub(super) static HOST: Format =
+    format("", |host| is_dns_subdomain(host.strip_prefix("*.").unwrap_or(host)), "a DNS name in lower case");
+
+fn is_config_key(key: &str) -> bool {
+    let is_plain = key.bytes().all(|c| c.is_ascii_alphanumeric() || b"-_.".contains(&c));
+    is_plain && (1..=253).contains(&key.len()) && key != "." && !key.starts_with("..")
+}
+
+fn is_port_name(name: &str) -> bool {
+    name.len() <= 15 && is_dns_label(name) && !name.contains("--") && name.contains(|c: char| c.is_ascii_lowercase())
+}
+
+pub(super) fn check_all<'a>(
+    needs: &[(&'static str, Need)],
+    path: &mut Path<'a>,
+    shape: Shape<'a>,
+    object: Json<'a>,
+    found: &mut Vec<Violation<'a>>,
+) {
+    for &(key, need) in needs {
+        let value = object.get(key);
+        if !value.is_set() && !matches!(need, Need::Set) {
+            continue;
+        }
+        let field = shape.step(Step::Key(key));
+        let is_empty = field.is_nothing(value) || value.as_text() == Some("");
+        path.within(Step::Key(key), |path| match need {
+            Need::Set => found.extend(is_empty.then(|| Violation::missing(path))),
+            _ if is_empty => {}
+            _ if value.is_list() => {
+                for (index, item) in value.items().iter().enumerate() {
+                    path.within(Step::Index(index), |path| check(need, path, field.items(), *item, found));
+                }
+            }
+            _ => check(need, path, field, value, found),
+        });
+    }
+}
+
+pub(super) fn check<'a>(
+    need: Need,
+    path: &Path<'a>,
+    shape: Shape<'a>,
+    value: Json<'a>,
+    found: &mut Vec<Violation<'a>>,
+) {
+    let unless_among = |allowed: &'static [&'static str], text| {
+        let is_refused = !allowed.is_empty() && !allowed.contains(&text);
+        is_refused.then(|| Violation::not_among(path, value, allowed.iter().map(|value| Json::Text(value))))
+    };
+    match (need, value.read()) {
+        (Need::Declared, Json::Text(text)) => found.extend(unless_among(shape.allowed_values(), text)),
+        (Need::Among(allowed), Json::Text(text)) => found.extend(unless_among(allowed, text)),
+        (Need::In(format), Json::Text(text)) => found.extend(Violation::unless_in(format, path, text)),
+        (Need::Port, Json::Text(name)) => found.extend(Violation::unless_in(&PORT_NAME, path, name)),
+        (Need::Port, _) => check(Need::Within(1, 65_535), path, shape, value, found),
+        (Need::Within(least, i64::MAX), Json::Int(number)) if number < least => {
+            found.push(Violation::must_be(path, value, format_args!("at least {least}")));
+        }
+        (Need::Within(least, most), Json::Int(number)) if !(least..=most).contains(&number) => {
+            found.push(Violation::must_be(path, value, format_args!("from {least} to {most}")));
+        }
+        (Need::KeysIn(format), Json::Map(members)) => {
+            for &(key, member) in members.iter().filter(|member| !(format.holds)(member.0)) {
+                let demand = format!("its key must be {}", format.words);
+                found.push(Violation::new(Cause::Value, &path.join(&[Step::Key(key)]), member, demand));
+            }
+        }
+        (Need::Labels, Json::Map(members)) => {
+            check(Need::KeysIn(&QUALIFIED_NAME), path, shape, value, found);
+            for &(key, label) in members.iter().filter(|member| !(LABEL_VALUE.holds)(member.1.text())) {
+                found.push(Violation::must_be(&path.join(&[Step::Key(key)]), label, LABEL_VALUE.words));
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,169 @@
+//! What the server demands of several fields together. Members that exclude one another are in `unions`.
+
+use std::collections::HashSet;
+
+use super::metadata::of_identity;
+use crate::server::validation::violation::{Cause, Violation};
+use crate::server::versions::Versions;
+use crate::value::json::Json;
+use crate::value::path::{Path, Step};
+use crate::value::quantity::Quantity;
+
+/// Older releases store a StatefulSet whatever its templates hold, and then cannot create its pods.
+pub(super) const STATEFUL_SET_TEMPLATES: Versions = Versions::since(34);
+
+type Found<'a> = Vec<Violation<'a>>;
+
+pub(super) fn check<'a>(path: &Path<'a>, go_type: &str, value: Json<'a>, found: &mut Found<'a>) {
+    let at = |keys: &'static str| path.join(&Path::of(keys).0);
+    match go_type {
+        "apps/v1.DaemonSetSpec" | "apps/v1.DeploymentSpec" | "apps/v1.ReplicaSetSpec" | "apps/v1.StatefulSetSpec" => {
+            selector(path, value, found);
+            restart_policy(path, value, &["Always", ""], found);
+            let releases = if go_type == "apps/v1.StatefulSetSpec" { STATEFUL_SET_TEMPLATES } else { Versions::ALL };
+            found.extend(template(path, value).into_iter().map(|found| found.only_in(releases)));
+        }
+        "batch/v1.JobSpec" => {
+            restart_policy(path, value, &["Never", "OnFailure"], found);
+            found.extend(template(path, value));
+        }
+        "core/v1.Pod" if value.at("spec.containers").is_set() => {
+            mounts(&at("spec"), value.get("spec"), Json::Null, found)
+        }
+        "apps/v1.DaemonSet"
+        | "apps/v1.Deployment"
+        | "apps/v1.ReplicaSet"
+        | "apps/v1.StatefulSet"
+        | "batch/v1.CronJob"
+        | "batch/v1.Job"
+        | "core/v1.PersistentVolumeClaim"
+        | "core/v1.Pod"
+        | "core/v1.Service"
+            if !value.get("spec").is_set() =>
+        {
+            found.push(Violation::missing(&at("spec")));
+        }
+        "core/v1.PersistentVolumeClaimTemplate" | "core/v1.PodTemplateSpec" if value.get("metadata").is_set() => {
+            of_identity(&at("metadata"), value.get("metadata"), found);
+        }
+        "core/v1.PersistentVolumeClaimSpec" if value.at("resources.requests").member("storage").is_none() => {
+            found.push(Violation::missing(&at("resources.requests.storage")));
+        }
+        "core/v1.Container" if value.get("resources").is_set() => {
+            resources(&at("resources"), value.get("resources"), found)
+        }
+        "core/v1.ServiceSpec" => service_ports(path, value, found),
+        "networking/v1.HTTPIngressPath" if matches!(value.get("pathType").text(), "Exact" | "Prefix") => {
+            let is_absolute = value.get("path").text().starts_with('/');
+            found
+                .extend((!is_absolute).then(|| Violation::must_be(&at("path"), value.get("path"), "an absolute path")));
+        }
+        _ => {}
+    }
+}
+
+fn selector<'a>(path: &Path<'a>, spec: Json<'a>, found: &mut Found<'a>) {
+    let (selector, labels) = (spec.get("selector"), spec.at("template.metadata.labels"));
+    let (pairs, expressions) = (selector.get("matchLabels").members(), selector.get("matchExpressions").items());
+    if selector.is_map()
+        && selector
+            .members()
+            .iter()
+            .all(|member| matches!(member.1.read(), Json::Null | Json::Map([]) | Json::List([])))
+    {
+        found.push(Violation::new(
+            Cause::Value,
+            &path.join(&[Step::Key("selector")]),
+            selector,
+            "it must not be empty",
+        ));
+    }
+    let label = |key: &str| labels.member(key).map(Json::text);
+    let is_met = |expression: &Json<'a>| {
+        let label = label(expression.get("key").text());
+        let is_listed = expression.get("values").items().iter().any(|value| Some(value.text()) == label);
+        match expression.get("operator").text() {
+            "In" => is_listed,
+            "NotIn" => !is_listed,
+            "Exists" => label.is_some(),
+            "DoesNotExist" => label.is_none(),
+            _ => true,
+        }
+    };
+    let missed_pairs = pairs.iter().filter(|(key, wanted)| label(key) != Some(wanted.text())).map(|pair| pair.0);
+    let missed_expressions =
+        expressions.iter().filter(|expression| !is_met(expression)).map(|missed| missed.get("key").text());
+    for key in missed_pairs.chain(missed_expressions) {
+        let at = path.join(&[Step::Key("template"), Step::Key("metadata"), Step::Key("labels"), Step::Key(key)]);
+        found.push(Violation::new(Cause::Value, &at, labels.get(key), "it must match the selector"));
+    }
+}
+
+fn restart_policy<'a>(path: &Path<'a>, spec: Json<'a>, allowed: &[&'static str], found: &mut Found<'a>) {
+    const PLACE: &str = "template.spec.restartPolicy";
+    if !allowed.contains(&spec.at(PLACE).text()) {
+        let named = allowed.iter().filter(|policy| !policy.is_empty()).map(|policy| Json::Text(policy));
+        found.push(Violation::not_among(&path.join(&Path::of(PLACE).0), spec.at(PLACE), named));
+    }
+}
+
+/// The pod template of a workload's spec.
+fn template<'a>(path: &Path<'a>, spec: Json<'a>) -> Found<'a> {
+    let (mut found, at) = (Vec::new(), path.join(&Path::of("template.spec").0));
+    match spec.at("template.spec") {
+        Json::Null => found.push(Violation::missing(&at)),
+        pod => mounts(&at, pod, spec.get("volumeClaimTemplates"), &mut found),
+    }
+    found
+}
+
+fn mounts<'a>(path: &Path<'a>, pod: Json<'a>, claims: Json<'a>, found: &mut Found<'a>) {
+    let claimed = claims.items().iter().map(|claim| claim.at("metadata.name"));
+    let volumes: HashSet<_> =
+        pod.get("volumes").items().iter().map(|volume| volume.get("name")).chain(claimed).collect();
+    for list in ["initContainers", "containers"] {
+        for (container, members) in pod.get(list).items().iter().enumerate() {
+            let names = members.get("volumeMounts").items().iter().map(|mount| mount.get("name")).enumerate();
+            for (mount, name) in names.filter(|(_, name)| !name.text().is_empty() && !volumes.contains(name)) {
+                let steps = [Step::Key(list), Step::Index(container), Step::Key("volumeMounts"), Step::Index(mount)];
+                found.push(Violation::must_be(
+                    &path.join(&steps).join(&[Step::Key("name")]),
+                    name,
+                    "the name of a volume",
+                ));
+            }
+        }
+    }
+}
+
+fn resources<'a>(path: &Path<'a>, resources: Json<'a>, found: &mut Found<'a>) {
+    // The server first rounds up to thousandths.
+    let amount = |value| Quantity::of(value).map(|amount| amount.0.signum() * ((amount.0.abs() + 999_999) / 1_000_000));
+    for list in ["limits", "requests"] {
+        for &(name, value) in resources.get(list).members() {
+            let demand = match (amount(value), amount(resources.get("limits").get(name))) {
+                (Some(..0), _) => "at least 0",
+                (Some(request), Some(limit)) if request > limit => "at most its limit",
+                _ => continue,
+            };
+            found.push(Violation::must_be(&path.join(&[Step::Key(list), Step::Key(name)]), value, demand));
+        }
+    }
+}
+
+fn service_ports<'a>(path: &Path<'a>, spec: Json<'a>, found: &mut Found<'a>) {
+    let (at, ports) = (|| path.join(&[Step::Key("ports")]), spec.get("ports").items());
+    let is_headless = [spec.get("clusterIP"), spec.get("clusterIPs").item(0)].contains(&Json::Text("None"));
+    let has_none = matches!(spec.get("ports").read(), Json::Null | Json::List([]));
+    if has_none && !is_headless && spec.get("type").text() != "ExternalName" {
+        found.push(Violation::missing(&at()));
+    }
+    let unnamed = ports
+        .iter()
+        .enumerate()
+        .filter(|(_, port)| ports.len() > 1 && matches!(port.get("name").read(), Json::Null | Json::Text("")));
+    for (index, _) in unnamed {
+        let name = at().join(&[Step::Index(index), Step::Key("name")]);
+        found.push(Violation::new(Cause::Missing, &name, Json::Null, "it is required where there are several ports"));
+    }
+}

@@ -1,0 +1,114 @@
+//! The CEL rules of a CRD's schema, but for the transitions that `immutable-field` reports.
+
+use std::cell::LazyCell;
+
+use super::correlation::{is_unchanged, member_schema, old_items};
+use super::violation::{Cause, Violation};
+use crate::server::cel::{self, CelError, Evaluator, Operands};
+use crate::server::privacy;
+use crate::server::shape::Shape;
+use crate::value::json::{Arena, Json};
+use crate::value::path::{Path, Step};
+
+pub(super) struct Rules<'a> {
+    arena: &'a Arena,
+    kind: &'a str,
+    evaluator: Evaluator<'a>,
+    /// Values at fewer steps from the root than this count as changed.
+    changed_depth: usize,
+    path: Path<'a>,
+    pub found: Vec<Violation<'a>>,
+}
+
+/// A value, and the stored one beside it.
+#[derive(Clone, Copy)]
+pub(super) struct Place<'a> {
+    pub shape: Shape<'a>,
+    pub old: Option<Json<'a>>,
+    pub new: Json<'a>,
+}
+
+impl<'a> Place<'a> {
+    /// The old and the new value, less the members that these expressions cannot read.
+    fn read_by(self, arena: &'a Arena, sources: impl Iterator<Item = &'a str>) -> [Json<'a>; 2] {
+        let values = [self.old.unwrap_or_default(), self.new];
+        match self.new.is_map().then(|| sources.map(cel::members_read).collect::<Option<Vec<_>>>()).flatten() {
+            Some(members) => values.map(|value| cel::only_members(arena, value, &members.concat())),
+            None => values,
+        }
+    }
+}
+
+impl<'a> Rules<'a> {
+    pub fn new(arena: &'a Arena, kind: &'a str, changed_depth: usize) -> Self {
+        Self { arena, kind, evaluator: Evaluator::new(), changed_depth, path: Path::default(), found: Vec::new() }
+    }
+
+    /// `outer` is the nearest place around this one that has a stored value, with its depth.
+    pub fn node(&mut self, here: Place<'a>, outer: Option<(usize, Place<'a>)>) {
+        let Place { shape, old, new } = here;
+        let ratchet = old.map(|_| (self.path.0.len(), here)).or(outer);
+        if new.is_set() && shape.keyword("x-kubernetes-validations").is_set() {
+            self.rules(here, ratchet);
+        }
+        for &(key, new) in new.members() {
+            let Some(shape) = member_schema(shape, key) else { continue };
+            self.path.0.push(Step::Key(key));
+            self.node(Place { shape, old: old.and_then(|old| old.member(key)), new }, ratchet);
+            self.path.0.pop();
+        }
+        for (index, (item, old)) in new.items().iter().zip(old_items(shape, old, new)).enumerate() {
+            self.path.0.push(Step::Index(index));
+            self.node(Place { shape: shape.items(), old, new: *item }, ratchet);
+            self.path.0.pop();
+        }
+    }
+
+    fn rules(&mut self, here: Place<'a>, ratchet: Option<(usize, Place<'a>)>) {
+        let (arena, rules) = (self.arena, here.shape.keyword("x-kubernetes-validations").items());
+        let operands = LazyCell::new(|| {
+            let sources = rules.iter().map(|rule| rule.get("rule").text());
+            let [old, new] = here.read_by(arena, sources.clone());
+            let needs_old = sources.into_iter().any(|source| source.contains("oldSelf"));
+            Operands::new(here.shape, if needs_old { old } else { Json::Null }, new)
+        });
+        for &rule in rules {
+            let (cause, demand) = match self.judge(rule, here, ratchet, || operands.as_ref().map_err(Clone::clone)) {
+                Ok(true) => continue,
+                Ok(false) => {
+                    let is_public = !privacy::is_private(self.kind, &self.path);
+                    let values = |source| is_public.then(|| here.read_by(arena, [source].into_iter()));
+                    (Cause::Value, format!("the CRD says: {}", self.evaluator.message(rule, here.shape, values)))
+                }
+                Err(CelError::Fails(how)) => (Cause::Value, cel::failure_message(rule, how)),
+                Err(error) => (Cause::Unknown, format!("a rule was not evaluated: {error}")),
+            };
+            let inner = cel::field_path(rule);
+            self.found.push(Violation::new(cause, &self.path.join(&inner.0), inner.find(here.new), demand));
+        }
+    }
+
+    /// Whether the value gets past the rule, or the rule is not for this walk.
+    fn judge<'o>(
+        &mut self,
+        rule: Json<'a>,
+        here: Place<'a>,
+        ratchet: Option<(usize, Place<'a>)>,
+        operands: impl FnOnce() -> Result<&'o Operands, CelError>,
+    ) -> Result<bool, CelError> {
+        let (source, is_optional) = (rule.get("rule").text(), rule.get("optionalOldSelf").is_true());
+        let program = match self.evaluator.compile(source) {
+            Err(_) if source.contains("oldSelf") && !is_optional && here.old.is_none() => return Ok(true),
+            compiled => compiled?,
+        };
+        let is_due = match here.old.filter(|old| old.is_set()) {
+            _ if !program.reads_old => true,
+            Some(old) => program.changed_reads(old, here.new).is_empty(),
+            None => is_optional && ratchet.is_none(),
+        };
+        let is_ratcheted = |(depth, place): (usize, Place<'a>)| {
+            !program.reads_old && depth >= self.changed_depth && is_unchanged(place.shape, place.old, place.new)
+        };
+        Ok(!is_due || program.holds(operands()?, is_optional)? || ratchet.is_some_and(is_ratcheted))
+    }
+}
