@@ -1,10 +1,10 @@
 //! Settings, findings and the rules. Nothing here knows of an engine.
 
 pub mod context;
-pub mod deployment;
 mod crd_report;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod crd_upgrade;
+pub mod deployment;
 pub mod findings;
 mod kubectl;
 mod locks;

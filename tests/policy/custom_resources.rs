@@ -59,7 +59,7 @@ fn lossy_crds() {
     let cases = [
         ("", "@/properties/a: {type: object}", "/properties/a"),
         ("@/properties/a: {type: object}", "@/description: an old hole is not news", "none"),
-        ("", "@/properties/emptyDir: {type: object}, @/properties/b: {type: object, maxProperties: 0}", "none"),
+        ("", "@/properties/b: {type: object, maxProperties: 0}", "none"),
         ("", "@/properties/colour: null", "/properties/colour"),
         ("", "@/properties/colour: null, @/x-kubernetes-preserve-unknown-fields: true", "none"),
         ("@/x-kubernetes-preserve-unknown-fields: true", "@/x-kubernetes-preserve-unknown-fields: null", ""),

@@ -75,7 +75,9 @@ mod in_the_command {
             // The server lets most stored values stand that it would not take anew.
             let stored = validation::of_built_in(resource.shape(), write.old);
             let stored: HashSet<_> = stored.iter().map(|old| (&old.path, old.value, &old.demand)).collect();
-            let is_undecodable = |new: &Violation<'a>| matches!(new.cause, Cause::Unquoted | Cause::Type);
+            let is_undecodable = |new: &Violation<'a>| {
+                matches!(new.cause, Cause::Unquoted | Cause::Type) && !new.path.is_under("status")
+            };
             found.retain(|new| is_undecodable(new) || !stored.contains(&(&new.path, new.value, &new.demand)));
         }
         Some(found)
