@@ -62,9 +62,9 @@ pub fn silence_parser_panics() {
 /// Hides the `\` of `\'`, and the `:` that ends a plain scalar as in `[a:, b]`.
 fn mask(text: &str) -> (String, Vec<usize>) {
     let (mut masked, mut stand_ins) = (String::with_capacity(text.len()), Vec::new());
-    let (mut characters, mut previous, mut is_escaped) = (text.chars().peekable(), ' ', false);
+    let (mut characters, mut previous, mut is_escaped) = (text.chars().peekable(), ',', false);
     while let Some(character) = characters.next() {
-        let follows_plain_text = !previous.is_whitespace() && !"\"']}".contains(previous);
+        let follows_plain_text = !"\"'[]{},".contains(previous);
         let stand_in = match (character, characters.peek()) {
             ('\\', Some('\'')) if !is_escaped => Some(BACKSLASH),
             (':', Some(',' | '?' | '[' | ']' | '{' | '}')) if follows_plain_text => Some(COLON),
@@ -72,7 +72,8 @@ fn mask(text: &str) -> (String, Vec<usize>) {
         };
         stand_ins.extend(stand_in.map(|_| masked.len()));
         masked.push(stand_in.unwrap_or(character));
-        (previous, is_escaped) = (character, character == '\\' && !is_escaped);
+        is_escaped = character == '\\' && !is_escaped;
+        previous = if character.is_whitespace() { previous } else { character };
     }
     (masked, stand_ins)
 }
@@ -136,7 +137,15 @@ impl<'t> Events<'t> {
         let mark = error.context_mark().filter(|_| is_late).or(error.problem_mark());
         let control = || self.text.find(|c: char| c.is_control() && !c.is_whitespace()).unwrap_or_default();
         let at = mark.map_or_else(control, |mark| self.offset(mark.index));
-        let is_tab = self.text.as_bytes().get(at) == Some(&b'\t');
-        Fault { at, problem: if is_tab { "a tab is used to indent: use spaces" } else { error.problem() } }
+        let (before, after) = self.text.split_at_checked(at).unwrap_or_default();
+        let has_no_break_space = before.rsplit('\n').take(2).any(|line| line.contains(":\u{a0}") || line.starts_with('\u{a0}'));
+        let problem = if after.starts_with('\t') {
+            "a tab is used to indent: use spaces"
+        } else if has_no_break_space {
+            "a no-break space stands where a plain one must"
+        } else {
+            error.problem()
+        };
+        Fault { at, problem }
     }
 }

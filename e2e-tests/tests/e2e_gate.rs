@@ -1,0 +1,116 @@
+//! The gate with real git, Helm and kubectl, by the commands of docs/gate.md.
+
+use std::fs;
+
+use anyhow::{Context, Result, ensure};
+use e2e_tests::documented::{blocks, shell};
+use e2e_tests::in_project;
+use serde_json::Value;
+use tempfile::TempDir;
+
+const OLD: &str = include_str!("../../test_data/upgrade/old.yaml");
+const NEW: &str = include_str!("../../test_data/upgrade/new.yaml");
+const REFUSAL: &str = "error[immutable-field]";
+const COMMIT: &str = "git add -A; git -c user.name=test -c user.email=test@example.com commit -qm base";
+
+struct Repository(TempDir);
+
+impl Repository {
+    /// A chart and an overlay, in each of which the work tree changes a claim template.
+    fn new() -> Result<Self> {
+        let repository = Self(tempfile::tempdir()?);
+        let template = OLD.replace("zk-1.0.0", "{{ .Release.Name }}-{{ .Chart.Version }}{{ .Values.suffix }}");
+        repository.write("charts/shop/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n")?;
+        repository.write("charts/shop/templates/zk.yaml", &template)?;
+        repository.write("values/production.yaml", "suffix: a\n")?;
+        repository.write("base/zk.yaml", OLD)?;
+        repository.write("base/kustomization.yaml", "resources: [zk.yaml]\n")?;
+        repository.write("overlays/production/kustomization.yaml", "resources: [../../base]\nnamePrefix: live-\n")?;
+        repository.expect(&format!("git init -qb main; {COMMIT}"), 0, "")?;
+        repository.write("charts/shop/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.1.0\n")?;
+        repository.write("base/zk.yaml", NEW)?;
+        Ok(repository)
+    }
+
+    fn write(&self, name: &str, text: &str) -> Result<()> {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().context("a folder")?)?;
+        Ok(fs::write(path, text)?)
+    }
+
+    fn expect(&self, script: &str, status: i32, words: &str) -> Result<()> {
+        let (actual, output) = shell(script, self.0.path())?;
+        ensure!(actual == Some(status) && output.contains(words), "{script}: {actual:?}, without {words:?}: {output}");
+        Ok(())
+    }
+}
+
+fn shown(heading: &str) -> Result<Vec<String>> {
+    blocks("docs/gate.md", heading, "sh")
+}
+
+#[test]
+#[ignore = "needs helm and kubectl: make e2e-tests"]
+fn the_documented_commands_work() -> Result<()> {
+    let repository = Repository::new()?;
+    repository.expect(&shown("One line")?[0], 1, "--> charts/shop/templates/zk.yaml\n")?;
+    let rendering = shown("Rendering")?;
+    repository.expect(&rendering[0], 1, r#"("shop-1.0.0a" -> "shop-1.1.0a")"#)?;
+    repository.expect(&rendering[1], 1, "--> overlays/production/kustomization.yaml\n")?;
+
+    repository.write("apps/blog/zk.yaml", NEW)?;
+    repository.expect(&shown("OLD from git")?[0], 0, "(0 compared with OLD)")?;
+    repository.write("vendor/broken.yaml", "a: [")?;
+    repository.expect(&shown("A repository as it is")?[0], 0, "a chart's template is skipped")?;
+
+    let accepting = shown("Accepting a finding")?;
+    repository.expect(&accepting[0], 0, "note[immutable-field]: accepted")?;
+    repository.write("settings.yaml", &blocks("docs/gate.md", "Accepting a finding", "yaml")?[0])?;
+    repository.expect(&accepting[1], 0, "warning[immutable-field]")
+}
+
+#[test]
+#[ignore = "needs helm and kubectl: make e2e-tests"]
+fn each_side_has_its_own_values_and_dependencies() -> Result<()> {
+    let repository = Repository::new()?;
+    let gate = "write-guard diff --base main --render charts/shop";
+    repository.expect(&format!("git checkout -q charts; {gate} --values values/production.yaml"), 0, "1 compared")?;
+    repository.write("values/production.yaml", "suffix: b\n")?;
+    repository.expect(&format!("{gate} --values values/production.yaml"), 1, REFUSAL)?;
+    repository.write("values/new.yaml", "suffix: c\n")?;
+    repository.expect(&format!("{gate} --values values/new.yaml"), 0, "1 compared")?;
+    repository.expect(&format!("git add values; {gate} --values values/new.yaml"), 1, REFUSAL)?;
+
+    let dependency = "dependencies: [{name: shop, version: 1.0.0, repository: 'file://../shop'}]";
+    repository.write("charts/mall/Chart.yaml", &format!("apiVersion: v2\nname: mall\nversion: 1.0.0\n{dependency}\n"))?;
+    repository.expect(&format!("{COMMIT}; sed -i 's/serviceName: zk/serviceName: other/' charts/shop/templates/zk.yaml"), 0, "")?;
+    let gate = "write-guard diff --base main --render charts/mall --output github";
+    repository.expect(gate, 2, "missing in charts/")?;
+    repository.expect(&format!("helm dependency build charts/mall; {gate}"), 1, "::error file=charts/mall/Chart.yaml,title=immutable-field")
+}
+
+#[test]
+#[ignore = "needs helm and kubectl: make e2e-tests"]
+fn a_failed_rendering_is_an_error_in_the_programs_own_words() -> Result<()> {
+    let repository = Repository::new()?;
+    repository.write("charts/shop/templates/a.yaml", r#"{{ fail "set the licence" }}"#)?;
+    repository.expect("write-guard check --render charts/shop --allow-empty", 2, "set the licence")?;
+    repository.expect(&format!("{COMMIT}; rm charts/shop/templates/a.yaml"), 0, "")?;
+    repository.expect("write-guard diff --base main --render charts/shop --allow-empty", 2, "main:charts/shop: helm failed")?;
+    repository.expect("rm base/zk.yaml; write-guard diff --base main --render overlays/production", 2, "zk.yaml")
+}
+
+/// The command's own tests hold it to the same table.
+#[test]
+#[ignore = "needs kubectl: make e2e-tests"]
+fn kubectl_reads_yaml_as_recorded() -> Result<()> {
+    let cases: Vec<Value> = serde_json::from_slice(&fs::read(in_project("test_data/yaml-as-kubectl-reads-it.json"))?)?;
+    let folder = tempfile::tempdir()?;
+    for case in cases {
+        let spec = case["yaml"].as_str().context("text")?;
+        fs::write(folder.path().join("a.yaml"), format!("apiVersion: example.com/v1\nkind: Sample\nmetadata: {{name: a}}\nspec: {spec}"))?;
+        let (_, output) = shell("kubectl annotate --local -f a.yaml a=b -o json", folder.path())?;
+        assert_eq!(serde_json::from_str::<Value>(&output).context(output)?["spec"], case["json"], "{}", case["name"]);
+    }
+    Ok(())
+}
