@@ -11,9 +11,9 @@ mod progress;
 mod remark;
 mod reports;
 mod run;
-mod summary;
 mod screen;
 mod sides;
+mod summary;
 mod tool;
 mod verdict;
 

@@ -82,11 +82,20 @@ fn each_side_has_its_own_values_and_dependencies() -> Result<()> {
     repository.expect(&format!("git add values; {gate} --values values/new.yaml"), 1, REFUSAL)?;
 
     let dependency = "dependencies: [{name: shop, version: 1.0.0, repository: 'file://../shop'}]";
-    repository.write("charts/mall/Chart.yaml", &format!("apiVersion: v2\nname: mall\nversion: 1.0.0\n{dependency}\n"))?;
-    repository.expect(&format!("{COMMIT}; sed -i 's/serviceName: zk/serviceName: other/' charts/shop/templates/zk.yaml"), 0, "")?;
+    repository
+        .write("charts/mall/Chart.yaml", &format!("apiVersion: v2\nname: mall\nversion: 1.0.0\n{dependency}\n"))?;
+    repository.expect(
+        &format!("{COMMIT}; sed -i 's/serviceName: zk/serviceName: other/' charts/shop/templates/zk.yaml"),
+        0,
+        "",
+    )?;
     let gate = "write-guard diff --base main --render charts/mall --output github";
     repository.expect(gate, 2, "missing in charts/")?;
-    repository.expect(&format!("helm dependency build charts/mall; {gate}"), 1, "::error file=charts/mall/Chart.yaml,title=immutable-field")
+    repository.expect(
+        &format!("helm dependency build charts/mall; {gate}"),
+        1,
+        "::error file=charts/mall/Chart.yaml,title=immutable-field",
+    )
 }
 
 #[test]
@@ -96,7 +105,11 @@ fn a_failed_rendering_is_an_error_in_the_programs_own_words() -> Result<()> {
     repository.write("charts/shop/templates/a.yaml", r#"{{ fail "set the licence" }}"#)?;
     repository.expect("write-guard check --render charts/shop --allow-empty", 2, "set the licence")?;
     repository.expect(&format!("{COMMIT}; rm charts/shop/templates/a.yaml"), 0, "")?;
-    repository.expect("write-guard diff --base main --render charts/shop --allow-empty", 2, "main:charts/shop: helm failed")?;
+    repository.expect(
+        "write-guard diff --base main --render charts/shop --allow-empty",
+        2,
+        "main:charts/shop: helm failed",
+    )?;
     repository.expect("rm base/zk.yaml; write-guard diff --base main --render overlays/production", 2, "zk.yaml")
 }
 
@@ -108,7 +121,10 @@ fn kubectl_reads_yaml_as_recorded() -> Result<()> {
     let folder = tempfile::tempdir()?;
     for case in cases {
         let spec = case["yaml"].as_str().context("text")?;
-        fs::write(folder.path().join("a.yaml"), format!("apiVersion: example.com/v1\nkind: Sample\nmetadata: {{name: a}}\nspec: {spec}"))?;
+        fs::write(
+            folder.path().join("a.yaml"),
+            format!("apiVersion: example.com/v1\nkind: Sample\nmetadata: {{name: a}}\nspec: {spec}"),
+        )?;
         let (_, output) = shell("kubectl annotate --local -f a.yaml a=b -o json", folder.path())?;
         assert_eq!(serde_json::from_str::<Value>(&output).context(output)?["spec"], case["json"], "{}", case["name"]);
     }

@@ -138,7 +138,8 @@ impl<'t> Events<'t> {
         let control = || self.text.find(|c: char| c.is_control() && !c.is_whitespace()).unwrap_or_default();
         let at = mark.map_or_else(control, |mark| self.offset(mark.index));
         let (before, after) = self.text.split_at_checked(at).unwrap_or_default();
-        let has_no_break_space = before.rsplit('\n').take(2).any(|line| line.contains(":\u{a0}") || line.starts_with('\u{a0}'));
+        let has_no_break_space =
+            before.rsplit('\n').take(2).any(|line| line.contains(":\u{a0}") || line.starts_with('\u{a0}'));
         let problem = if after.starts_with('\t') {
             "a tab is used to indent: use spaces"
         } else if has_no_break_space {

@@ -42,8 +42,12 @@ impl Exclusions<'_> {
         let parts: Vec<_> = path.components().filter(|part| *part != Component::CurDir).collect();
         let mut runs = (0..parts.len()).flat_map(|start| (start..parts.len()).map(move |end| start..=end));
         runs.any(|run| {
+            let is_leading = *run.start() == 0;
             let run: PathBuf = parts[run].iter().collect();
-            self.0.iter().any(|pattern| pattern.matches_path_with(&run, options))
+            self.0.iter().any(|pattern| {
+                let is_anchored = is_leading && pattern.as_str().starts_with('/');
+                pattern.matches_path_with(&Path::new(if is_anchored { "/" } else { "" }).join(&run), options)
+            })
         })
     }
 }

@@ -142,9 +142,6 @@ impl Input {
     fn add(&mut self, document: &Document<'_>, draft: Option<Draft>) {
         let unread = |at, reason| Unread { source: Arc::clone(document.source), at: Some(at), reason };
         match document.parse() {
-            Ok(parsed) if parsed.json.contains(r#""kind":"ENC["#) => {
-                self.unread.push(unread(parsed.start, Reason::Encrypted))
-            }
             Ok(parsed) => {
                 let may_matter = |_: &usize| document.text().contains("apiVersion");
                 match parsed.unread.filter(may_matter) {

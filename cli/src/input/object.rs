@@ -11,7 +11,7 @@ use super::documents::{Document, Parsed};
 use super::json::{self, Members};
 use super::source::{Origin, Source};
 use super::yaml::RepeatedKey;
-use super::{Error, Input};
+use super::{Error, Input, Reason, Unread};
 
 /// Why an object is not what will be sent to the server.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -104,6 +104,10 @@ impl Recogniser<'_> {
         let repeated_keys = std::mem::take(&mut candidate.repeated_keys);
         let members = Members::of(&candidate.json);
         let [api_version, kind] = ["apiVersion", "kind"].map(|key| members.text(key).unwrap_or_default());
+        if kind.starts_with("ENC[") {
+            let (source, at) = (Arc::clone(self.document.source), Some(candidate.span.start));
+            return self.input.unread.push(Unread { source, at, reason: Reason::Encrypted });
+        }
         // To kubectl anything with `items` is a list, whatever its kind and name.
         let items = members.raw("items").filter(|_| !kind.is_empty());
         if let Some(items) = items.and_then(|items| if items == "null" { Some(Vec::new()) } else { json::items(items) })

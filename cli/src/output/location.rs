@@ -3,14 +3,13 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 
 use walkdir::WalkDir;
 
 use crate::input::locate::Place;
 use crate::input::{Origin, Source, files};
-use crate::sides::chart_name;
+use crate::sides::{chart_name, git};
 
 /// How far below the current folder a chart is looked for.
 const DEEPEST_CHART: usize = 6;
@@ -89,13 +88,7 @@ impl Repository {
 
     /// Rendered output that has been committed is the source, as far as this repository goes.
     fn is_tracked(&mut self, file: &Path) -> bool {
-        *self.is_tracked.entry(file.into()).or_insert_with(|| {
-            let Ok(file) = file.canonicalize() else { return false };
-            let mut git = Command::new("git");
-            git.args(["--literal-pathspecs", "ls-files", "--error-unmatch", "--"]).arg(&file);
-            files::repository_of(&file)
-                .is_some_and(|root| git.current_dir(root).output().is_ok_and(|run| run.status.success()))
-        })
+        *self.is_tracked.entry(file.into()).or_insert_with(|| git::is_tracked(file))
     }
 
     /// `# Source:` begins with a chart's name, not its folder. It stays as it is unless one chart here fits.

@@ -1,5 +1,6 @@
 //! Gets OLD and NEW: from files, from git, or by rendering.
 
+pub mod git;
 mod program;
 mod render;
 mod revision;

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use super::program;
+use super::{git, program};
 use crate::input::Error;
 
 /// What a path may lead to by links, or depend on as kustomizations.
@@ -27,7 +27,7 @@ impl Revision {
             .canonicalize()
             .map_err(|error| Error::in_file(&path.display().to_string(), None, format!("cannot be read: {error}")))?;
         let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(&path);
-        let top = program::text(Command::new("git").current_dir(folder).args(["rev-parse", "--show-toplevel"]))?;
+        let top = program::text(git::at(folder).args(["rev-parse", "--show-toplevel"]))?;
         let repository = Path::new(top.trim_end_matches(['\r', '\n'])).canonicalize().map_err(failed)?;
         let revision = Self { name: name.into(), repository, scratch: tempfile::tempdir().map_err(failed)? };
 
@@ -54,8 +54,8 @@ impl Revision {
 
     /// Git, with an index of its own.
     fn git(&self) -> Command {
-        let mut git = Command::new("git");
-        git.current_dir(&self.repository).env("GIT_INDEX_FILE", self.scratch.path().join("index"));
+        let mut git = git::at(&self.repository);
+        git.env("GIT_INDEX_FILE", self.scratch.path().join("index"));
         git.env("GIT_LFS_SKIP_SMUDGE", "1").args(["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"]);
         git
     }
@@ -68,11 +68,6 @@ impl Revision {
 
     /// A values file as it was then. One that git has gained since was not there; one outside git is the same for both.
     pub fn values(&self, file: &Path) -> Option<PathBuf> {
-        let is_tracked = || {
-            let mut git = Command::new("git");
-            git.current_dir(&self.repository).args(["--literal-pathspecs", "ls-files", "--error-unmatch", "--"]);
-            file.canonicalize().is_ok_and(|file| program::output(git.arg(file)).is_ok())
-        };
-        self.copy_of(file).or_else(|| (!is_tracked()).then(|| file.into()))
+        self.copy_of(file).or_else(|| (!git::is_tracked(file)).then(|| file.into()))
     }
 }

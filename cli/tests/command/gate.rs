@@ -57,8 +57,12 @@ fn the_base_comes_from_git_and_the_work_tree_is_left_alone() {
     assert_eq!(folder.found("diff --base HEAD live"), [CHART_LABEL]);
     assert_eq!(folder.found("diff --base HEAD live/zk.yaml"), [CHART_LABEL]);
     assert!(folder.run("diff --base main apps").stderr.contains("error: main:apps/broken.yaml:1: "));
-    let below =
-        Run::of(folder.command("diff --base main . --output github").current_dir(folder.0.path().join("apps/my shop")));
+    let below = Run::of(
+        folder
+            .command("diff --base main . --output github")
+            .env("GIT_DIR", folder.0.path().join(".git"))
+            .current_dir(folder.0.path().join("apps/my shop")),
+    );
     assert!(below.stdout.starts_with("::error file=apps/my shop/zk.yaml,line="), "{}{}", below.stdout, below.stderr);
     assert_eq!(state(), before);
 }
@@ -84,7 +88,12 @@ fn a_program_that_is_missing_or_fails_is_never_a_clean_verdict() {
     let fails =
         |run: Run, words: &str| assert!(run.status == 2 && run.stderr.contains(words), "{words}: {}", run.stderr);
     fails(
-        Run::of(folder.command("diff --base main a.yaml").env("GIT_DIR", "nowhere").env("LC_ALL", "C")),
+        Run::of(
+            folder
+                .command("diff --base main a.yaml")
+                .env("GIT_CEILING_DIRECTORIES", folder.0.path().parent().unwrap())
+                .env("LC_ALL", "C"),
+        ),
         "not a git repository",
     );
     let folder = folder.committed();

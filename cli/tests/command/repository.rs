@@ -45,10 +45,19 @@ fn templates_are_skipped_with_a_note() {
 fn exclusions_are_read_as_in_gitignore() {
     let folder = Folder::with(&[("a.yaml", OLD), ("apps/shop/vendor/broken.yaml", "a: [")]);
     let status = |pattern: &str| folder.run(&format!("check . --exclude {pattern}")).status;
-    let fitting =
-        ["vendor", "vendor/", "./apps", "broken.*", "apps/**", "apps/*/vendor", "**/vendor/**", "apps/**/*.yaml"];
-    assert_eq!(fitting.map(status), [0; 8]);
-    assert_eq!(["vend", "apps/*.yaml", "shop/apps"].map(status), [2; 3]);
+    let fitting = [
+        "vendor",
+        "vendor/",
+        "./apps",
+        "/apps/shop",
+        "broken.*",
+        "apps/**",
+        "apps/*/vendor",
+        "**/vendor/**",
+        "apps/**/*.yaml",
+    ];
+    assert_eq!(fitting.map(status), [0; 9]);
+    assert_eq!(["vend", "apps/*.yaml", "shop/apps", "/shop"].map(status), [2; 4]);
     assert_eq!(folder.run("check a.yaml apps/shop/vendor/broken.yaml --exclude vendor").status, 0);
     assert!(folder.run("check . --exclude *.yaml").stderr.contains("no Kubernetes object"));
     assert!(folder.run("check . --exclude [").stderr.contains("--exclude"));
@@ -102,6 +111,40 @@ fn a_placeholder_is_no_change_and_is_not_passed_in_silence() {
     let image = OLD.replace("image: ", "image: ${REGISTRY}/");
     let report = Folder::with(&[("image.yaml", &image), ("script.yaml", &script)]).report("check .");
     assert_eq!(listed(&report, "notes"), ["image.yaml not-checked"]);
+}
+
+#[test]
+fn a_value_that_is_yet_to_be_filled_in_is_not_invalid() {
+    let with = |replicas: &str| OLD.replace("serviceName: zk", &format!("serviceName: zk\n  replicas: {replicas}"));
+    let found = |text: &str| Folder::with(&[("a.yaml", text)]).found("check a.yaml");
+    for placeholder in ["${REPLICAS:=1}", "$REPLICAS", "$(REPLICAS)", "'{{ replicas }}'", "<path:shop#replicas>"] {
+        assert_eq!(found(&with(placeholder)), ["not-checked /spec/replicas"], "{placeholder}");
+    }
+    let rendered = format!("# Source: shop/templates/a.yaml\n{}", with("${REPLICAS}"));
+    for text in [with("many"), with("many").replace("image: ", "image: ${REGISTRY}/"), rendered] {
+        assert_eq!(found(&text), ["invalid-value /spec/replicas"], "{text}");
+    }
+    let misspelt = with("${REPLICAS}").replace("replicas", "replica");
+    assert_eq!(found(&misspelt), ["pruned-field /spec/replica"]);
+}
+
+#[test]
+fn a_resource_that_a_kustomization_completes_gets_a_note() {
+    let unlabelled = OLD.replace("      labels: {app: zk}\n", "      name: zk\n");
+    let folder = Folder::with(&[("base/zk.yaml", &unlabelled), ("base/kustomization.yaml", "resources: [zk.yaml]")]);
+    let finding = listed(&folder.report("check ."), "findings");
+    assert!(finding.len() == 1 && finding[0].contains("invalid-value"), "{finding:?}");
+    let folder = folder.and("live/kustomization.yaml", b"resources: [../base]\ncommonLabels: {app: zk}");
+    assert_eq!((folder.found("check ."), listed(&folder.report("check ."), "notes")), (vec![], finding));
+}
+
+#[test]
+fn the_keys_of_a_patch_are_still_checked() {
+    let patch = object("apps/v1", "Deployment", "spec: {replica: 1, strategy: {$patch: replace, $retainKeys: [type]}}");
+    assert_eq!(
+        Folder::with(&[("a.yaml", &patch)]).found("check a.yaml"),
+        ["pruned-field /spec/replica", "not-checked "]
+    );
 }
 
 #[cfg(unix)]

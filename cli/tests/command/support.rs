@@ -91,6 +91,8 @@ pub fn job(container: &str) -> String {
     object(
         "batch/v1",
         "Job",
-        &format!("spec: {{template: {{spec: {{containers: [{{name: a, image: 'a:1', {container}}}]}}}}}}"),
+        &format!(
+            "spec: {{template: {{spec: {{restartPolicy: Never, containers: [{{name: a, image: 'a:1', {container}}}]}}}}}}"
+        ),
     )
 }
