@@ -1,6 +1,7 @@
 //! The CRDs that the command knows.
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use write_guard_policy::internal::server::apply::tool::is_in_crds_folder;
@@ -13,30 +14,30 @@ use crate::input::{Error, Object};
 struct Entry {
     json: Arc<str>,
     is_cluster_scoped: bool,
+    file: PathBuf,
 }
 
-/// By group and kind. A CRD that is added later replaces an earlier one.
+impl Entry {
+    /// With the group and kind that it defines.
+    fn read(json: &str, file: &str) -> Result<([String; 2], Self), String> {
+        let arena = Arena::default();
+        let crd = arena.read(json).map_err(|error| error.to_string())?;
+        crd::check(crd).map_err(|error| error.to_string())?;
+        let entry =
+            Self { json: json.into(), is_cluster_scoped: crd.at("spec.scope").text() == "Cluster", file: file.into() };
+        Ok((["spec.group", "spec.names.kind"].map(|name| crd.at(name).text().into()), entry))
+    }
+}
+
+/// By group and kind. The CRDs of a later call replace those of an earlier one.
 #[derive(Clone, Default)]
-pub struct Catalog(HashMap<String, HashMap<String, Entry>>);
+pub struct Catalog(HashMap<String, HashMap<String, Vec<Entry>>>);
 
 impl Catalog {
     /// Adds a CRD, as JSON.
     pub fn add(&mut self, json: &str) -> Result<(), String> {
-        self.insert(json, true)
-    }
-
-    fn insert(&mut self, json: &str, replaces: bool) -> Result<(), String> {
-        let arena = Arena::default();
-        let crd = arena.read(json).map_err(|error| error.to_string())?;
-        crd::check(crd).map_err(|error| error.to_string())?;
-        let kinds = self.0.entry(crd.at("spec.group").text().into()).or_default();
-        let kind = crd.at("spec.names.kind").text();
-        if replaces || !kinds.contains_key(kind) {
-            kinds.insert(
-                kind.into(),
-                Entry { json: json.into(), is_cluster_scoped: crd.at("spec.scope").text() == "Cluster" },
-            );
-        }
+        let ([group, kind], entry) = Entry::read(json, "")?;
+        self.0.entry(group).or_default().insert(kind, vec![entry]);
         Ok(())
     }
 
@@ -47,16 +48,30 @@ impl Catalog {
 
     /// Like [`Self::add_from`], for those that are deployed. Helm leaves a CRD in `crds/` as it is installed.
     pub fn add_deployed(&mut self, objects: &[Object], by_helm: bool) -> Vec<Error> {
-        let add = |object: &Object| {
+        let (mut added, mut errors) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        for object in objects.iter().filter(|object| object.is_crd()) {
             let is_left = by_helm && object.helm_source.as_deref().is_some_and(is_in_crds_folder);
-            let cause = self.insert(&object.json, !is_left).err()?;
-            Some(object.error(format!("CRD {}: {cause}", object.name)))
-        };
-        objects.iter().filter(|object| object.is_crd()).filter_map(add).collect()
+            match Entry::read(&object.json, &object.source.name) {
+                Ok(([group, kind], _)) if is_left && self.entries(&group, &kind).is_some() => {}
+                Ok((names, entry)) => added.entry(names).or_default().push(entry),
+                Err(cause) => errors.push(object.error(format!("CRD {}: {cause}", object.name))),
+            }
+        }
+        for ([group, kind], entries) in added {
+            self.0.entry(group).or_default().insert(kind, entries);
+        }
+        errors
     }
 
+    fn entries(&self, group: &str, kind: &str) -> Option<&Vec<Entry>> {
+        self.0.get(group)?.get(kind)
+    }
+
+    /// A repository may hold a CRD once for each environment. The one in the nearest folder counts, else the later.
     fn entry(&self, object: &Object) -> Option<&Entry> {
-        self.0.get(&object.group)?.get(&object.kind)
+        let shared_steps =
+            |entry: &&Entry| entry.file.iter().zip(Path::new(&object.source.name)).take_while(|(a, b)| a == b).count();
+        self.entries(&object.group, &object.kind)?.iter().max_by_key(shared_steps)
     }
 
     /// The object's CRD, as JSON.

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use rayon::prelude::*;
 use serde_json::Value;
-use write_guard_policy::internal::review::deployment::{Inspection, Placed};
+use write_guard_policy::internal::review::deployment::{self, Inspection, Placed};
 use write_guard_policy::internal::review::lookup::Surroundings;
 use write_guard_policy::internal::review::rules::destructive_removal::may_hold_data;
 use write_guard_policy::internal::review::settings::Settings;
@@ -65,6 +65,7 @@ impl<'i> Run<'i> {
         let is_class = |object: &&Object| object.kind == "StorageClass" && object.group == "storage.k8s.io";
         let surroundings = Neighbours {
             old: Index::of(old),
+            new: Index::of(if self.old.is_some() { self.new } else { &[] }),
             previous: self.previous.map(Index::of),
             storage_classes: self.context.iter().chain(old).chain(self.new).filter(is_class).collect(),
             lists_crds_folder: old
@@ -107,12 +108,9 @@ impl<'i> Run<'i> {
             .chain(only_previous)
             .filter(|object| may_hold_data(&object.kind))
             .collect();
-        if candidates.is_empty() {
-            return Vec::new();
-        }
-        let new = Index::of(self.new);
+
         let removed: Vec<_> =
-            candidates.into_iter().filter(|object| matches!(new.partner(object), Partner::None)).collect();
+            candidates.into_iter().filter(|object| matches!(neighbours.new.partner(object), Partner::None)).collect();
         let inspect_batch = |batch: &[&'i Object]| {
             let arena = Arena::default();
             let mut inspector = Inspector::new(&arena, self, neighbours);
@@ -134,6 +132,8 @@ fn is_from_crds_folder(object: &Object) -> bool {
 /// The other objects that bear on one.
 struct Neighbours<'i> {
     old: Index<'i>,
+    /// Empty for `check`.
+    new: Index<'i>,
     previous: Option<Index<'i>>,
     storage_classes: Vec<&'i Object>,
     /// Whether OLD would show a CRD that is in a chart's `crds/`.
@@ -205,13 +205,13 @@ impl<'a> Inspector<'a> {
             old: Json::Null,
             request: Json::Null,
         };
-        let storage_classes = &|| self.neighbours.storage_classes.iter().map(|class| self.read(&class.json)).collect();
+
         work(&Inspection {
             defaults: &self.defaults,
             settings: &self.settings,
             host: &Offline,
             subject,
-            storage_classes,
+            neighbours: self,
         })
     }
 
@@ -227,9 +227,7 @@ impl<'a> Inspector<'a> {
         let is_convertible = crd.is_some_and(|crd| crd.at("spec.conversion.strategy").text() != "Webhook");
         let mut remarks = match self.neighbours.old.partner(object) {
             _ if self.run.old.is_none() => self.check(object, new),
-            Partner::None => remarks(self.with_inspection(object, |inspection| {
-                inspection.install(self.run.tool, new, self.neighbours.lists_crds_folder)
-            })),
+            Partner::None => remarks(self.with_inspection(object, |inspection| inspection.install(self.run.tool, new))),
             Partner::Undecided => {
                 let problem = "it is not compared with its namesake in OLD, as only one of the two has a namespace";
                 let doubt =
@@ -272,6 +270,28 @@ impl<'a> Inspector<'a> {
             report.not_checked(&path, || (problem, remedy.into()));
             report.findings.pop().map(|finding| Remark::new(finding, &path))
         })
+    }
+}
+
+impl<'a> deployment::Neighbours<'a> for Inspector<'a> {
+    fn storage_classes(&self) -> Vec<Json<'a>> {
+        self.neighbours.storage_classes.iter().map(|class| self.read(&class.json)).collect()
+    }
+
+    fn objects_of(&self, group: &str, kind: &str) -> Vec<(&str, Option<&str>)> {
+        let Neighbours { old, new, .. } = self.neighbours;
+        let context = self.run.context.iter().filter(|object| old.get(object).is_none());
+        let all = self.run.old.unwrap_or_default().iter().chain(context);
+        let of_kind = all.filter(|object| object.kind == kind && object.group == group);
+        of_kind.map(|object| (&*object.json, new.get(object).map(|successor| &*successor.json))).collect()
+    }
+
+    fn is_complete(&self) -> bool {
+        self.run.is_complete
+    }
+
+    fn shows_crds_folder(&self) -> bool {
+        self.neighbours.lists_crds_folder
     }
 }
 

@@ -2,13 +2,16 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::review::findings::{Detail, Finding, Report};
+use crate::review::findings::{Detail, Finding, Report, Words};
 use crate::review::lookup::Surroundings;
 use crate::review::rule::Rule;
 use crate::review::rules::clashing_fields::{self, Deployment, Scene};
-use crate::review::rules::{apply_conflict, destructive_removal, empty_write, immutable_field, kept_value, lossy_crd};
-use crate::review::run;
+use crate::review::rules::{
+    apply_conflict, breaking_crd, destructive_removal, empty_write, immutable_field, invalid_value, kept_value,
+    lossy_crd,
+};
 use crate::review::settings::Settings;
+use crate::review::{crd_upgrade, run};
 use crate::server::apply::course::{self, Course, Side, Upgrade};
 use crate::server::apply::expansion::{self, Hindrance};
 use crate::server::apply::forecast::{self, Doubt, Forecast};
@@ -41,8 +44,20 @@ pub struct Inspection<'r, 'a> {
     pub host: &'r dyn Surroundings,
     /// Names the object. Its operation and its objects are not read.
     pub subject: Write<'a>,
-    /// Gives the StorageClasses, old ones first.
-    pub storage_classes: &'r dyn Fn() -> Vec<Json<'a>>,
+    /// The rest of the input.
+    pub neighbours: &'r dyn Neighbours<'a>,
+}
+
+/// The other objects that bear on one.
+pub trait Neighbours<'a> {
+    /// The StorageClasses, old ones first.
+    fn storage_classes(&self) -> Vec<Json<'a>>;
+    /// Each old object of a kind, and the manifest that is deployed over it, as JSON.
+    fn objects_of(&self, group: &str, kind: &str) -> Vec<(&str, Option<&str>)>;
+    /// Whether [`Self::objects_of`] gives all that are stored.
+    fn is_complete(&self) -> bool;
+    /// Whether OLD would show a CRD that is in a chart's `crds/`.
+    fn shows_crds_folder(&self) -> bool;
 }
 
 impl<'r, 'a> Inspection<'r, 'a> {
@@ -56,12 +71,12 @@ impl<'r, 'a> Inspection<'r, 'a> {
         distinct([self.of_manifest(new), self.placed(report.findings, fresh, new)])
     }
 
-    /// An object that OLD lacks. `lists_crds_folder` says that OLD shows what else is in a chart's `crds/`.
-    pub fn install(&self, tool: Tool<'a>, new: Side<'a>, lists_crds_folder: bool) -> Vec<Placed<'a>> {
+    /// An object that OLD lacks.
+    pub fn install(&self, tool: Tool<'a>, new: Side<'a>) -> Vec<Placed<'a>> {
         let mut report = self.report();
         if tool.is_helm() && new.is_in_crds_folder {
             let lead = "an upgrade does not install what is in crds/";
-            if lists_crds_folder {
+            if self.neighbours.shows_crds_folder() {
                 report.add(&kept_value::RULE, &Path::default(), || {
                     (format!("it is new, and {lead}"), kept_value::APPLY_CRDS.into())
                 });
@@ -72,7 +87,13 @@ impl<'r, 'a> Inspection<'r, 'a> {
                 });
             }
         }
-        self.repeated_keys(&mut report, tool.applier.unwrap_or(Applier::ServerSide), tool.applier.is_some(), new);
+        let applier = tool.applier.unwrap_or(Applier::ServerSide);
+        self.repeated_keys(&mut report, applier, tool.applier.is_some(), new);
+        if applier.is_server_side() {
+            for path in forecast::nulls(self.defaults.arena, new.shape, new.object) {
+                refuse_by_tool(&mut report, &path, tool.applier.is_some(), clashing_fields::null(applier, &path, true));
+            }
+        }
         distinct([self.check(new), self.placed(report.findings, self.guide(new, new.object), new)])
     }
 
@@ -140,10 +161,11 @@ impl<'r, 'a> Inspection<'r, 'a> {
         let is_certain = || tool.applier.is_some() || forecast::repeats(arena, old.shape, old.object).is_empty();
         self.repeated_keys(&mut in_manifest, applier, is_certain(), new);
         if !old.is_stored && applier != Applier::Replace && new.shape.is_built_in() && old.object == manifest {
-            return distinct([
-                without_old_holes(self.check(new)),
-                self.placed(in_manifest.findings, self.guide(new, manifest), new),
-            ]);
+            let found = without_old_holes(self.check(new));
+            // Only an update tells whether the server lets an invalid value stand.
+            if !found.iter().any(is_invalid) {
+                return distinct([found, self.placed(in_manifest.findings, self.guide(new, manifest), new)]);
+            }
         }
 
         let forecast =
@@ -153,8 +175,57 @@ impl<'r, 'a> Inspection<'r, 'a> {
         }
         self.conflicts(&mut in_manifest, upgrade, &forecast);
         let in_manifest = self.placed(in_manifest.findings, self.guide(new, manifest), new);
-        let in_result = self.of_result(upgrade, &forecast, is_refused(&in_manifest));
-        distinct([in_manifest, in_result, without_old_holes(self.of_manifest(new))])
+        let mut on_create = without_old_holes(self.of_manifest(new));
+        let mut in_result = self.of_result(upgrade, &forecast, is_refused(&in_manifest));
+        self.grade_invalid(upgrade, &forecast, &mut on_create, &mut in_result);
+        distinct([in_manifest, in_result, on_create])
+    }
+
+    /// What is invalid only in the merged object is a clash. What is invalid only in the manifest stops no upgrade.
+    fn grade_invalid(
+        &self,
+        upgrade: &Upgrade<'a>,
+        forecast: &Forecast<'a>,
+        on_create: &mut [Placed<'a>],
+        in_result: &mut Vec<Placed<'a>>,
+    ) {
+        let place = |placed: &Placed<'a>| (placed.in_manifest.clone(), placed.finding.path.0.len());
+        let in_manifest: FxHashSet<_> = on_create.iter().filter(|placed| is_invalid(placed)).map(place).collect();
+        for Placed { finding, .. } in on_create.iter_mut().filter(|placed| is_invalid(placed)) {
+            finding.problem = format!("on a fresh install, {}", finding.problem);
+            finding.is_note = true;
+        }
+        let by_merge: Vec<_> =
+            in_result.extract_if(.., |placed| is_invalid(placed) && !in_manifest.contains(&place(placed))).collect();
+        if by_merge.is_empty() || !forecast.knows_leftovers {
+            return;
+        }
+        let (scene, mut report) = (self.scene(upgrade, forecast), self.report());
+        for Finding { path, problem, .. } in by_merge.into_iter().map(|placed| placed.finding) {
+            report.add(&clashing_fields::RULE, &path, || scene.invalid_by_merge(&path, problem));
+        }
+        in_result.extend(self.placed(report.findings, forecast.result, upgrade.new));
+    }
+
+    fn scene(&self, upgrade: &Upgrade<'a>, forecast: &Forecast<'a>) -> Scene<'_, 'a> {
+        let Forecast { applier, result, stored, manifest, previous, .. } = *forecast;
+        let deployment = Some(Deployment { applier, manifest, previous });
+        Scene { write: &self.subject, result, stored, is_stored: upgrade.old.is_stored, deployment }
+    }
+
+    /// The findings for the update of a CRD, as its stored objects decide them.
+    fn of_crd(&self, upgrade: &Upgrade<'a>, write: &Write<'a>) -> Vec<Finding<'a>> {
+        let arena = self.defaults.arena;
+        // A CRD's manifest that lacks a conversion may yet get one from a patch.
+        let as_written = |object, side: Side<'a>| match side.object.at("spec.conversion") {
+            Json::Null if !upgrade.old.is_stored => arena.with_at(object, "spec.conversion", Json::Null),
+            _ => object,
+        };
+        let write =
+            Write { old: as_written(write.old, upgrade.old), new: as_written(write.new, upgrade.new), ..*write };
+        let objects =
+            self.neighbours.objects_of(write.old.at("spec.group").text(), write.old.at("spec.names.kind").text());
+        crd_upgrade::with_stored(arena, &write, self.settings, &mut objects.into_iter(), self.neighbours.is_complete())
     }
 
     /// What the server does with the merged object.
@@ -164,8 +235,24 @@ impl<'r, 'a> Inspection<'r, 'a> {
         let mut report = self.report();
         report.findings = run::findings(result.arena, &write, self.settings, self.host);
         if forecast.knows_leftovers && result.shape.is_built_in() {
-            let deployment = Some(Deployment { applier, manifest, previous });
-            Scene { write: &write, result, stored, is_stored: upgrade.old.is_stored, deployment }.report(&mut report);
+            self.scene(upgrade, forecast).report(&mut report);
+        }
+        if result.shape.go_type() == "apiextensions/v1.CustomResourceDefinition" {
+            report.findings.retain(|finding| finding.rule != &lossy_crd::RULE && finding.rule != &breaking_crd::RULE);
+            report.findings.extend(self.of_crd(upgrade, &write));
+        }
+        for path in &forecast.nulls {
+            let is_stated = result.find_in(manifest, path).is_none();
+            // A null that the last manifest had too shows that it was not applied server-side.
+            let is_news = !is_stated
+                || result.trace_in(previous, path).0.len() < path.0.len()
+                || result.find_in(previous, path).is_some();
+            refuse_by_tool(
+                &mut report,
+                path,
+                upgrade.tool.applier.is_some() || is_news,
+                clashing_fields::null(applier, path, is_stated),
+            );
         }
         if result.shape.go_type() == "core/v1.PersistentVolumeClaim" {
             self.expansion(&mut report, upgrade, forecast);
@@ -196,14 +283,7 @@ impl<'r, 'a> Inspection<'r, 'a> {
             return;
         }
         for repeat in forecast::repeats(self.defaults.arena, new.shape, self.manifest(new)) {
-            let (problem, remedy) = clashing_fields::repeated_key(applier, &repeat);
-            if is_certain {
-                report.add(&clashing_fields::RULE, &repeat.path, || (problem, remedy));
-            } else {
-                report.not_checked(&repeat.path, || {
-                    (format!("{problem}, which other tools accept"), NAME_THE_APPLIER.into())
-                });
-            }
+            refuse_by_tool(report, &repeat.path, is_certain, clashing_fields::repeated_key(applier, &repeat));
         }
     }
 
@@ -226,7 +306,7 @@ impl<'r, 'a> Inspection<'r, 'a> {
 
     fn expansion(&self, report: &mut Report<'_, 'a>, upgrade: &Upgrade<'a>, forecast: &Forecast<'a>) {
         let (old, new, path) = (forecast.stored, forecast.result.object, Path::of(expansion::SIZE));
-        let remedy = match expansion::hindrance(old, upgrade.old.is_stored, new, self.storage_classes) {
+        let remedy = match expansion::hindrance(old, upgrade.old.is_stored, new, || self.neighbours.storage_classes()) {
             None => return,
             Some(Hindrance::NoClass) => {
                 "A claim without a storage class cannot grow: keep the size, or copy the data to a new claim.".into()
@@ -272,6 +352,15 @@ impl<'r, 'a> Inspection<'r, 'a> {
     }
 }
 
+/// Reports what only some tools are refused for. Without `is_certain`, the tool is a guess.
+fn refuse_by_tool<'a>(report: &mut Report<'_, 'a>, path: &Path<'a>, is_certain: bool, (problem, remedy): Words) {
+    if is_certain {
+        report.add(&clashing_fields::RULE, path, || (problem, remedy));
+    } else {
+        report.not_checked(path, || (format!("{problem}; other tools accept it"), NAME_THE_APPLIER.into()));
+    }
+}
+
 fn report_doubt<'a>(report: &mut Report<'_, 'a>, applier: Applier, doubt: &Doubt<'a>) {
     const GIVE_STORED: &str = "Give the stored object as OLD.";
     match doubt {
@@ -296,8 +385,13 @@ fn report_doubt<'a>(report: &mut Report<'_, 'a>, applier: Applier, doubt: &Doubt
 }
 
 fn is_refusal(finding: &Finding<'_>) -> bool {
-    let refusals: [&Rule; 3] = [&immutable_field::RULE, &clashing_fields::RULE, &apply_conflict::RULE];
+    let refusals: [&Rule; 4] =
+        [&invalid_value::RULE, &immutable_field::RULE, &clashing_fields::RULE, &apply_conflict::RULE];
     !finding.is_note && refusals.contains(&finding.rule)
+}
+
+fn is_invalid(placed: &Placed<'_>) -> bool {
+    placed.finding.rule == &invalid_value::RULE && !placed.finding.is_note
 }
 
 fn is_refused(found: &[Placed<'_>]) -> bool {

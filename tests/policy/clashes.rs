@@ -1,6 +1,6 @@
 //! `clashing-fields` and `kept-value`, as far as a request shows them.
 
-use crate::support::{Case, cases};
+use crate::support::{Case, SPEC_SCHEMA, cases, set, widget_crd, yaml};
 
 const CONTAINER: &str = "/spec/template/spec/containers/0";
 
@@ -52,4 +52,21 @@ fn a_clash_names_who_left_the_other_member_and_never_denies() {
           it is left over from \"kubectl-set\". Remove it in the same write, with a patch that sets it to null."
         ]
     );
+}
+
+fn widget(constraint: &str, edits: &str) -> Case {
+    let mut crd = widget_crd();
+    let members = "properties: {disk: {type: string}, bucket: {type: string}, size: {type: integer}}";
+    set(&mut crd, SPEC_SCHEMA, yaml(&format!("{{type: object, {members}, {constraint}}}")));
+    Case::update("example.com/Widget", "spec: {disk: a}", edits).crd(crd)
+}
+
+const ONE_OF: &str = "oneOf: [{required: [disk]}, {required: [bucket]}]";
+const RULE: &str = "x-kubernetes-validations: [{rule: '!(has(self.disk) && has(self.bucket))'}]";
+
+cases! { "clashing-fields":
+    a_second_alternative: widget(ONE_OF, "/spec/bucket: b") => ["/spec/disk"];
+    another_alternative: widget(ONE_OF, "/spec: {bucket: b}") => [];
+    a_member_that_a_rule_excludes: widget(RULE, "/spec/bucket: b") => ["/spec/disk"];
+    a_member_that_no_rule_reads: widget(RULE, "/spec/size: 1") => [];
 }

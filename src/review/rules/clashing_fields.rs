@@ -3,6 +3,7 @@
 use crate::review::context::Review;
 use crate::review::findings::Report;
 use crate::review::kubectl::Patch;
+use crate::review::lookup::Parts;
 use crate::review::rule::{Page, Rule, Strictness};
 use crate::server::apply::server_side::Repeat;
 use crate::server::apply::tool::Applier;
@@ -10,7 +11,7 @@ use crate::server::defaults::service;
 use crate::server::field_set::Guide;
 use crate::server::privacy;
 use crate::server::shape::Shape;
-use crate::server::unions::{self, Clash, Scope};
+use crate::server::unions::{self, Clash, Scope, custom};
 use crate::server::write::{Operation, Write};
 use crate::value::json::Json;
 use crate::value::path::{Path, Step};
@@ -24,11 +25,12 @@ pub static RULE: Rule = Rule {
             name twice.",
         server: "The server answers 422 and blames a field that the writer never sent: a default, or somebody's edit, \
             which the merge left beside the new value. Every retry fails the same way.",
-        details: "In the policy, on an update of a built-in kind that puts a value beside a stored one that excludes it: \
-            two handlers, volume sources or backends, `value` and `valueFrom`, a member that its `type` forbids, or two \
-            items with one name. The finding names the one left over, and its manager. The command works the merge out \
-            for each [applier](appliers.md), and also covers clashes within a manifest, keys that an apply refuses to \
-            see twice, and a custom resource's `oneOf` and CEL rules.",
+        details: "In the policy, on an update that puts a value beside a stored one that excludes it: two handlers, \
+            volume sources or backends, `value` and `valueFrom`, a member that its `type` forbids, two items with one \
+            name, or a custom resource's `oneOf` or `has()` rule. The finding names the one left over, and its \
+            manager. The command works the merge out for each [applier](appliers.md). It also covers clashes within a \
+            manifest, keys that an apply refuses to see twice, a `null` that a server-side apply leaves in a custom \
+            resource, and whatever `invalid-value` finds only in the merged object.",
         example: "clashing-fields: Deployment shop: the server will refuse spec.strategy.rollingUpdate beside type \
             \"Recreate\": it is left over as a default. Remove it in the same write, with a patch that sets it to null.",
         remedy: "Remove the leftover with the patch that the command prints, then deploy. A patch to a pod template \
@@ -39,15 +41,30 @@ pub static RULE: Rule = Rule {
 pub(crate) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let write = review.write;
     // The command knows the manifest too, and calls `Scene::report` itself.
-    if write.operation != Operation::Update || !write.subresource.is_empty() || review.is_custom || review.is_modelled()
-    {
+    if write.operation != Operation::Update || !write.subresource.is_empty() || review.is_modelled() {
         return;
+    }
+    if review.is_custom {
+        return check_custom(review, report);
     }
     let Some(shape) = Shape::of_kind(write.group, write.version, write.kind) else { return };
     let is_service = shape.go_type() == "core/v1.Service" && write.touches("spec");
     let object = if is_service { service::settled(review.arena, write.old, write.new) } else { write.new };
     let result = Guide { arena: review.arena, shape, object };
     Scene { write, result, stored: write.old, is_stored: true, deployment: None }.report(report);
+}
+
+fn check_custom<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let (write, arena) = (review.write, review.arena);
+    for growth in custom::growths(write.old, write.new) {
+        let Some(definition) = review.definition(Parts::of(growth.path.keys().take(1)), &[write.new, write.old]) else {
+            return;
+        };
+        let result = Guide { arena, shape: definition.shape(), object: write.new };
+        if let Some(clash) = growth.clash(arena, result.shape, write.new) {
+            Scene { write, result, stored: write.old, is_stored: true, deployment: None }.report_one(report, clash);
+        }
+    }
 }
 
 /// A merged object, and what tells where its values came from.
@@ -75,24 +92,28 @@ impl<'a> Scene<'_, 'a> {
         let scope = if self.deployment.is_some() { Scope::Everywhere } else { Scope::Merged };
         let accepted = if self.is_stored { self.stored } else { Json::Null };
         for clash in unions::clashes(arena, shape, accepted, object, scope) {
-            match clash {
-                Clash::Members { holder, members, may_be_bare } => self.members(report, &holder, members, may_be_bare),
-                Clash::Repeat { items, keys } => self.repeat(report, items, keys),
-                Clash::Nameless { item, key } if self.is_left_over(&item) => report.add(&RULE, &item, || {
-                    let problem = format!("the server will refuse {item}, which has no {key}, beside other items");
-                    self.with_leftover(problem, &item, |patch, stored| {
-                        self.make_way(patch, stored, self.first_new_sibling(&item))
-                    })
-                }),
-                Clash::Bare { holder, members } if self.deployment.is_some() && self.is_unstated(&holder) => {
-                    report.add(&RULE, &holder, || {
-                        let problem = format!("the server will refuse {holder} with none of {}", members.join(", "));
-                        self.with_leftover(problem, &holder, Patch::remove)
-                    });
-                }
-                // The writer's own omission is no clash.
-                Clash::Nameless { .. } | Clash::Bare { .. } => {}
+            self.report_one(report, clash);
+        }
+    }
+
+    fn report_one(&self, report: &mut Report<'_, 'a>, clash: Clash<'a>) {
+        match clash {
+            Clash::Members { holder, members, may_be_bare } => self.members(report, &holder, members, may_be_bare),
+            Clash::Repeat { items, keys } => self.repeat(report, items, keys),
+            Clash::Nameless { item, key } if self.is_left_over(&item) => report.add(&RULE, &item, || {
+                let problem = format!("the server will refuse {item}, which has no {key}, beside other items");
+                self.with_leftover(format!("{problem}: it"), &item, |patch, stored| {
+                    self.make_way(patch, stored, self.first_new_sibling(&item))
+                })
+            }),
+            Clash::Bare { holder, members } if self.deployment.is_some() && self.is_unstated(&holder) => {
+                report.add(&RULE, &holder, || {
+                    let problem = format!("the server will refuse {holder} with none of {}", members.join(", "));
+                    self.with_leftover(format!("{problem}: it"), &holder, Patch::remove)
+                });
             }
+            // The writer's own omission is no clash.
+            Clash::Nameless { .. } | Clash::Bare { .. } => {}
         }
     }
 
@@ -111,7 +132,11 @@ impl<'a> Scene<'_, 'a> {
     /// The two, with the leftover first if there is one. `None` if the server has let them stand together before.
     fn blame(&self, [first, second]: [Path<'a>; 2]) -> Option<(Path<'a>, Path<'a>, bool)> {
         match () {
-            () if self.is_stored && self.is_unchanged(&first) && self.is_unchanged(&second) => None,
+            () if self.is_stored
+                && [&first, &second].iter().all(|path| path.find(self.stored) == path.find(self.result.object)) =>
+            {
+                None
+            }
             () if self.is_left_over(&first) => Some((first, second, true)),
             () if self.is_left_over(&second) => Some((second, first, true)),
             () => Some((first, second, false)),
@@ -134,7 +159,7 @@ impl<'a> Scene<'_, 'a> {
                     "Delete the Service and create it again.".into(),
                 );
             }
-            self.with_leftover(problem, &blamed, |patch, stored| {
+            self.with_leftover(format!("{problem}: it"), &blamed, |patch, stored| {
                 let stored_holder = Path(stored.0.iter().copied().take(holder.0.len()).collect());
                 match () {
                     () if may_be_bare || other_steps.len() > 1 => patch.remove(stored),
@@ -157,7 +182,9 @@ impl<'a> Scene<'_, 'a> {
             let problem = format!("the server will refuse {blamed}, with the same {key} as {rival}");
             if is_left_over {
                 let successor = Some(other.clone()).filter(|other| parent(other) == parent(&blamed));
-                return self.with_leftover(problem, &blamed, |patch, stored| self.make_way(patch, stored, successor));
+                return self.with_leftover(format!("{problem}: it"), &blamed, |patch, stored| {
+                    self.make_way(patch, stored, successor)
+                });
             }
             let is_as_stated = |path| {
                 self.deployment.is_none()
@@ -174,6 +201,39 @@ impl<'a> Scene<'_, 'a> {
                 _ => (problem, format!("Give each its own {key}, or remove one.")),
             }
         });
+    }
+
+    /// The words for a value that is invalid only once it is merged. `problem` says why it is refused.
+    pub fn invalid_by_merge(&self, path: &Path<'a>, problem: String) -> (String, String) {
+        let holder = if path.find(self.result.object).is_map() { path.clone() } else { parent(path) };
+        let members =
+            || holder.find(self.result.object).members().iter().map(|member| holder.join(&[Step::Key(member.0)]));
+        let is_somebodys = |member: &Path<'a>| self.result.holders(self.stored, member).next().is_some();
+        let suspects = || [path.clone()].into_iter().chain(members()).filter(|suspect| self.is_left_over(suspect));
+        let remnant = || {
+            (1..=path.0.len())
+                .map(|length| Path(path.0.iter().copied().take(length).collect()))
+                .find(|outer| self.is_unstated(outer) && outer.find(self.result.object).is_set())
+        };
+        match (suspects().find(is_somebodys).or_else(|| suspects().next()), remnant()) {
+            // All that is left of something that the manifest no longer has.
+            (_, Some(remnant)) if self.result.find_in(self.stored, &remnant).is_some() => {
+                self.with_leftover(format!("{problem}; {remnant}"), &remnant, Patch::remove)
+            }
+            (Some(leftover), _) => self.with_leftover(format!("{problem}; {leftover}"), &leftover, |patch, stored| {
+                let successors = members().filter(|member| !self.is_unchanged(member));
+                successors.fold(patch.remove(stored), |patch, member| {
+                    match (self.as_stated(&member), member.0.last()) {
+                        (Some(value), Some(step)) => patch.set(&parent(stored).join(&[*step]), value),
+                        _ => patch,
+                    }
+                })
+            }),
+            (None, _) => (
+                format!("{problem}, once it is merged with what is stored"),
+                "Compare the manifest with the stored object.".into(),
+            ),
+        }
     }
 
     /// Puts the item that succeeds a leftover in its place, as some lists may not be empty.
@@ -204,10 +264,11 @@ impl<'a> Scene<'_, 'a> {
         }
     }
 
-    /// Adds where the leftover came from, and how to be rid of it. `clear` gets its path in the stored object.
+    /// Says where the leftover came from, and how to be rid of it. `lead` ends in a word for it, and `clear` gets its
+    /// path in the stored object.
     fn with_leftover<'s>(
         &'s self,
-        problem: String,
+        lead: String,
         leftover: &Path<'a>,
         clear: impl FnOnce(Patch<'s, 'a>, &Path<'a>) -> Patch<'s, 'a>,
     ) -> (String, String) {
@@ -221,7 +282,7 @@ impl<'a> Scene<'_, 'a> {
             }
             None => "as a default".into(),
         };
-        let problem = format!("{problem}: it is left over {origin}");
+        let problem = format!("{lead} is left over {origin}");
         let Some(Deployment { applier, .. }) = self.deployment else {
             return (problem, "Remove it in the same write, with a patch that sets it to null.".into());
         };
@@ -255,4 +316,11 @@ pub(crate) fn repeated_key(applier: Applier, repeat: &Repeat<'_>) -> (String, St
         "Keep one of the two, or put them next to each other."
     };
     (problem, remedy.into())
+}
+
+/// The words for a null in a custom resource. With `is_stated` it is the manifest's own.
+pub(crate) fn null(applier: Applier, path: &Path<'_>, is_stated: bool) -> (String, String) {
+    let cause = if is_stated { "does not drop its null" } else { "empties it, which leaves a null" };
+    let problem = format!("the server will refuse {path}: {} {cause}, and the CRD allows none", applier.title());
+    (problem, "Leave the field out of the manifest.".into())
 }

@@ -84,6 +84,11 @@ pub(crate) fn report_leftover<'a>(
                 report.add(&RULE, path, || (problem, remedy))
             }
         }
+        (Cause::Emptied, _) => report.add(&RULE, path, || {
+            let problem =
+                format!("{path} will be {kept}, where a fresh install has it {fresh}: {tool} drops what it empties");
+            (problem, "Deploy once more, or state what you mean without an empty value.".into())
+        }),
         (Cause::Drift, _) => report.note(&RULE, path, || {
             let problem = format!("{stays}: somebody changed it, and {tool} sends only what changed in the chart");
             (problem, with_patch("Set it yourself", patch().set(&stored, values[1])))
@@ -123,7 +128,7 @@ pub(crate) fn report_leftover<'a>(
                 *field,
                 ("core/v1.Container", "imagePullPolicy") | ("core/v1.ImageVolumeSource", "pullPolicy")
             );
-            if is_harmless || !result.shape.is_built_in() {
+            if is_harmless || !result.shape.is_built_in() && values[1].is_set() {
                 report.note(&RULE, path, words)
             } else {
                 report.add(&RULE, path, words)

@@ -4,7 +4,7 @@ use crate::server::shape::Shape;
 use crate::value::json::{Arena, Json};
 
 /// Stands for a value that the cluster chose.
-const ASSIGNED: &str = "(assigned by the cluster)";
+const ASSIGNED: &str = "assigned-by-the-cluster";
 const JOB_NAMES: [&str; 2] = ["job-name", "batch.kubernetes.io/job-name"];
 const JOB_UIDS: [&str; 2] = ["controller-uid", "batch.kubernetes.io/controller-uid"];
 const TOLERATED_BY_DEFAULT: [&str; 2] = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];

@@ -32,6 +32,8 @@ pub(crate) struct Forecast<'a> {
     pub is_two_way: bool,
     /// Repeats for which the tool's patch is refused.
     pub disordered: Vec<Repeat<'a>>,
+    /// Nulls in a custom resource for which a server-side apply is refused.
+    pub nulls: Vec<Path<'a>>,
     pub doubts: Vec<Doubt<'a>>,
     /// False where nothing tells what the last deployment set, so that anything may be left over or not.
     pub knows_leftovers: bool,
@@ -89,11 +91,13 @@ impl<'a> Forecast<'a> {
         };
 
         let merge = Merge { defaults, applier, shape: new.shape, stored, manifest, others: &history.others };
-        let (result, disordered) = merge.from(previous);
+        let (merged, disordered) = merge.from(previous);
+        let result = merge.settled(merged);
+        let nulls = if applier.is_server_side() { nulls(arena, new.shape, merged) } else { Vec::new() };
         let mut knows_leftovers = true;
         if let Some(at_most) = history.at_most {
-            let [least, most] =
-                [Json::Null, as_manifest(arena, at_most)].map(|previous| merge.from(as_sent(previous)).0);
+            let [least, most] = [Json::Null, as_manifest(arena, at_most)]
+                .map(|previous| merge.settled(merge.from(as_sent(previous)).0));
             let mut omitted = None;
             compare::changes(&mut Path::default(), new.shape, least, most, &mut |path, _, _| {
                 omitted.get_or_insert_with(|| path.clone());
@@ -110,6 +114,7 @@ impl<'a> Forecast<'a> {
             installed,
             is_two_way: merge.is_two_way(),
             disordered,
+            nulls,
             doubts,
             knows_leftovers,
             others: history.others,
@@ -135,6 +140,13 @@ impl<'a> Forecast<'a> {
 pub(crate) fn repeats<'a>(arena: &'a Arena, shape: Shape<'a>, manifest: Json<'a>) -> Vec<Repeat<'a>> {
     let mut found = Vec::new();
     server_side::repeats(arena, shape, &mut Path::default(), manifest, &mut found);
+    found
+}
+
+/// The nulls in a custom resource for which the server refuses a server-side apply.
+pub(crate) fn nulls<'a>(arena: &'a Arena, shape: Shape<'a>, object: Json<'a>) -> Vec<Path<'a>> {
+    let mut found = Vec::new();
+    server_side::nulls(arena, shape, &mut Path::default(), object, &mut found);
     found
 }
 
@@ -192,15 +204,21 @@ impl<'a> Merge<'_, 'a> {
                 patcher.apply(shape, Patch { previous, manifest, base: stored }, stored)
             }
         };
+        (merged, patcher.disordered)
+    }
+
+    /// A merged object after decoding, defaults, and what the server keeps of the stored one.
+    fn settled(&self, merged: Json<'a>) -> Json<'a> {
+        let Self { shape, stored, manifest, .. } = *self;
+        let arena = self.defaults.arena;
         let keeps_status = shape.is_built_in() && !manifest.get("status").is_set();
         let result = self
             .defaults
             .complete(shape, if keeps_status { arena.with(merged, "status", stored.get("status")) } else { merged });
-        let result = match shape.go_type() {
+        match shape.go_type() {
             "core/v1.Pod" => assumed::readmitted(arena, stored, result),
             "core/v1.Service" => service::settled(arena, stored, result),
             _ => result,
-        };
-        (result, patcher.disordered)
+        }
     }
 }

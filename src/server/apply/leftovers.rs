@@ -24,6 +24,8 @@ pub(crate) struct Leftover<'a> {
 pub(crate) enum Cause {
     /// The value is as the last deployment left it.
     Stays,
+    /// A server-side apply drops what it empties, so that it is absent or gets its default.
+    Emptied,
     /// Somebody else changed it, and a two-way patch does not change it back.
     Drift,
     /// A strategic patch confuses items that share `key`. With `is_edited`, somebody else has changed the list too.
@@ -63,7 +65,7 @@ fn is_idle(field: (&str, &str), value: Json<'_>) -> bool {
                 | "ipFamilyPolicy"
         ),
         ("apps/v1.DaemonSetUpdateStrategy" | "apps/v1.StatefulSetUpdateStrategy", "rollingUpdate")
-        | ("core/v1.PodSpec", "serviceAccount" | "tolerations")
+        | ("core/v1.PodSpec", "preemptionPolicy" | "priority" | "serviceAccount" | "tolerations")
         | ("core/v1.ServicePort", "nodePort") => true,
         _ => false,
     }
@@ -115,7 +117,14 @@ impl<'a> Search<'_, 'a> {
             self.add(field, Cause::Stays, values);
         } else if self.forecast.is_two_way && values.result == values.stored && values.fresh.is_set() {
             self.add(field, Cause::Drift, values);
+        } else if self.is_custom_apply() && !values.stored.is_set() && values.result.is_set() {
+            self.add(field, Cause::Emptied, values);
         }
+    }
+
+    /// A custom resource tells an empty list from none, and may have a default for either.
+    fn is_custom_apply(&self) -> bool {
+        self.forecast.applier.is_server_side() && !self.forecast.result.shape.is_built_in()
     }
 
     fn add(&mut self, field: (&'static str, &'a str), cause: Cause, values: Values<'a>) {
@@ -128,6 +137,13 @@ impl<'a> Search<'_, 'a> {
             merge_key.filter(|key| [values.fresh, values.installed].iter().any(|list| has_namesakes(*list, key)))
         {
             return self.namesakes(shape, field, key, values);
+        }
+        match values.result.read() {
+            Json::Null if self.is_custom_apply() && !shape.is_built_in() => {
+                return self.add(field, Cause::Emptied, values);
+            }
+            Json::List([]) => return self.difference(field, values),
+            _ => {}
         }
         let [fresh, installed, stored] = [values.fresh, values.installed, values.stored].map(|list| keys.index(list));
         for (index, result) in values.result.items().iter().copied().enumerate() {

@@ -22,6 +22,8 @@ pub(super) fn merged<'a>(arena: &'a Arena, shape: Shape<'a>, value: Versions<'a>
     let Versions { stored, previous, manifest } = value;
     match (previous, manifest) {
         (None, None) => return stored,
+        // An empty list that merges makes nobody its owner.
+        (Some(previous), None) if previous == Json::List(&[]) && Keys::of(arena, shape).is_some() => return stored,
         // Defaults under it go as well, since they have no owner to keep it.
         (Some(_), None) if others.is_empty() => return Json::Null,
         _ => {}
@@ -51,7 +53,12 @@ fn merged_members<'a>(arena: &'a Arena, shape: Shape<'a>, value: Versions<'a>, o
                 merged(arena, shape.member(key).unwrap_or_default(), member, &others)
             }
         };
-        let stays = member.manifest.is_some() || member.previous.is_none();
+        // What is emptied stays as a null, unless it is a list that the applier no longer owns.
+        let stays = match member.manifest.map(Json::read) {
+            Some(Json::List([])) => member.previous.is_none(),
+            Some(_) => true,
+            None => member.previous.is_none(),
+        };
         if result.is_set() || stays {
             members.push((key, result));
         }
@@ -222,5 +229,31 @@ pub(super) fn repeats<'a>(
             }
             repeats(arena, shape.items(), path, *item, found);
         });
+    }
+}
+
+/// Collects the nulls in a custom resource that its schema refuses. Every other way of writing it drops them first.
+pub(super) fn nulls<'a>(
+    arena: &'a Arena,
+    shape: Shape<'a>,
+    path: &mut Path<'a>,
+    value: Json<'a>,
+    found: &mut Vec<Path<'a>>,
+) {
+    for (key, value) in value.members() {
+        let is_checked = |member: &Shape<'_>| !member.is_built_in() && (!path.0.is_empty() || *key != "status");
+        let Some(member) = shape.member(key).filter(is_checked) else { continue };
+        let is_allowed = || {
+            member.value_type() == Type::Any
+                || member.keyword("nullable").is_true()
+                || member.default_value(arena).is_set()
+        };
+        path.within(Step::Key(key), |path| match value {
+            Json::Null if !is_allowed() => found.push(path.clone()),
+            _ => nulls(arena, member, path, *value, found),
+        });
+    }
+    for (index, item) in value.items().iter().enumerate() {
+        path.within(Step::Index(index), |path| nulls(arena, shape.items(), path, *item, found));
     }
 }

@@ -1,9 +1,12 @@
-//! Finds values of a built-in object that validation will not let stand together.
+//! Finds values that validation will not let stand together.
 
+mod clash;
+pub mod custom;
 mod table;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::clash::Clash;
 use self::table::{Constraint, Test};
 use crate::server::defaults::is_schema;
 use crate::server::shape::{ListType, Shape, Type};
@@ -14,19 +17,6 @@ use crate::value::path::{Path, Step};
 /// One object's further clashes tell nothing new, and blaming each takes a pass over its lists.
 const MOST: usize = 100;
 
-/// Why the server will refuse an object.
-pub(crate) enum Clash<'a> {
-    /// Two members of the struct at `holder`. Where one depends on the other, it is the first. With
-    /// `may_be_bare`, the struct is valid with neither.
-    Members { holder: Path<'a>, members: [Path<'a>; 2], may_be_bare: bool },
-    /// Two items that agree in `keys`, or one key in two maps.
-    Repeat { items: [Path<'a>; 2], keys: &'static [&'static str] },
-    /// An item without the `key` that it needs once it has company.
-    Nameless { item: Path<'a>, key: &'static str },
-    /// A struct that has none of the members of which it needs one.
-    Bare { holder: Path<'a>, members: &'static [&'static str] },
-}
-
 /// Where to look.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scope {
@@ -35,7 +25,7 @@ pub(crate) enum Scope {
     Merged,
 }
 
-/// The clashes in a decoded object. What is plainly the same in `stored` is passed over, unparsed.
+/// The clashes in a decoded object of a built-in kind. What is plainly the same in `stored` is passed over, unparsed.
 pub(crate) fn clashes<'a>(
     arena: &'a Arena,
     shape: Shape<'a>,
@@ -120,6 +110,7 @@ impl<'a> Search<'a> {
             Constraint::Unique(lists, _) if lists.iter().all(|list| value.get(list).is_plainly(stored.get(list))) => {}
             Constraint::Unique(maps, []) => self.shared_keys(value, maps),
             Constraint::Unique(lists, keys) => self.repeats(value, lists, keys),
+            Constraint::Apart(ref first, second) => self.overlaps(value, first, second),
             Constraint::Named(list, key) => {
                 let items = value.get(list).items();
                 let nameless = items.iter().enumerate().filter(|(_, item)| items.len() > 1 && !item.get(key).is_set());
@@ -145,6 +136,21 @@ impl<'a> Search<'a> {
         }
     }
 
+    fn overlaps(&mut self, value: Json<'a>, first: &'static (&str, &str), second: (&'static str, &str)) {
+        let members = |(list, key)| value.get(list).items().iter().map(move |item| item.get(key)).zip(0..);
+        let taken: FxHashMap<_, usize> = members(second).collect();
+        if taken.is_empty() {
+            return;
+        }
+        for (index, other) in
+            members(*first).filter_map(|(member, index)| Some((index, *taken.get(&member)?))).take(MOST)
+        {
+            let items = [(second.0, other), (first.0, index)]
+                .map(|(list, index)| self.path.join(&[Step::Key(list), Step::Index(index)]));
+            self.found.push(Clash::Repeat { items, keys: std::slice::from_ref(&first.1) });
+        }
+    }
+
     fn repeats(&mut self, value: Json<'a>, lists: &'static [&'static str], keys: &'static [&'static str]) {
         let count: usize = lists.iter().map(|list| value.get(list).items().len()).sum();
         if count < 2 || !budget::charge_each(count, 500) {
@@ -153,7 +159,7 @@ impl<'a> Search<'a> {
         let mut seen = FxHashMap::default();
         for list in lists {
             for (index, item) in value.get(list).items().iter().enumerate() {
-                if keys.iter().any(|key| item.get(key).is_zero()) || self.found.len() >= MOST {
+                if keys.first().is_some_and(|key| item.get(key).is_zero()) || self.found.len() >= MOST {
                     continue;
                 }
                 let place = [Step::Key(list), Step::Index(index)];

@@ -1,7 +1,7 @@
 //! The members that exclude one another, and the keys that must not repeat, by Go type. To compare it with a new
 //! Kubernetes release, search its validation for `Forbidden` and `Duplicate`.
 
-use self::Constraint::{Excludes, OneOf, OneSource, Unique};
+use self::Constraint::{Apart, Excludes, OneOf, OneSource, Unique};
 use self::Test::{Is, IsNot, Present, Switch};
 
 /// What validation demands of one struct.
@@ -12,8 +12,11 @@ pub(super) enum Constraint {
     OneSource(&'static [&'static str]),
     /// Not both. Each is a member, or keys joined by dots, and a test of its value.
     Excludes((&'static str, Test), (&'static str, Test)),
-    /// Among the items of these lists, no two agree in all of these members. For maps, no key is in two of them.
+    /// Among the items of these lists, no two that have the first of these members agree in all of them. For maps, no
+    /// key is in two of them.
     Unique(&'static [&'static str], &'static [&'static str]),
+    /// No item of one list has, in its member, what an item of the other has in its own. Each is a list and a member.
+    Apart((&'static str, &'static str), (&'static str, &'static str)),
     /// Where the list has several items, each has this member.
     Named(&'static str, &'static str),
 }
@@ -55,6 +58,9 @@ fn core(name: &str) -> &'static [Constraint] {
             Unique(&["volumeMounts"], &["mountPath"]),
             Unique(&["volumeDevices"], &["devicePath"]),
             Unique(&["volumeDevices"], NAME),
+            Unique(&["ports"], &["hostPort", "protocol", "hostIP"]),
+            Apart(("volumeMounts", "name"), ("volumeDevices", "name")),
+            Apart(("volumeMounts", "mountPath"), ("volumeDevices", "devicePath")),
             Unique(&["resizePolicy"], &["resourceName"]),
         ],
         "DownwardAPIVolumeFile" => &[OneOf(&["fieldRef", "resourceFieldRef"], true)],
@@ -80,6 +86,7 @@ fn core(name: &str) -> &'static [Constraint] {
             Excludes(("shareProcessNamespace", Switch(true)), ("hostPID", Switch(true))),
             Excludes(("hostPID", Switch(true)), ("hostUsers", Switch(false))),
             Excludes(("hostIPC", Switch(true)), ("hostUsers", Switch(false))),
+            Excludes(("hostNetwork", Switch(true)), ("hostUsers", Switch(false))),
             Excludes(("securityContext.windowsOptions", Present), ("os.name", Is(&["linux"]))),
             Excludes(("securityContext.appArmorProfile", Present), WINDOWS),
             Excludes(("securityContext.fsGroup", Present), WINDOWS),
@@ -215,6 +222,7 @@ mod tests {
                     Unique(lists, keys) => {
                         lists.iter().all(|list| exists(*shape, list) && keys.iter().all(|key| items_have(list, key)))
                     }
+                    Apart(first, second) => items_have(first.0, first.1) && items_have(second.0, second.1),
                     Constraint::Named(list, key) => items_have(list, key),
                 };
                 assert!(holds, "{go_type}");
