@@ -203,7 +203,7 @@ pub mod crd {
 
         /// What the server fills in where the value is absent.
         pub fn default_value(self) -> Json<'a> {
-            self.0.default_member()
+            self.0.get("default")
         }
 
         /// `value` as the server would hold it: pruned, without nulls that are not nullable, and with defaults.

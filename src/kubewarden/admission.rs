@@ -10,7 +10,7 @@ use crate::review::run;
 use crate::review::settings::Settings;
 use crate::review::settings_reader::SettingsError;
 use crate::server::write::{Operation, RequestError, Write};
-use crate::value::json::{self, Arena, Json, Plan};
+use crate::value::json::{self, Arena, Json};
 use crate::value::path::Path;
 use crate::value::{budget, text};
 
@@ -26,15 +26,15 @@ enum Unreadable {
     TooLarge,
     #[error("the request nests deeper than {} levels", json::MAX_DEPTH)]
     TooDeep,
-    #[error("the request holds a number or string that cannot be read")]
+    #[error("the request holds a value that cannot be read")]
     Value,
     #[error(transparent)]
     Request(#[from] RequestError),
 }
 
-fn parse<'a>(arena: &'a Arena, payload: &'a [u8]) -> Result<(&'a str, Json<'a>), String> {
+fn skim<'a>(arena: &'a Arena, payload: &'a [u8]) -> Result<(Json<'a>, usize), String> {
     let text = std::str::from_utf8(payload).map_err(|error| error.to_string())?;
-    Ok((text, arena.parse(text, Envelope::Payload).map_err(|error| error.to_string())?))
+    arena.skim(text).map(|skimmed| (skimmed.root, skimmed.depth)).map_err(|error| error.to_string())
 }
 
 /// Answers Kubewarden's `validate_settings`.
@@ -54,7 +54,7 @@ pub fn validate_settings(payload: &[u8]) -> Result<(), String> {
 /// Answers Kubewarden's `validate`, whose payload is `{request, settings}`.
 pub fn validate(payload: &[u8], host: &dyn Host) -> Response {
     let arena = Arena::default();
-    let (text, root) = match parse(&arena, payload) {
+    let (root, depth) = match skim(&arena, payload) {
         Ok(parsed) => parsed,
         Err(cause) => {
             return unchecked(&Write::from_request(Json::Null), &Settings::default(), Unreadable::NotJson(cause));
@@ -67,7 +67,7 @@ pub fn validate(payload: &[u8], host: &dyn Host) -> Response {
     };
     let checked = if payload.len() > MAX_BYTES {
         Err(Unreadable::TooLarge)
-    } else if json::is_too_deep(text) {
+    } else if depth > json::MAX_DEPTH {
         Err(Unreadable::TooDeep)
     } else {
         check(&arena, &write, &settings, host)
@@ -102,38 +102,8 @@ fn unchecked<'a>(write: &Write<'a>, settings: &Settings<'a>, cause: Unreadable) 
 fn with_bad_settings<'a>(write: &Write<'a>, written: Json<'a>, error: SettingsError) -> Response {
     let (settings, cause) = (Settings::default(), format!("the settings are invalid: {error}"));
     let mut report = run::unchecked(write, &settings, &cause, "Correct the policy's settings.", Detail::ADMISSION);
-    if write.operation == Operation::Update && !written.get("locks").is_zero() {
+    if write.operation == Operation::Update && !written.get("locks").items().is_empty() {
         locked_field::report_unchecked(&mut report, &Path::default(), &cause);
     }
     Response::new(write, report)
-}
-
-/// How far a payload is parsed up front: down to the members of `metadata`, `spec` and `status`.
-#[derive(Clone, Copy)]
-enum Envelope {
-    Payload,
-    Request,
-    Settings,
-    Objects,
-    Object,
-    Members,
-}
-
-impl Plan for Envelope {
-    fn member(self, key: &str) -> Option<Self> {
-        match (self, key) {
-            (Self::Payload, "request") => Some(Self::Request),
-            (Self::Payload, "settings") => Some(Self::Settings),
-            (Self::Settings, "crds") => Some(Self::Objects),
-            (Self::Request, "object" | "oldObject") => Some(Self::Object),
-            (Self::Request, "kind" | "resource") | (Self::Object, "metadata" | "spec" | "status") => {
-                Some(Self::Members)
-            }
-            _ => None,
-        }
-    }
-
-    fn item(self) -> Option<Self> {
-        matches!(self, Self::Objects).then_some(Self::Object)
-    }
 }

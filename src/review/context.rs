@@ -41,9 +41,9 @@ impl<'r, 'a> Review<'r, 'a> {
 
     /// The request's version of the CRD, with the schema of at least `parts`. `objects` are those that will be read
     /// against it. `None` if there is no CRD or the look-up failed, which is then reported once.
-    pub fn definition(&self, parts: Parts, objects: &[Json<'a>]) -> Option<Definition<'a>> {
+    pub fn definition(&self, parts: Parts, _: &[Json<'a>]) -> Option<Definition<'a>> {
         let mut lookup = self.lookup.try_borrow_mut().ok().filter(|_| self.is_custom)?;
-        lookup.get(self.arena, self.write, self.settings.crds, self.host, parts, objects)
+        lookup.get(self.arena, self.write, self.settings.crds, self.host, parts)
     }
 
     /// Why a look-up has failed, if one has.

@@ -2,7 +2,7 @@
 
 use crate::server::crd::{self, CrdError, Definition};
 use crate::server::write::Write;
-use crate::value::json::{Arena, Json, Plan};
+use crate::value::json::{Arena, Json, MAX_DEPTH};
 use crate::value::path::Path;
 use crate::value::text::shorten;
 use crate::value::time::Nanos;
@@ -99,14 +99,12 @@ impl<'a> Lookup<'a> {
         given: &[Json<'a>],
         host: &dyn Surroundings,
         parts: Parts,
-        objects: &[Json<'a>],
     ) -> Option<Definition<'a>> {
         match self.known {
             Some((have, definition)) if definition.is_none() || have.include(parts) => definition,
             _ => {
                 let parts = Parts(parts.0 | self.known.map_or(0, |known| known.0.0));
-                let guide = Guide { arena, at: At::Outside, values: arena.slice(objects) };
-                let crd = find(guide, write, given, host, parts);
+                let crd = find(arena, write, given, host, parts);
                 let found = crd.and_then(|crd| crd.map(|crd| version_in(crd, write, parts)).transpose());
                 let found = found.map_err(|error| self.error = Some(error)).unwrap_or_default();
                 self.known = Some((parts, found));
@@ -117,13 +115,12 @@ impl<'a> Lookup<'a> {
 }
 
 fn find<'a>(
-    guide: Guide<'a>,
+    arena: &'a Arena,
     write: &Write<'a>,
     given: &[Json<'a>],
     host: &dyn Surroundings,
     parts: Parts,
 ) -> Result<Option<Json<'a>>, LookupError> {
-    let arena = guide.arena;
     let defines_it = |crd: &&Json<'a>| {
         let names = crd.at("spec.names");
         crd.at("spec.group").text() == write.group
@@ -131,15 +128,18 @@ fn find<'a>(
                 || write.subresource != "scale" && names.get("kind").text() == write.kind)
     };
     if let Some(crd) = given.iter().rfind(defines_it) {
-        let versions = arena.read_by(crd.at("spec.versions"), guide).map_err(LookupError::unreadable)?;
-        return Ok(Some(arena.map([("spec", arena.with(crd.get("spec"), "versions", versions))])));
+        return Ok(Some(*crd));
     }
     let Some(answer) = host.crd(&format!("{}.{}", write.resource, write.group), parts)? else { return Ok(None) };
     if answer.len() > MAX_BYTES {
         return Err(LookupError::unusable("the CRD is larger than 8 MiB".into()));
     }
     let text = arena.text(std::str::from_utf8(&answer).map_err(LookupError::unreadable)?);
-    arena.parse(text, guide).map(Some).map_err(LookupError::unreadable)
+    let crd = arena.skim(text).map_err(LookupError::unreadable)?;
+    if crd.depth > MAX_DEPTH {
+        return Err(LookupError::unusable(format!("the CRD nests deeper than {MAX_DEPTH} levels")));
+    }
+    Ok(Some(crd.root))
 }
 
 fn version_in<'a>(crd: Json<'a>, write: &Write<'a>, parts: Parts) -> Result<Definition<'a>, LookupError> {
@@ -157,55 +157,4 @@ fn version_in<'a>(crd: Json<'a>, write: &Write<'a>, parts: Parts) -> Result<Defi
         crd::check_node(definition.shape(), &Path::of("openAPIV3Schema"))?;
     }
     Ok(definition)
-}
-
-/// Parses the parts of a CRD's schemas that some objects touch, in the one pass that skips the rest.
-#[derive(Clone, Copy)]
-struct Guide<'a> {
-    arena: &'a Arena,
-    at: At,
-    /// Samples of the values that the current schema describes. What they miss is parsed on demand.
-    values: &'a [Json<'a>],
-}
-
-#[derive(Clone, Copy)]
-enum At {
-    Outside,
-    Schema,
-    Properties,
-}
-
-impl<'a> Guide<'a> {
-    fn narrow(self, values: impl Iterator<Item = Json<'a>>) -> Option<Self> {
-        const SAMPLES: usize = 8;
-        // A scalar's schema is read only if a rule needs it.
-        let mut values = values.filter(|value| matches!(value.read(), Json::Map(_) | Json::List(_))).peekable();
-        values.peek()?;
-        let mut samples = [Json::Null; SAMPLES];
-        let count = samples.iter_mut().zip(values).map(|(sample, value)| *sample = value).count();
-        Some(Self { at: At::Schema, values: self.arena.slice(samples.get(..count).unwrap_or_default()), ..self })
-    }
-}
-
-impl Plan for Guide<'_> {
-    fn member(self, key: &str) -> Option<Self> {
-        let values = self.values.iter();
-        match (self.at, key) {
-            (At::Outside, "spec" | "versions" | "schema") => Some(self),
-            (At::Outside, "openAPIV3Schema") => {
-                Some(Self { at: At::Schema, ..self }).filter(|_| !self.values.is_empty())
-            }
-            (At::Schema, "properties") => Some(Self { at: At::Properties, ..self }),
-            (At::Schema, "items") => self.narrow(values.flat_map(|list| list.items()).copied()),
-            (At::Schema, "additionalProperties") => {
-                self.narrow(values.flat_map(|map| map.members()).map(|member| member.1))
-            }
-            (At::Properties, _) => self.narrow(values.filter_map(|map| map.member(key))),
-            _ => None,
-        }
-    }
-
-    fn item(self) -> Option<Self> {
-        matches!(self.at, At::Outside).then_some(self)
-    }
 }

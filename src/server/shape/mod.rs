@@ -235,7 +235,7 @@ impl<'a> Shape<'a> {
     pub fn default_value(self, arena: &'a Arena) -> Json<'a> {
         match self.own_field() {
             Some(field) if !field.details.default.is_empty() => arena.lazy(field.details.default),
-            _ => self.schema().default_member(),
+            _ => self.keyword("default"),
         }
     }
 

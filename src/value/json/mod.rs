@@ -1,5 +1,7 @@
 //! A borrowed JSON tree whose parts stay text until a rule looks inside them.
 
+mod index;
+mod level;
 mod read;
 
 use std::cell::Cell;
@@ -11,10 +13,11 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-pub use read::MAX_DEPTH;
-pub(crate) use read::{Plan, is_too_deep};
-
 use super::budget;
+use index::Extent;
+
+/// The deepest nesting that is read.
+pub const MAX_DEPTH: usize = 128;
 
 /// What the budget is charged: for looking at one value, for each that a loop may then pass over, and for each byte
 /// that is compared, hashed or searched.
@@ -59,18 +62,24 @@ pub enum Json<'a> {
 /// A key and its value.
 pub type Member<'a> = (&'a str, Json<'a>);
 
-/// Well-formed JSON text, and its tree once somebody has needed it.
+/// JSON text, and its tree once somebody has needed it.
 pub struct Unread<'a> {
     text: &'a str,
     arena: &'a Arena,
     tree: Cell<Option<Json<'a>>>,
-    default: Cell<Option<Json<'a>>>,
+    /// The objects and arrays inside an indexed one.
+    extents: Option<&'a [Extent]>,
 }
 
 impl Arena {
     /// Whether a part that was read late turned out to be unreadable. It then stood as `Null`.
     pub(crate) fn met_unreadable(&self) -> bool {
         self.unreadable.get()
+    }
+
+    #[inline(always)]
+    fn unread<'a>(&'a self, text: &'a str, extents: Option<&'a [Extent]>) -> Json<'a> {
+        Json::Unread(self.bump.alloc(Unread { text, arena: self, tree: Cell::new(None), extents }))
     }
 
     /// A copy of a string.
@@ -128,15 +137,17 @@ impl Arena {
 }
 
 impl<'a> Unread<'a> {
-    fn tree(&self) -> Json<'a> {
-        let tree = self.tree.get().unwrap_or_else(|| {
-            self.arena.read(self.text).unwrap_or_else(|_| {
-                self.arena.unreadable.set(true);
-                Json::Null
-            })
-        });
-        self.tree.set(Some(tree));
-        tree
+    #[inline(never)]
+    fn parse(&self) -> Json<'a> {
+        let tree = match self.extents {
+            Some(extents) => level::read(self, extents),
+            None => self.arena.read(self.text).ok(),
+        };
+        if tree.is_none() && !budget::is_spent() {
+            self.arena.unreadable.set(true);
+        }
+        self.tree.set(Some(tree.unwrap_or_default()).filter(|_| !budget::is_spent()));
+        tree.unwrap_or_default()
     }
 }
 
@@ -151,7 +162,7 @@ impl<'a> Json<'a> {
     #[inline]
     pub fn read(self) -> Self {
         match self {
-            Self::Unread(unread) => unread.tree(),
+            Self::Unread(unread) => unread.tree.get().unwrap_or_else(|| unread.parse()),
             other => other,
         }
     }
@@ -162,16 +173,6 @@ impl<'a> Json<'a> {
             Self::Unread(unread) => Some(unread.text),
             _ => None,
         }
-    }
-
-    /// The member `default`, without building the rest of an unparsed value. Schemas are asked this again and again.
-    pub(crate) fn default_member(self) -> Self {
-        let Self::Unread(unread) = self else { return self.get("default") };
-        let find =
-            || self.may_mention("\"default\"").then(|| unread.arena.parse(unread.text, read::OneLevel).ok()).flatten();
-        let default = unread.default.get().unwrap_or_else(|| find().unwrap_or_default().get("default"));
-        unread.default.set(Some(default));
-        default
     }
 
     /// False only if `word` is in no key or string. It parses nothing.

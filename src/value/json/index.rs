@@ -1,0 +1,129 @@
+//! Finds where each object and array of a text ends, 64 bytes at a time, so that skipping one costs nothing.
+//!
+//! It checks only that strings end and brackets balance. The rest of a part is checked if somebody reads it.
+
+/// One object or array. They are listed in the order in which they begin.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    /// With its brackets.
+    pub bytes: u32,
+    /// How many of the following extents lie inside it.
+    pub nested: u32,
+}
+
+pub(super) struct Index {
+    pub extents: Vec<Extent>,
+    /// The deepest nesting.
+    pub depth: usize,
+}
+
+const BLOCK: usize = 64;
+pub(super) const LANE: usize = 16;
+
+/// `None` if a string or a bracket is left open.
+pub(super) fn index(text: &[u8]) -> Option<Index> {
+    u32::try_from(text.len()).ok()?;
+    let (blocks, rest) = text.as_chunks::<BLOCK>();
+    let mut last = [b' '; BLOCK];
+    last.get_mut(..rest.len())?.copy_from_slice(rest);
+    let mut strings = Strings::default();
+    let mut extents: Vec<Extent> = Vec::with_capacity(text.len() / 32);
+    let (mut innermost, mut depth, mut deepest, mut offset) = (u32::MAX, 0, 0, 0);
+    for block in blocks.iter().chain([&last]) {
+        let mut brackets = places(block, lane::brackets) & !strings.within(block);
+        while brackets != 0 {
+            let at = brackets.trailing_zeros();
+            brackets &= brackets - 1;
+            // While it is open, an extent holds its start and the extent around it.
+            if block.get(at as usize % BLOCK)? | 0x20 == b'{' {
+                extents.push(Extent { bytes: offset + at, nested: innermost });
+                innermost = extents.len() as u32 - 1;
+                depth += 1;
+                deepest = deepest.max(depth);
+            } else {
+                let nested = (extents.len() as u32).wrapping_sub(innermost).wrapping_sub(1);
+                let open = extents.get_mut(innermost as usize)?;
+                innermost = open.nested;
+                *open = Extent { bytes: offset + at + 1 - open.bytes, nested };
+                depth -= 1;
+            }
+        }
+        offset = offset.wrapping_add(BLOCK as u32);
+    }
+    (depth == 0 && strings.open == 0).then_some(Index { extents, depth: deepest })
+}
+
+/// What one block hands on to the next.
+#[derive(Default)]
+struct Strings {
+    /// All ones inside a string.
+    open: u64,
+    /// One after a backslash that ends a block.
+    escape: u64,
+}
+
+impl Strings {
+    /// A bit for each byte of the block that is inside a string.
+    #[inline(always)]
+    fn within(&mut self, block: &[u8; BLOCK]) -> u64 {
+        let mut escaped = std::mem::take(&mut self.escape);
+        let mut backslashes = places(block, lane::backslashes) & !escaped;
+        while backslashes != 0 {
+            let first = backslashes & backslashes.wrapping_neg();
+            escaped |= first << 1;
+            self.escape = first >> 63;
+            backslashes &= !(first | first << 1);
+        }
+        // Each quote flips all the bits after it.
+        let quotes = places(block, lane::quotes) & !escaped;
+        let within = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, shift| bits ^ bits << shift) ^ self.open;
+        self.open = (within as i64 >> 63) as u64;
+        within
+    }
+}
+
+#[inline(always)]
+fn places(block: &[u8; BLOCK], in_lane: impl Fn(&[u8; LANE]) -> u16) -> u64 {
+    let lanes = block.as_chunks::<LANE>().0.iter().zip([0, 16, 32, 48]);
+    lanes.fold(0, |bits, (lane, shift)| bits | u64::from(in_lane(lane)) << shift)
+}
+
+/// A bit for each of 16 bytes that is of some sort. `[` and `{` differ only in the bit 0x20, as do `]` and `}`.
+pub(super) mod lane {
+    use super::LANE;
+
+    #[inline(always)]
+    pub fn quotes(lane: &[u8; LANE]) -> u16 {
+        either(lane, 0, [b'"'; 2])
+    }
+
+    #[inline(always)]
+    pub fn backslashes(lane: &[u8; LANE]) -> u16 {
+        either(lane, 0, [b'\\'; 2])
+    }
+
+    #[inline(always)]
+    pub fn brackets(lane: &[u8; LANE]) -> u16 {
+        either(lane, 0x20, *b"{}")
+    }
+
+    #[inline(always)]
+    pub fn quotes_and_backslashes(lane: &[u8; LANE]) -> u16 {
+        either(lane, 0, *b"\"\\")
+    }
+
+    #[cfg(target_arch = "wasm32")]
+    #[inline(always)]
+    fn either(lane: &[u8; LANE], ignored_bits: u8, [a, b]: [u8; 2]) -> u16 {
+        use std::arch::wasm32::{u8x16, u8x16_bitmask, u8x16_eq, u8x16_splat, v128_or};
+        let [b0, b1, b2, b3, b4, b5, b6, b7, b8, b9, b10, b11, b12, b13, b14, b15] = *lane;
+        let bytes = u8x16(b0, b1, b2, b3, b4, b5, b6, b7, b8, b9, b10, b11, b12, b13, b14, b15);
+        let bytes = v128_or(bytes, u8x16_splat(ignored_bits));
+        u8x16_bitmask(v128_or(u8x16_eq(bytes, u8x16_splat(a)), u8x16_eq(bytes, u8x16_splat(b))))
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
+    fn either(lane: &[u8; LANE], ignored_bits: u8, [a, b]: [u8; 2]) -> u16 {
+        lane.iter().rfold(0, |bits, byte| bits << 1 | u16::from(byte | ignored_bits == a || byte | ignored_bits == b))
+    }
+}

@@ -1,0 +1,163 @@
+//! Reads one level of an indexed text. What lies deeper, and any scalar that needs decoding, stays text.
+
+use super::index::{Extent, LANE, index, lane};
+use super::{Arena, Json, Unread, budget};
+
+const UNITS_PER_VALUE: usize = 300;
+
+/// An indexed text.
+pub struct Skimmed<'a> {
+    /// Its value, of which nothing is parsed yet.
+    pub root: Json<'a>,
+    /// How deep it nests. Whoever recurses into it must check that first.
+    pub depth: usize,
+}
+
+impl Arena {
+    /// Indexes a text, so that each object or array is parsed only once somebody looks inside it.
+    pub fn skim<'a>(&'a self, text: &'a str) -> serde_json::Result<Skimmed<'a>> {
+        let indexed = index(text.as_bytes()).and_then(|index| {
+            budget::charge(4 * text.len() + 100 * index.extents.len());
+            let mut level = Level { arena: self, text, at: 0, extents: self.bump.alloc_slice_copy(&index.extents) };
+            let root = level.value().filter(|root| root.is_map() && level.peek().is_none())?;
+            Some(Skimmed { root, depth: index.depth })
+        });
+        // The parser says what is wrong with it, or reads what is no object.
+        indexed.map_or_else(|| self.read(text).map(|root| Skimmed { root, depth: 0 }), Ok)
+    }
+
+    /// Well-formed text without space around it, to be parsed once somebody looks inside.
+    pub(crate) fn lazy<'a>(&'a self, text: &'a str) -> Json<'a> {
+        match text.as_bytes() {
+            b"null" => Json::Null,
+            b"true" => Json::Bool(true),
+            b"false" => Json::Bool(false),
+            [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => Json::Text(text.get(1..=inner.len()).unwrap_or_default()),
+            digits @ [_, ..] if digits.len() < 19 && digits.iter().all(u8::is_ascii_digit) => {
+                Json::Int(digits.iter().fold(0, |number, digit| 10 * number + i64::from(digit - b'0')))
+            }
+            _ => self.unread(text, None),
+        }
+    }
+}
+
+/// The tree of an object or array whose nested ones are `extents`; `None` if it is malformed.
+pub(super) fn read<'a>(unread: &Unread<'a>, extents: &'a [Extent]) -> Option<Json<'a>> {
+    let mut level = Level { arena: unread.arena, text: unread.text, at: 1, extents };
+    if unread.text.starts_with('[') {
+        return level.sequence(b']', Level::value).map(Json::List);
+    }
+    let members = level.sequence(b'}', |level| {
+        let key = level.key()?;
+        level.expect(b':')?;
+        Some((key, level.value()?))
+    })?;
+    let is_sorted = members.is_sorted_by(|a, b| a.0.bytes().lt(b.0.bytes()));
+    Some(if is_sorted { Json::Map(members) } else { unread.arena.map(members.iter().copied()) })
+}
+
+struct Level<'a> {
+    arena: &'a Arena,
+    text: &'a str,
+    at: usize,
+    /// Those that have not been passed yet.
+    extents: &'a [Extent],
+}
+
+impl<'a> Level<'a> {
+    /// The next byte that is no space.
+    #[inline(always)]
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            let byte = *self.text.as_bytes().get(self.at)?;
+            if byte > b' ' || !byte.is_ascii_whitespace() {
+                return Some(byte);
+            }
+            self.at += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn expect(&mut self, byte: u8) -> Option<()> {
+        (self.peek()? == byte).then(|| self.at += 1)
+    }
+
+    #[inline(always)]
+    fn take(&mut self, bytes: usize) -> Option<&'a str> {
+        let start = self.at;
+        self.at += bytes;
+        self.text.get(start..self.at)
+    }
+
+    fn sequence<T: Copy>(&mut self, end: u8, element: impl Fn(&mut Self) -> Option<T>) -> Option<&'a [T]> {
+        if self.expect(end).is_some() {
+            return Some(&[]);
+        }
+        let mut elements = Vec::with_capacity(16);
+        loop {
+            let start = (self.at, self.extents.len());
+            elements.push(element(self)?);
+            // What is nested was skipped, not read.
+            let bytes = if self.extents.len() == start.1 { self.at - start.0 } else { 0 };
+            if !budget::charge(UNITS_PER_VALUE + 12 * bytes) {
+                return Some(&[]);
+            }
+            if self.expect(b',').is_none() {
+                return self.expect(end).map(|()| &*self.arena.bump.alloc_slice_copy(&elements));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn key(&mut self) -> Option<&'a str> {
+        (self.peek()? == b'"').then_some(())?;
+        match self.string()? {
+            Json::Text(key) => Some(key),
+            escaped => escaped.as_text(),
+        }
+    }
+
+    #[inline(always)]
+    fn value(&mut self) -> Option<Json<'a>> {
+        match self.peek()? {
+            b'"' => self.string(),
+            b'{' | b'[' => {
+                let (extent, rest) = self.extents.split_first()?;
+                let (nested, after) = rest.split_at_checked(extent.nested as usize)?;
+                self.extents = after;
+                Some(self.arena.unread(self.take(extent.bytes as usize)?, Some(nested)))
+            }
+            _ => {
+                let rest = self.text.as_bytes().get(self.at..)?;
+                let bytes = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count();
+                self.take(bytes).filter(|text| !text.is_empty()).map(|text| self.arena.lazy(text))
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn string(&mut self) -> Option<Json<'a>> {
+        let (bytes, start) = (self.text.as_bytes(), self.at);
+        let (mut end, mut is_plain) = (start + 1, true);
+        loop {
+            if let Some(ahead) = bytes.get(end..)?.first_chunk::<LANE>() {
+                let found = lane::quotes_and_backslashes(ahead);
+                end += found.trailing_zeros() as usize;
+                if found == 0 {
+                    continue;
+                }
+            }
+            match bytes.get(end)? {
+                b'"' => break,
+                b'\\' => (end, is_plain) = (end + 2, false),
+                _ => end += 1,
+            }
+        }
+        self.at = end + 1;
+        Some(if is_plain {
+            Json::Text(self.text.get(start + 1..end)?)
+        } else {
+            self.arena.unread(self.text.get(start..=end)?, None)
+        })
+    }
+}
