@@ -1,6 +1,6 @@
 //! `locked-field`.
 
-use crate::support::{Case, cases};
+use crate::support::{Case, SPEC_SCHEMA, cases, widget_crd};
 
 const SET: &str = "metadata: {labels: {tenant: a}}, spec: {replicas: 3, size: 1Gi, zones: [a, b], template: {spec: {containers: [{name: x, image: '1'}, {name: z, image: '2'}]}}}";
 const WIDGET: &str = "spec: {size: 2, ports: [{id: a, number: 1}, {id: b, number: 2}]}, status: {phase: Up}";
@@ -64,4 +64,76 @@ fn a_lock_denies_under_every_preset() {
         case.settings["preset"] = preset.into();
         assert_eq!((case.run().accepted, case.run().code), (false, Some(403)), "{preset}");
     }
+}
+
+fn widget(old: &str, new: &str, mode: &str, path: &str) -> Case {
+    let case = Case::update("example.com/Widget", &format!("spec: {{value: {old}}}"), &format!("/spec/value: {new}"));
+    lock(case, mode, path).edit("/object/metadata/resourceVersion: '07'")
+}
+
+fn finalizers(new: &str) -> Case {
+    let case = Case::update("apps/StatefulSet", "metadata: {finalizers: [x/keep, x/other]}", &format!("/metadata/finalizers: {new}"));
+    lock(case, "fixed", r#"metadata.finalizers["x/keep"]"#)
+}
+
+fn scale_to_zero(old: &str, mode: &str) -> Case {
+    lock(Case::update("example.com/Widget/scale", old, "/spec: {}"), mode, "spec.size")
+}
+
+fn autoscaler(version: &str, subresource: &str, edits: &str, path: &str) -> Case {
+    let case = Case::update(&format!("autoscaling/HorizontalPodAutoscaler/{subresource}"), "spec: {maxReplicas: 2}", edits);
+    case.edit(&format!("/kind/version: {version}")).settings(&format!("locks: [{{paths: ['{path}']}}]"))
+}
+
+fn binding(metadata: &str, lock: &str) -> Case {
+    let case = Case::create("/Binding/binding", &format!("metadata: {metadata}, target: {{name: node}}"));
+    case.settings(&format!("kubernetesVersion: '1.34', locks: [{{match: {{kinds: [Pod]}}, {lock}}}]"))
+}
+
+const METRICS: &str = "/metadata/annotations/autoscaling.alpha.kubernetes.io~1metrics: x";
+
+cases! { "locked-field":
+    a_version_is_a_number: set("fixed", "spec.replicas", "/spec/replicas: 1, /metadata/resourceVersion: '007'") => ["/spec/replicas"];
+    a_version_that_is_no_number_is_no_conflict: set("fixed", "spec.replicas", "/spec/replicas: 1, /metadata/resourceVersion: '+6'") => ["/spec/replicas"];
+    a_stale_copy_gets_its_conflict: set("fixed", "spec.replicas", "/spec/replicas: 1, /metadata/resourceVersion: '06'") => [];
+    a_finalizer_by_name: finalizers("[x/other]") => ["/metadata/finalizers"];
+    the_last_finalizer_by_name: finalizers("null") => ["/metadata/finalizers"];
+    another_finalizer_is_free: finalizers("[x/new, x/keep]") => [];
+    a_container_by_name: set("fixed", r#"spec.template.spec.containers["z"].image"#, "/spec/template/spec/containers: [{name: z, image: '3'}]")
+        => ["/spec/template/spec/containers/0/image"];
+    an_empty_member_is_a_choice: widget("{gold: {}}", "{basic: {}}", "fixed", "spec.value") => ["/spec/value/basic", "/spec/value/gold"];
+    an_empty_member_cannot_be_taken_back: widget("{gold: {}}", "{}", "grow-only", "spec.value") => ["/spec/value/gold"];
+    a_custom_text_is_no_quantity: widget("{limits: {a: '1.10'}}", "{limits: {a: '1.1'}}", "fixed", "spec.value") => ["/spec/value/limits/a"];
+    a_map_replaced_by_a_list: widget("{a: {x: 1}}", "[1]", "fixed", "spec.value[*].x") => ["/spec/value/a/x"];
+    tiny_numbers_are_not_rounded: widget("9e-10", "1e-12", "grow-only", "spec.value") => ["/spec/value"];
+    nor_are_tiny_texts: widget("'-1e-12'", "'-0.9n'", "grow-only", "spec.value") => ["/spec/value"];
+    huge_numbers_may_grow: widget("1e200", "1.5e200", "grow-only", "spec.value") => [];
+    scaling_from_unset_to_zero: scale_to_zero("spec: {replicas: -2147483648}", "fixed") => ["/spec/size"];
+    that_sets_it_once: scale_to_zero("spec: {replicas: -2147483648}", "once-set") => [];
+    a_validating_policy_cannot_tell_it_from_zero: scale_to_zero("spec: {}", "fixed").crd(without_required_size()) => ["/spec/size"];
+    a_mutating_one_can: scale_to_zero("metadata: {managedFields: [{manager: a}]}", "fixed") => [];
+    metrics_through_the_old_field: autoscaler("v1", "", "/spec/targetCPUUtilizationPercentage: 9", "spec.metrics") => ["/spec/targetCPUUtilizationPercentage"];
+    metrics_through_an_annotation: autoscaler("v1", "", METRICS, "spec") => ["/metadata/annotations/autoscaling.alpha.kubernetes.io~1metrics"];
+    status_stores_no_metrics: autoscaler("v1", "status", METRICS, "spec") => [];
+    behavior_is_not_metrics: autoscaler("v1", "", METRICS, "spec.behavior") => [];
+    the_old_field_through_metrics: autoscaler("v2", "", "/spec/metrics: [{type: Pods}]", "spec.targetCPUUtilizationPercentage") => ["/spec/metrics"];
+    an_annotation_through_a_binding: binding("{annotations: {a: b, c: d}}", "paths: [metadata.annotations.a], mode: once-set") => ["/metadata/annotations/a"];
+    a_plain_binding_is_free: binding("{labels: {a: b}}", "paths: [metadata, spec]") => [];
+    a_lock_on_the_node_stops_a_binding: binding("{}", "paths: [spec.nodeName]") => ["/spec/nodeName"];
+    a_lock_by_name: Case::update("apps/StatefulSet", SET, "/spec/replicas: 1").settings("locks: [{match: {names: ['a*']}, paths: [spec]}]") => ["/spec/replicas"];
+    another_name_is_free: Case::update("apps/StatefulSet", SET, "/spec/replicas: 1").settings("locks: [{match: {names: [b]}, paths: [spec]}]") => [];
+    a_key_as_it_is_printed: set("fixed", r#"metadata.annotations["a\"b"]"#, r#"'/metadata/annotations/a"b': c"#) => ["/metadata/annotations/a\"b"];
+}
+
+fn without_required_size() -> serde_json::Value {
+    let mut crd = widget_crd();
+    crd.pointer_mut(SPEC_SCHEMA).unwrap()["required"] = serde_json::json!([]);
+    crd
+}
+
+#[test]
+fn a_required_count_of_zero_is_set() {
+    let mut crd = widget_crd();
+    crd.pointer_mut(SPEC_SCHEMA).unwrap()["required"] = serde_json::json!(["size"]);
+    assert_eq!(scale_to_zero("spec: {}", "fixed").crd(crd).findings(), [""; 0]);
 }

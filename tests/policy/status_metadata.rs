@@ -70,3 +70,34 @@ fn a_conditional_write_is_repaired_only_on_request() {
         "a"
     );
 }
+
+#[test]
+fn any_spelling_of_zero_is_unconditional() {
+    assert!(node("/metadata/labels/theirs: b, /metadata/resourceVersion: '00'").repaired().is_some());
+}
+
+#[test]
+fn what_the_server_would_refuse_beside_the_stored_values_gives_way() {
+    let large = "x".repeat(150 << 10);
+    let rows = [
+        ("ownerReferences", json!([{"uid": "u", "controller": true}]), json!([{"uid": "v", "controller": true}, {"uid": "w"}]),
+            json!([{"uid": "u", "controller": true}, {"uid": "w"}])),
+        ("finalizers", json!(["orphan"]), json!(["foregroundDeletion", "x/c"]), json!(["orphan", "x/c"])),
+        ("annotations", json!({"a": large}), json!({"b": large, "c": "small"}), json!({"a": large, "c": "small"})),
+    ];
+    for (section, stored, sent, expected) in rows {
+        let mut case = unconditional("/metadata/labels/theirs: b");
+        case.request["oldObject"]["metadata"][section] = stored;
+        case.request["object"]["metadata"][section] = sent;
+        assert!(case.repaired().unwrap()["metadata"][section] == expected, "{section}");
+        assert!(case.run().warnings.iter().any(|warning| warning.contains("would refuse")), "{section}");
+    }
+}
+
+#[test]
+fn an_object_that_would_grow_too_large_is_not_repaired() {
+    let mut case = unconditional("/metadata/labels/theirs: b");
+    case.request["object"]["status"] = json!({"phase": "x".repeat(1_450 << 10)});
+    assert_eq!(case.findings(), ["status-overwrites-metadata /metadata/labels/theirs warn"]);
+    assert!(case.repaired().is_none());
+}

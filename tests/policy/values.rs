@@ -1,0 +1,72 @@
+//! Reading JSON lazily, and fitting words into a line.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+use write_guard_policy::internal::value::abridge;
+use write_guard_policy::internal::value::json::{Arena, Json};
+
+use crate::support::Case;
+
+/// Strings full of what the index looks for, of lengths that put it on every edge of a block.
+fn tricky_json() -> impl Strategy<Value = Value> {
+    let text = || r#"[a\\"{}\[\]é\n]{0,70}"#;
+    let leaves = prop_oneof![text().prop_map(Value::from), any::<i64>().prop_map(Value::from), Just(json!(null)), Just(json!(0.5))];
+    leaves.prop_recursive(4, 24, 4, move |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
+            prop::collection::vec((text(), inner), 0..4).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+fn depth(value: Json<'_>) -> usize {
+    let parts = value.items().iter().copied().chain(value.members().iter().map(|member| member.1));
+    usize::from(value.is_list() || value.is_map()) + parts.map(depth).max().unwrap_or(0)
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn skimming_gives_what_parsing_does(value in tricky_json(), is_pretty in any::<bool>()) {
+        let (arena, value) = (Arena::default(), json!({"a": value}));
+        let text = if is_pretty { format!(" {value:#}\n") } else { value.to_string() };
+        let (skimmed, parsed) = (arena.skim(&text).unwrap(), arena.read(&text).unwrap());
+        prop_assert!(skimmed.root == parsed);
+        prop_assert_eq!(skimmed.depth, depth(parsed));
+    }
+
+    #[test]
+    fn a_text_cut_short_is_an_error(value in tricky_json(), end in any::<prop::sample::Index>()) {
+        let text = json!({"a": value}).to_string();
+        let text = &text[..text.floor_char_boundary(end.index(text.len()))];
+        prop_assert!(Arena::default().skim(text).is_err());
+    }
+
+    #[test]
+    fn a_long_warning_keeps_the_fields_name_and_whole_words(steps in prop::collection::vec("[a-z]{1,40}", 0..12), name in "[a-z]{3,60}") {
+        let path = format!("/spec/{}{name}", steps.iter().map(|step| format!("{step}/")).collect::<String>());
+        let case = Case::update("apps/StatefulSet", "", &format!("{path}: a long value that will not fit"))
+            .settings(&format!("locks: [{{paths: [spec], message: '{}'}}]", "Ask the storage team first ".repeat(8)));
+        let warning = case.run().warnings.remove(0);
+        let known = r#"locked-field: StatefulSet a: a lock forbids changing (unset -> "a long value that will not fit"). Ask the storage team first ..."#;
+        let is_whole = |word: &str| known.split(' ').any(|known| known == word) || word.ends_with(&format!(".{name}"));
+        prop_assert!(warning.contains(&format!(".{name} ")) && warning.split(' ').all(is_whole), "{}", warning);
+    }
+}
+
+#[test]
+fn a_path_loses_its_outer_steps_first() {
+    let clause = r#"it will refuse spec.template.containers[0].labels["a.b/c"] ("x y" -> "z")"#;
+    assert_eq!(abridge::clause(clause, 65), r#"it will refuse ...containers[0].labels["a.b/c"] ("x y" -> "z")"#);
+    assert_eq!(abridge::clause(clause, 45), r#"it will refuse ...[0].labels["a.b/c"] ..."#);
+    assert_eq!(abridge::sentences("Keep it, or delete it. Then wait.", 25), "Keep it, or delete it.");
+    assert_eq!(abridge::sentences("Keep it, or delete it. Then wait.", 15), "Keep it.");
+}
+
+#[test]
+fn a_secrets_type_is_shown() {
+    let warning = Case::update("/Secret", "type: Opaque", "/type: kubernetes.io/tls").run().warnings.remove(0);
+    assert!(warning.contains(r#"("Opaque" -> "kubernetes.io/tls")"#), "{warning}");
+}
