@@ -220,8 +220,78 @@ pub mod crd {
 /// The built-in kinds.
 #[deprecated(note = "it serves the command, and gains nothing new")]
 pub mod builtin {
-    pub use crate::server::kinds::{Kind, defaults, find, is_builtin_group, is_cluster_scoped, kinds};
+    pub use crate::server::kinds::{Kind, find, is_builtin_group, is_cluster_scoped, kinds};
     pub use crate::server::versions::Versions;
+
+    /// Defaults, on `serde_json`'s tree.
+    pub mod defaults {
+        use serde_json::Value;
+
+        use super::Kind;
+        use crate::server::defaults::{Defaults, is_schema};
+        use crate::server::shape::{self, Shape};
+        use crate::value::glob;
+        use crate::value::json::Arena;
+        use crate::value::pattern::{Pattern, Token};
+
+        impl Kind {
+            fn shape<'a>(&self, api_version: &str) -> Shape<'a> {
+                let mut versions = shape::versions_of(self.group, self.name);
+                let named = versions.clone().find(|resource| api_version.ends_with(resource.version));
+                named.or(versions.next_back()).map(|resource| resource.shape()).unwrap_or_default()
+            }
+
+            /// Adds the server's defaults.
+            pub fn fill_defaults(&self, object: &mut Value) {
+                let arena = Arena::default();
+                let sent = arena.copy(object);
+                *object = Defaults::new(&arena).filled(self.shape(sent.get("apiVersion").text()), sent).to_value();
+            }
+
+            /// Every path that has a default whatever else the object holds, with that default as JSON.
+            pub fn default_values(&self) -> Vec<(String, &'static str)> {
+                let (mut found, mut pending) = (Vec::new(), vec![(String::new(), self.shape(""))]);
+                while let Some((parent, owner)) = pending.pop() {
+                    for (name, field) in owner.fields().filter(|(_, field)| !is_schema(*field)) {
+                        let path = format!("{parent}{name}");
+                        pending.extend([(format!("{path}."), field), (format!("{path}[*]."), field.items())]);
+                        found.extend(field.default_text().map(|text| (path, text)));
+                    }
+                }
+                found
+            }
+        }
+
+        /// Adds to `place` what it lacks of `defaults`, at any depth.
+        pub fn fill(place: &mut Value, defaults: Value) {
+            match (place, defaults) {
+                (Value::Object(members), Value::Object(defaults)) => {
+                    defaults.into_iter().for_each(|(key, value)| fill(members.entry(key).or_insert(Value::Null), value));
+                }
+                (place @ Value::Null, defaults) => *place = defaults,
+                _ => {}
+            }
+        }
+
+        /// Visits each object at a pattern.
+        pub fn each_at(value: &mut Value, pattern: &str, visit: &mut dyn FnMut(&mut Value)) {
+            each_match(value, &Pattern::known(pattern).0, visit);
+        }
+
+        fn each_match(value: &mut Value, tokens: &[Token<'_>], visit: &mut dyn FnMut(&mut Value)) {
+            match (tokens.split_first(), value) {
+                (None, value @ Value::Object(_)) => visit(value),
+                (Some((Token::Key(pattern), rest)), Value::Object(members)) => {
+                    let matching = members.iter_mut().filter(|member| glob::matches(pattern, member.0));
+                    matching.for_each(|member| each_match(member.1, rest, visit));
+                }
+                (Some((Token::Any, rest)), Value::Array(items)) => {
+                    items.iter_mut().for_each(|item| each_match(item, rest, visit));
+                }
+                _ => {}
+            }
+        }
+    }
 
     /// Built-in fields by their bare names, which cannot tell namesakes apart: each answer is that of most of them.
     pub mod types {
@@ -300,7 +370,7 @@ pub mod builtin {
 
         /// Whether an apply merges this list of scalars.
         pub fn is_set(name: &str) -> bool {
-            mostly(name, |field| field.holds == Type::List, |field| field.is_set)
+            named(name).any(|field| field.is_set) && named(name).all(|field| field.is_set || field.holds != Type::List)
         }
 
         /// The members that identify the items of the list `name`; none if it has no merge key.

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 
+use crate::server::defaults::Defaults;
 use crate::review::context::Review;
 use crate::review::findings::Report;
 use crate::review::lookup::Parts;
@@ -127,7 +128,7 @@ fn wrong_endpoint<'a>(
     let (write, arena) = (review.write, review.arena);
     let (old, new) = (part.find(write.old), part.find(write.new));
     let root = review.definition(Parts::NONE, &[]).map_or_else(|| write.shape(), |definition| definition.shape());
-    let defaults = LazyCell::new(|| Defaults::of(arena, kind, root));
+    let defaults = LazyCell::new(|| Filling::of(arena, root));
     let set_by_server = LazyCell::new(|| (kind.sets_itself)(write));
     let is_default = |path: &Path<'a>, value| defaults.at(arena, path).account_for(arena, value);
     if is_default(&part, new) {
@@ -171,16 +172,15 @@ fn remedy<'a>(review: &Review<'_, 'a>, kind: &Kind, path: &Path<'a>) -> String {
 
 /// What defaulting puts at one place: by its shape, or as part of a default further out.
 #[derive(Clone, Copy)]
-struct Defaults<'a> {
+struct Filling<'a> {
     shape: Shape<'a>,
     inherited: Json<'a>,
 }
 
-impl<'a> Defaults<'a> {
-    fn of(arena: &'a Arena, kind: &Kind, root: Shape<'a>) -> Self {
-        let mut filled = serde_json::json!({});
-        kind.fill_defaults(&mut filled);
-        Self { shape: root, inherited: arena.copy(&filled) }
+impl<'a> Filling<'a> {
+    fn of(arena: &'a Arena, root: Shape<'a>) -> Self {
+        let inherited = if root.is_built_in() { Defaults::new(arena).filled(root, Json::Map(&[])) } else { Json::Null };
+        Self { shape: root, inherited }
     }
 
     fn member(self, arena: &'a Arena, key: &str) -> Self {

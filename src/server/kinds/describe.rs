@@ -134,12 +134,4 @@ impl Kind {
         let unstored = self.all_unstored().map(|(base, field)| joined(base, field.path));
         fields.chain(endpoints).map(String::from).chain(unstored).collect()
     }
-
-    /// Every path at which defaults are filled in, with those defaults as JSON.
-    pub fn default_values(&self) -> Vec<(String, &'static str)> {
-        let in_pod =
-            self.pod_spec.into_iter().flat_map(|at| table::POD_SPEC_DEFAULTS.iter().map(move |entry| (at, entry)));
-        let all = self.defaults.iter().map(|entry| ("", entry)).chain(in_pod);
-        all.map(|(base, entry)| (joined(base, entry.at), entry.values)).collect()
-    }
 }

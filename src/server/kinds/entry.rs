@@ -30,9 +30,8 @@ pub struct Kind {
     pub(super) unstored: &'static [Unstored],
     /// Those of its pod spec, by their paths from there.
     pub(super) unstored_in_pod: &'static [Unstored],
-    /// Where it holds a pod spec, whose defaults and gated fields it then shares.
+    /// Where it holds a pod spec, whose gated fields it then shares.
     pub pod_spec: Option<&'static str>,
-    pub(super) defaults: &'static [Defaults],
     /// The paths at which the server would put what this write has there by itself.
     pub(crate) sets_itself: fn(&Write<'_>) -> Vec<&'static str>,
 }
@@ -132,14 +131,6 @@ pub(crate) enum Cause {
     Always(&'static str),
     /// Like `Always`, but before admission, so that only a manifest shows it.
     OnArrival(&'static str),
-}
-
-/// What the server fills in, as JSON, in each object at a path.
-pub(super) struct Defaults {
-    pub at: &'static str,
-    /// Only where the object has this `type`.
-    pub for_type: Option<&'static str>,
-    pub values: &'static str,
 }
 
 fn is_under(path: &str, prefix: &str) -> bool {

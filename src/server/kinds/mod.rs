@@ -1,6 +1,5 @@
 //! What the API server does with each built-in kind, beyond what its shape tells. The facts are in `table/`.
 
-pub mod defaults;
 mod describe;
 mod entry;
 mod table;

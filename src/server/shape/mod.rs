@@ -233,10 +233,12 @@ impl<'a> Shape<'a> {
 
     /// What the server fills in where the value is absent, whatever else the object holds; else `Null`.
     pub fn default_value(self, arena: &'a Arena) -> Json<'a> {
-        match self.own_field() {
-            Some(field) if !field.details.default.is_empty() => arena.lazy(field.details.default),
-            _ => self.keyword("default"),
-        }
+        self.default_text().map_or_else(|| self.keyword("default"), |text| arena.lazy(text))
+    }
+
+    /// A built-in field's default, as JSON.
+    pub(crate) fn default_text(self) -> Option<&'static str> {
+        Some(self.own_field()?.details.default).filter(|text| !text.is_empty())
     }
 
     /// Whether an apply replaces this object as a whole. For a list, see [`Self::list_type`].

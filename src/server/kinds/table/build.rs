@@ -1,6 +1,6 @@
 //! Shorthands for writing the table's entries.
 
-use crate::server::kinds::entry::{Cause, Defaults, Endpoint, Field, Kind, Transition, Unstored, Values, When};
+use crate::server::kinds::entry::{Cause, Endpoint, Field, Kind, Transition, Unstored, Values, When};
 use crate::server::kinds::transitions::{FIXED, FREE};
 use crate::server::versions::Versions;
 use crate::server::write::Write;
@@ -31,7 +31,6 @@ pub(super) const fn kind(group: &'static str, name: &'static str) -> Kind {
         unstored: &[],
         unstored_in_pod: &[],
         pod_spec: None,
-        defaults: &[],
         sets_itself: |_| Vec::new(),
     }
 }
@@ -110,10 +109,4 @@ impl Unstored {
     }
 }
 
-pub(super) const fn defaults(at: &'static str, values: &'static str) -> Defaults {
-    Defaults { at, for_type: None, values }
-}
 
-pub(super) const fn defaults_for_type(at: &'static str, for_type: &'static str, values: &'static str) -> Defaults {
-    Defaults { at, for_type: Some(for_type), values }
-}

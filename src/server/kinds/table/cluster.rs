@@ -1,6 +1,6 @@
 //! Nodes, certificates and the API server's own configuration.
 
-use super::build::{STATUS_STORES_METADATA, defaults, endpoint, field, fixed, gated, kind, unstored, with_status};
+use super::build::{STATUS_STORES_METADATA, endpoint, field, fixed, gated, kind, unstored, with_status};
 use crate::server::kinds::entry::{Cause, Endpoint, Field, Kind, Selection, Site, Unstored};
 use crate::server::kinds::transitions::{SET_ONCE, is_true, rule};
 use crate::server::write::Write;
@@ -35,7 +35,6 @@ pub(super) const KINDS: &[Kind] = &[
         endpoints: STATUS_STORES_METADATA,
         fields: DEFINITION,
         remedy: "Keep the stored value, or define a new resource; deleting a CRD deletes all its objects.",
-        defaults: &[defaults("", r#"{"spec":{"conversion":{"strategy":"None"}}}"#)],
         sets_itself: |write| {
             let storage =
                 write.new.at("spec.versions").items().iter().filter(|version| version.get("storage").is_true());
@@ -95,12 +94,10 @@ pub(super) const KINDS: &[Kind] = &[
         ..with_status("storagemigration.k8s.io", "StorageVersionMigration")
     },
     Kind {
-        defaults: &[defaults("", r#"{"spec":{"matchingPrecedence":1000}}"#)],
         ..with_status("flowcontrol.apiserver.k8s.io", "FlowSchema")
     },
     with_status("flowcontrol.apiserver.k8s.io", "PriorityLevelConfiguration"),
     Kind {
-        defaults: &[defaults("", r#"{"spec":{"failurePolicy":"Fail"}}"#)],
         ..with_status("admissionregistration.k8s.io", "ValidatingAdmissionPolicy")
     },
     Kind {

@@ -1,6 +1,6 @@
 //! Configuration, access and records inside a namespace.
 
-use super::build::{STATUS_STORES_METADATA, defaults, endpoint, field, fixed, gated, kind, unstored};
+use super::build::{STATUS_STORES_METADATA, endpoint, field, fixed, gated, kind, unstored};
 use crate::server::kinds::entry::{Cause, Endpoint, Field, Kind, Unstored, When};
 use crate::server::kinds::transitions::SAME_ITEMS;
 
@@ -11,7 +11,6 @@ const fn binding(name: &'static str) -> Kind {
     Kind {
         fields: const { &[fixed("roleRef")] },
         remedy: "Keep the stored role, or replace the binding: kubectl auth reconcile does that.",
-        defaults: const { &[defaults("roleRef", r#"{"apiGroup":"rbac.authorization.k8s.io"}"#)] },
         ..kind("rbac.authorization.k8s.io", name)
     }
 }
@@ -34,7 +33,6 @@ pub(super) const KINDS: &[Kind] = &[
     Kind {
         fields: &[fixed("type"), fixed("data").only(SEALED), fixed("immutable").only(SEALED)],
         remedy: NEW_NAME,
-        defaults: &[defaults("", r#"{"type":"Opaque"}"#)],
         ..kind("", "Secret")
     },
     Kind {
@@ -48,7 +46,6 @@ pub(super) const KINDS: &[Kind] = &[
             Cause::OnArrival("the server sets it to the name"),
         )
         .values("unless it is the name", |write, label| label != write.new.at("metadata.name"))],
-        defaults: &[defaults("", r#"{"status":{"phase":"Active"}}"#)],
         ..kind("", "Namespace")
     },
     Kind {

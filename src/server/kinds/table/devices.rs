@@ -1,7 +1,7 @@
 //! Dynamic resource allocation.
 
-use super::build::{defaults, field, fixed, gated, kind, with_status};
-use crate::server::kinds::entry::{Defaults, Kind, Unstored};
+use super::build::{field, fixed, gated, kind, with_status};
+use crate::server::kinds::entry::{Kind, Unstored};
 use crate::server::kinds::transitions::{NEVER_REPLACED, NO_NEW_ITEMS};
 
 pub(super) const KINDS: &[Kind] = &[
@@ -29,10 +29,6 @@ pub(super) const KINDS: &[Kind] = &[
             device_binding("status.allocation.allocationTimestamp"),
             gated("status.allocation.devices.results[*].skipNodeOperations", "DRAOptionalNodeOperations", 37),
         ],
-        defaults: &[
-            device_count("spec.devices.requests[*].exactly"),
-            device_count("spec.devices.requests[*].firstAvailable[*]"),
-        ],
         ..with_status("resource.k8s.io", "ResourceClaim")
     },
     Kind {
@@ -45,10 +41,6 @@ pub(super) const KINDS: &[Kind] = &[
             gated("spec.spec.devices.requests[*].firstAvailable[*].tolerations", "DRADeviceTaints", 35),
             gated("spec.spec.devices.requests[*].exactly.derivedAttributes", "DRADerivedAttributes", 37),
             gated("spec.spec.devices.requests[*].firstAvailable[*].derivedAttributes", "DRADerivedAttributes", 37),
-        ],
-        defaults: &[
-            device_count("spec.spec.devices.requests[*].exactly"),
-            device_count("spec.spec.devices.requests[*].firstAvailable[*]"),
         ],
         ..kind("resource.k8s.io", "ResourceClaimTemplate")
     },
@@ -91,6 +83,3 @@ const fn device_binding(path: &'static str) -> Unstored {
     gated(path, "DRADeviceBindingConditions", 35)
 }
 
-const fn device_count(at: &'static str) -> Defaults {
-    defaults(at, r#"{"allocationMode":"ExactCount","count":1}"#)
-}

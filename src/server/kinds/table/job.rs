@@ -1,6 +1,6 @@
 //! Jobs and CronJobs.
 
-use super::build::{STATUS_STORES_METADATA, defaults, field, fixed, free, gated, kind};
+use super::build::{STATUS_STORES_METADATA, field, fixed, free, gated, kind};
 use crate::server::kinds::entry::{Field, Kind, Site, When};
 use crate::server::kinds::transitions::{NEVER_DECREASES, NEVER_REPLACED, SET_ONCE, is_true, rule};
 use crate::server::write::Write;
@@ -14,14 +14,6 @@ pub(super) const KINDS: &[Kind] = &[
         remedy: "Keep the stored value, or run a new Job: rename it, or delete this one first.",
         unstored_in_pod: super::pod_spec::UNSTORED,
         pod_spec: Some("spec.template.spec"),
-        defaults: &[
-            defaults(
-                "",
-                r#"{"spec":{"parallelism":1,"completions":1,"backoffLimit":6,"completionMode":"NonIndexed","suspend":false,
-                "manualSelector":false,"podReplacementPolicy":"TerminatingOrFailed","template":{"spec":{}}}}"#,
-            ),
-            defaults("spec.podFailurePolicy.rules[*].onPodConditions[*]", r#"{"status":"True"}"#),
-        ],
         ..kind("batch", "Job")
     },
     Kind {
@@ -29,11 +21,6 @@ pub(super) const KINDS: &[Kind] = &[
         unstored_in_pod: super::pod_spec::UNSTORED,
         unstored: &[gated("spec.jobTemplate.spec.scheduling", "WorkloadWithJob", 37)],
         pod_spec: Some("spec.jobTemplate.spec.template.spec"),
-        defaults: &[defaults(
-            "",
-            r#"{"spec":{"concurrencyPolicy":"Allow","suspend":false,"successfulJobsHistoryLimit":3,
-                "failedJobsHistoryLimit":1,"jobTemplate":{"spec":{"template":{"spec":{}}}}}}"#,
-        )],
         ..kind("batch", "CronJob")
     },
 ];

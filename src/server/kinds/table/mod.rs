@@ -1,6 +1,5 @@
 //! The facts, for default feature gates. To compare a kind with a new Kubernetes release, read its
-//! `Validate*Update` functions (`fields`), its strategies' `PrepareFor*` (`endpoints`, `unstored`) and its
-//! `SetDefaults_*` (`defaults`).
+//! `Validate*Update` functions (`fields`) and its strategies' `PrepareFor*` (`endpoints`, `unstored`).
 
 mod build;
 mod cluster;
@@ -18,7 +17,7 @@ use super::entry::{Endpoint, Field, Kind};
 use super::transitions::{NEVER_REPLACED, NO_NEW_ITEMS, rule};
 use build::{MAIN, endpoint, field, kind};
 
-pub(super) use pod_spec::{DEFAULTS as POD_SPEC_DEFAULTS, UNSTORED as POD_SPEC_UNSTORED};
+pub(super) use pod_spec::UNSTORED as POD_SPEC_UNSTORED;
 
 /// Every kind that refuses a transition or discards a value.
 pub fn kinds() -> impl Iterator<Item = &'static Kind> {

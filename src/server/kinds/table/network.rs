@@ -1,7 +1,7 @@
 //! Services and the rest of networking.
 
 use super::build::{
-    MAIN, SPEC_AND_METADATA, STATUS_STORES_METADATA, defaults, defaults_for_type, endpoint, field, fixed, gated, kind,
+    MAIN, SPEC_AND_METADATA, STATUS_STORES_METADATA, endpoint, field, fixed, gated, kind,
     unstored,
 };
 use crate::server::kinds::entry::{Cause, Endpoint, Kind, When};
@@ -22,8 +22,6 @@ const NOT_HEADLESS: When = When {
     text: "unless the Service is headless or an ExternalName",
     holds: |write| (HAS_ADDRESS.holds)(write) && both(write, |spec| spec.get("clusterIP").text() != "None"),
 };
-const IN_CLUSTER: &str = r#"{"internalTrafficPolicy":"Cluster"}"#;
-const EXPOSED: &str = r#"{"internalTrafficPolicy":"Cluster","externalTrafficPolicy":"Cluster"}"#;
 
 pub(super) const KINDS: &[Kind] = &[
     Kind {
@@ -52,14 +50,6 @@ pub(super) const KINDS: &[Kind] = &[
                 .when("unless sessionAffinity is ClientIP", |write| {
                     write.new.at("spec.sessionAffinity").text() != "ClientIP"
                 }),
-        ],
-        defaults: &[
-            defaults("", r#"{"spec":{"type":"ClusterIP","sessionAffinity":"None"}}"#),
-            defaults("spec.ports[*]", r#"{"protocol":"TCP"}"#),
-            defaults_for_type("spec", "ClusterIP", IN_CLUSTER),
-            defaults_for_type("spec", "NodePort", EXPOSED),
-            defaults_for_type("spec", "LoadBalancer", EXPOSED),
-            defaults_for_type("spec", "LoadBalancer", r#"{"allocateLoadBalancerNodePorts":true}"#),
         ],
         ..kind("", "Service")
     },

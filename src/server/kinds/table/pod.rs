@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::build::{MAIN, defaults, endpoint, field, fixed, free, gated, kind, unstored};
+use super::build::{MAIN, endpoint, field, fixed, free, gated, kind, unstored};
 use crate::server::kinds::entry::{Cause, Endpoint, Field, Kind, Remedy, Site, Transition, Unstored, When};
 use crate::server::kinds::transitions::{NEVER_REPLACED, NO_NEW_ITEMS, further_rule, rule};
 use crate::server::versions::Versions;
@@ -64,7 +64,6 @@ pub(super) const KINDS: &[Kind] = &[Kind {
     ],
     unstored_in_pod: super::pod_spec::UNSTORED,
     pod_spec: Some("spec"),
-    defaults: &[defaults("", r#"{"spec":{"enableServiceLinks":true}}"#)],
     sets_itself: |write| {
         let initial = [("status.phase", "Pending"), ("status.qosClass", qos_class(write.new.get("spec")))];
         let is_sent =

@@ -1,7 +1,7 @@
 //! What holds for a pod spec wherever it stands. `*ontainers` is all three lists of containers.
 
-use super::build::{defaults, gated, unstored};
-use crate::server::kinds::entry::{Cause, Defaults, Unstored};
+use super::build::{gated, unstored};
+use crate::server::kinds::entry::{Cause, Unstored};
 use crate::server::write::Write;
 use crate::value::json::Json;
 
@@ -42,43 +42,7 @@ pub(in crate::server::kinds) const UNSTORED: &[Unstored] = &[
         .values("if serviceAccountName differs", is_overruled),
 ];
 
-const PROBE: &str = r#"{"timeoutSeconds":1,"periodSeconds":10,"successThreshold":1,"failureThreshold":3}"#;
-const HTTP_GET: &str = r#"{"path":"/","scheme":"HTTP"}"#;
-const FIELD_REF: &str = r#"{"apiVersion":"v1"}"#;
-const RESOURCE_FIELD_REF: &str = r#"{"divisor":"0"}"#;
-const FILE_MODE: &str = r#"{"defaultMode":420}"#;
 
-pub(in crate::server::kinds) const DEFAULTS: &[Defaults] = &[
-    defaults(
-        "",
-        r#"{"dnsPolicy":"ClusterFirst","restartPolicy":"Always","schedulerName":"default-scheduler",
-            "securityContext":{},"terminationGracePeriodSeconds":30}"#,
-    ),
-    defaults("*ontainers[*]", r#"{"terminationMessagePath":"/dev/termination-log","terminationMessagePolicy":"File"}"#),
-    defaults("*ontainers[*].ports[*]", r#"{"protocol":"TCP"}"#),
-    defaults("*ontainers[*].env[*].valueFrom.fieldRef", FIELD_REF),
-    defaults("*ontainers[*].env[*].valueFrom.resourceFieldRef", RESOURCE_FIELD_REF),
-    defaults("*ontainers[*].env[*].valueFrom.fileKeyRef", r#"{"optional":false}"#),
-    defaults("*ontainers[*].*Probe", PROBE),
-    defaults("*ontainers[*].*Probe.httpGet", HTTP_GET),
-    defaults("*ontainers[*].*Probe.grpc", r#"{"service":""}"#),
-    defaults("*ontainers[*].lifecycle.p*.httpGet", HTTP_GET),
-    defaults("volumes[*].configMap", FILE_MODE),
-    defaults("volumes[*].secret", FILE_MODE),
-    defaults("volumes[*].downwardAPI", FILE_MODE),
-    defaults("volumes[*].downwardAPI.items[*].fieldRef", FIELD_REF),
-    defaults("volumes[*].downwardAPI.items[*].resourceFieldRef", RESOURCE_FIELD_REF),
-    defaults("volumes[*].projected", FILE_MODE),
-    defaults("volumes[*].projected.sources[*].downwardAPI.items[*].fieldRef", FIELD_REF),
-    defaults("volumes[*].projected.sources[*].downwardAPI.items[*].resourceFieldRef", RESOURCE_FIELD_REF),
-    defaults("volumes[*].projected.sources[*].serviceAccountToken", r#"{"expirationSeconds":3600}"#),
-    defaults("volumes[*].ephemeral.volumeClaimTemplate.spec", super::storage::CLAIM_SPEC_DEFAULTS),
-    defaults("volumes[*].hostPath", super::storage::HOST_PATH_DEFAULTS),
-    defaults("volumes[*].iscsi", super::storage::ISCSI_DEFAULTS),
-    defaults("volumes[*].rbd", super::storage::RBD_DEFAULTS),
-    defaults("volumes[*].azureDisk", super::storage::AZURE_DISK_DEFAULTS),
-    defaults("volumes[*].scaleIO", super::storage::SCALE_IO_DEFAULTS),
-];
 
 fn is_overruled<'a>(write: &Write<'a>, alias: Json<'a>) -> bool {
     let specs = ["spec", "template.spec", "spec.template.spec", "spec.jobTemplate.spec.template.spec"];

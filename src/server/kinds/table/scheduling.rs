@@ -1,13 +1,12 @@
 //! Priorities, groups of pods, and evictions.
 
-use super::build::{defaults, field, fixed, free, gated, kind, with_status};
+use super::build::{field, fixed, free, gated, kind, with_status};
 use crate::server::kinds::entry::Kind;
 use crate::server::kinds::transitions::SET_ONCE;
 
 pub(super) const KINDS: &[Kind] = &[
     Kind {
         fields: &[fixed("value"), fixed("preemptionPolicy")],
-        defaults: &[defaults("", r#"{"preemptionPolicy":"PreemptLowerPriority"}"#)],
         ..kind("scheduling.k8s.io", "PriorityClass")
     },
     Kind {

@@ -1,19 +1,12 @@
 //! Volumes, claims and their drivers.
 
-use super::build::{STATUS_STORES_METADATA, defaults, field, fixed, free, gated, kind, unstored, with_status};
+use super::build::{STATUS_STORES_METADATA, field, fixed, free, gated, kind, unstored, with_status};
 use crate::server::kinds::entry::{Cause, Field, Kind, Remedy, Site, Unstored, When};
 use crate::server::kinds::transitions::{NEVER_REMOVED, SET_ONCE, rule};
 use crate::server::write::Write;
 use crate::value::json::Json;
 use crate::value::quantity::Quantity;
 
-pub(super) const CLAIM_SPEC_DEFAULTS: &str = r#"{"volumeMode":"Filesystem"}"#;
-pub(super) const HOST_PATH_DEFAULTS: &str = r#"{"type":""}"#;
-pub(super) const ISCSI_DEFAULTS: &str = r#"{"iscsiInterface":"default"}"#;
-pub(super) const RBD_DEFAULTS: &str = r#"{"pool":"rbd","user":"admin","keyring":"/etc/ceph/keyring"}"#;
-pub(super) const AZURE_DISK_DEFAULTS: &str =
-    r#"{"cachingMode":"ReadWrite","fsType":"ext4","readOnly":false,"kind":"Shared"}"#;
-pub(super) const SCALE_IO_DEFAULTS: &str = r#"{"storageMode":"ThinProvisioned","fsType":"xfs"}"#;
 
 const ATTRIBUTES_CLASS: Unstored = gated("spec.volumeAttributesClassName", "VolumeAttributesClass", 33);
 const NEW_CLASS: &str = "Keep the stored value, or create a class under a new name.";
@@ -44,7 +37,6 @@ pub(super) const KINDS: &[Kind] = &[
                 },
             ),
         ],
-        defaults: &[defaults("", r#"{"spec":{},"status":{"phase":"Pending"}}"#), defaults("spec", CLAIM_SPEC_DEFAULTS)],
         ..kind("", "PersistentVolumeClaim")
     },
     Kind {
@@ -58,23 +50,11 @@ pub(super) const KINDS: &[Kind] = &[
             text: "Keep it, or set the reclaim policy to Retain, delete the claim and the volume, and create both again.",
         }],
         unstored: &[ATTRIBUTES_CLASS],
-        defaults: &[
-            defaults(
-                "",
-                r#"{"spec":{"persistentVolumeReclaimPolicy":"Retain","volumeMode":"Filesystem"},"status":{"phase":"Pending"}}"#,
-            ),
-            defaults("spec.hostPath", HOST_PATH_DEFAULTS),
-            defaults("spec.iscsi", ISCSI_DEFAULTS),
-            defaults("spec.rbd", RBD_DEFAULTS),
-            defaults("spec.azureDisk", AZURE_DISK_DEFAULTS),
-            defaults("spec.scaleIO", SCALE_IO_DEFAULTS),
-        ],
         ..kind("", "PersistentVolume")
     },
     Kind {
         fields: &[fixed("provisioner"), fixed("parameters"), fixed("reclaimPolicy"), fixed("volumeBindingMode")],
         remedy: "Keep the stored value, or delete the class and create it again; existing volumes stay as they are.",
-        defaults: &[defaults("", r#"{"reclaimPolicy":"Delete","volumeBindingMode":"Immediate"}"#)],
         ..kind("storage.k8s.io", "StorageClass")
     },
     Kind {
@@ -88,11 +68,6 @@ pub(super) const KINDS: &[Kind] = &[
             gated("spec.nodeAllocatableUpdatePeriodSeconds", "MutableCSINodeAllocatableCount", 34),
             gated("spec.preventPodSchedulingIfMissing", "VolumeLimitScaling", 36),
         ],
-        defaults: &[defaults(
-            "",
-            r#"{"spec":{"attachRequired":true,"podInfoOnMount":false,"storageCapacity":false,"requiresRepublish":false,
-                "seLinuxMount":false,"fsGroupPolicy":"ReadWriteOnceWithFSType","volumeLifecycleModes":["Persistent"]}}"#,
-        )],
         ..kind("storage.k8s.io", "CSIDriver")
     },
     Kind {

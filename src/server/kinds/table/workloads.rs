@@ -1,6 +1,6 @@
 //! Workloads other than Jobs, and the objects that steer them.
 
-use super::build::{MAIN, STATUS_STORES_METADATA, defaults, defaults_for_type, endpoint, field, fixed, gated, kind};
+use super::build::{MAIN, STATUS_STORES_METADATA, endpoint, field, fixed, gated, kind};
 use crate::server::compare;
 use crate::server::kinds::entry::{Field, Kind, Remedy, Unstored};
 use crate::server::kinds::transitions::NEVER_DECREASES;
@@ -35,24 +35,11 @@ pub(super) const KINDS: &[Kind] = &[
         fields: &[fixed("spec.selector"), COLLISION_COUNT],
         remedy: "Keep the stored value, or create a Deployment under a new name and then delete this one.",
         unstored: TERMINATING_REPLICAS,
-        defaults: &[
-            defaults(
-                "",
-                r#"{"spec":{"replicas":1,"revisionHistoryLimit":10,"progressDeadlineSeconds":600,
-                    "strategy":{"type":"RollingUpdate"},"template":{"spec":{}}}}"#,
-            ),
-            defaults_for_type(
-                "spec.strategy",
-                "RollingUpdate",
-                r#"{"rollingUpdate":{"maxSurge":"25%","maxUnavailable":"25%"}}"#,
-            ),
-        ],
         ..workload("apps", "Deployment", Some("deployments"))
     },
     Kind {
         fields: &[fixed("spec.selector")],
         unstored: TERMINATING_REPLICAS,
-        defaults: &[defaults("", r#"{"spec":{"replicas":1,"template":{"spec":{}}}}"#)],
         ..workload("apps", "ReplicaSet", Some("replicasets"))
     },
     Kind {
@@ -75,39 +62,13 @@ pub(super) const KINDS: &[Kind] = &[
             versions: Versions::until(36).without(Versions::range(35, 35)),
             ..gated("spec.updateStrategy.rollingUpdate.maxUnavailable", "MaxUnavailableStatefulSet", 36)
         }],
-        defaults: &[
-            defaults(
-                "",
-                r#"{"spec":{"replicas":1,"revisionHistoryLimit":10,"podManagementPolicy":"OrderedReady",
-                    "persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Retain","whenScaled":"Retain"},
-                    "updateStrategy":{"type":"RollingUpdate"},"template":{"spec":{}}}}"#,
-            ),
-            defaults_for_type("spec.updateStrategy", "RollingUpdate", r#"{"rollingUpdate":{"partition":0}}"#),
-            defaults(
-                "spec.volumeClaimTemplates[*]",
-                r#"{"apiVersion":"v1","kind":"PersistentVolumeClaim","status":{"phase":"Pending"}}"#,
-            ),
-            defaults("spec.volumeClaimTemplates[*].spec", super::storage::CLAIM_SPEC_DEFAULTS),
-        ],
         ..workload("apps", "StatefulSet", Some("statefulsets"))
     },
     Kind {
         fields: &[fixed("spec.selector"), COLLISION_COUNT],
-        defaults: &[
-            defaults(
-                "",
-                r#"{"spec":{"revisionHistoryLimit":10,"updateStrategy":{"type":"RollingUpdate"},"template":{"spec":{}}}}"#,
-            ),
-            defaults_for_type(
-                "spec.updateStrategy",
-                "RollingUpdate",
-                r#"{"rollingUpdate":{"maxSurge":0,"maxUnavailable":1}}"#,
-            ),
-        ],
         ..workload("apps", "DaemonSet", None)
     },
     Kind {
-        defaults: &[defaults("", r#"{"spec":{"replicas":1}}"#)],
         ..workload("", "ReplicationController", Some("replicationcontrollers"))
     },
     Kind {
@@ -119,11 +80,6 @@ pub(super) const KINDS: &[Kind] = &[
     Kind {
         endpoints: STATUS_STORES_METADATA,
         unstored: &[gated("spec.behavior.scale*.tolerance", "HPAConfigurableTolerance", 34)],
-        defaults: &[defaults(
-            "",
-            r#"{"spec":{"minReplicas":1,"targetCPUUtilizationPercentage":80,"metrics":[{"type":"Resource",
-                "resource":{"name":"cpu","target":{"type":"Utilization","averageUtilization":80}}}]}}"#,
-        )],
         ..kind("autoscaling", "HorizontalPodAutoscaler")
     },
     Kind { endpoints: STATUS_STORES_METADATA, observes_generation: true, ..kind("policy", "PodDisruptionBudget") },
