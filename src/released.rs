@@ -266,7 +266,9 @@ pub mod builtin {
         pub fn fill(place: &mut Value, defaults: Value) {
             match (place, defaults) {
                 (Value::Object(members), Value::Object(defaults)) => {
-                    defaults.into_iter().for_each(|(key, value)| fill(members.entry(key).or_insert(Value::Null), value));
+                    defaults
+                        .into_iter()
+                        .for_each(|(key, value)| fill(members.entry(key).or_insert(Value::Null), value));
                 }
                 (place @ Value::Null, defaults) => *place = defaults,
                 _ => {}

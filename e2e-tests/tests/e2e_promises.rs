@@ -41,7 +41,8 @@ impl Dice {
     /// Metadata that is valid on its own, and close to each of the server's limits.
     fn metadata(&mut self) -> Value {
         let controller = ["a", "b", "c"][self.below(3)];
-        let owner = |uid| json!({"apiVersion": "v1", "kind": "Node", "name": uid, "uid": uid, "controller": uid == controller});
+        let owner =
+            |uid| json!({"apiVersion": "v1", "kind": "Node", "name": uid, "uid": uid, "controller": uid == controller});
         let mut finalizers = self.some_of(&["example.com/a", "example.com/b"]);
         finalizers.extend(["orphan", "foregroundDeletion"].get(self.below(3)));
         let (keys, large) = (self.some_of(&["a", "b", "c"]), self.below(3));
@@ -66,7 +67,8 @@ fn a_repair_never_makes_a_write_fail() -> Result<()> {
         json!({"metadata": metadata, "spec": {"type": "ExternalName", "externalName": "example.com"}})
     };
     cluster.admin.create(SERVICES, &service("probe", json!({"labels": {"a": "b"}})))?;
-    let probe = || agent.send("PUT", &format!("{SERVICES}/probe/status?dryRun=All"), JSON, &service("probe", json!({})));
+    let probe =
+        || agent.send("PUT", &format!("{SERVICES}/probe/status?dryRun=All"), JSON, &service("probe", json!({})));
     wait_until(|| probe().is_ok_and(|reply| !reply.warnings.is_empty()))?;
     for round in 0..150 {
         let name = format!("s{round}");
@@ -77,10 +79,18 @@ fn a_repair_never_makes_a_write_fail() -> Result<()> {
         assert_eq!(reply.code, 200, "round {round}: {}", reply.body["message"]);
         let after = &reply.body["metadata"];
         for section in ["labels", "annotations"] {
-            assert!(stored[section].as_object().into_iter().flatten().all(|(key, value)| after[section][key] == *value));
+            assert!(
+                stored[section].as_object().into_iter().flatten().all(|(key, value)| after[section][key] == *value)
+            );
         }
         for section in ["finalizers", "ownerReferences"] {
-            assert!(stored[section].as_array().into_iter().flatten().all(|item| after[section].as_array().unwrap().contains(item)));
+            assert!(
+                stored[section]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .all(|item| after[section].as_array().unwrap().contains(item))
+            );
         }
         displaced += usize::from(reply.warnings.iter().any(|warning| warning.contains("would refuse")));
     }
@@ -101,30 +111,48 @@ fn no_side_door_leads_past_a_lock() -> Result<()> {
         let code = |method, path: &str, body: Value| {
             admin.send(method, path, if method == "PATCH" { MERGE } else { JSON }, &body).unwrap().code
         };
-        let mut stored = admin.create(PODS, &pod("a", json!({"annotations": {"locked": "a"}, "finalizers": ["example.com/keep"]})))?;
-        wait_until(|| code("PATCH", &format!("{PODS}/a?dryRun=All"), json!({"metadata": {"finalizers": null}})) == 403)?;
+        let mut stored = admin
+            .create(PODS, &pod("a", json!({"annotations": {"locked": "a"}, "finalizers": ["example.com/keep"]})))?;
+        wait_until(|| {
+            code("PATCH", &format!("{PODS}/a?dryRun=All"), json!({"metadata": {"finalizers": null}})) == 403
+        })?;
 
         let version = stored["metadata"]["resourceVersion"].take();
         stored["metadata"]["annotations"]["locked"] = "b".into();
-        for (spelling, expected) in [(format!("0{}", version.as_str().unwrap()), 403), ("00".into(), 403), ("01".into(), 409)] {
+        for (spelling, expected) in
+            [(format!("0{}", version.as_str().unwrap()), 403), ("00".into(), 403), ("01".into(), 409)]
+        {
             stored["metadata"]["resourceVersion"] = spelling.into();
-            assert_eq!(["a", "a/status"].map(|path| code("PUT", &format!("{PODS}/{path}"), stored.clone())), [expected; 2]);
+            assert_eq!(
+                ["a", "a/status"].map(|path| code("PUT", &format!("{PODS}/{path}"), stored.clone())),
+                [expected; 2]
+            );
         }
 
-        let binding = |key: &str| json!({"metadata": {"name": "a", "annotations": {key: "b"}}, "target": {"name": "node"}});
+        let binding =
+            |key: &str| json!({"metadata": {"name": "a", "annotations": {key: "b"}}, "target": {"name": "node"}});
         assert_eq!(code("POST", &format!("{PODS}/a/binding"), binding("locked")), 403);
         assert_eq!(code("POST", "/api/v1/namespaces/guarded/bindings", binding("locked")), 403);
         assert_eq!(code("POST", &format!("{PODS}/a/binding"), binding("free")), 201);
 
         let autoscalers = "/apis/autoscaling/v1/namespaces/guarded/horizontalpodautoscalers";
         let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "a"});
-        admin.create(autoscalers, &json!({"metadata": {"name": "a"}, "spec": {"scaleTargetRef": target, "maxReplicas": 2}}))?;
-        assert_eq!(code("PATCH", &format!("{autoscalers}/a"), json!({"spec": {"targetCPUUtilizationPercentage": 9}})), 403);
+        admin.create(
+            autoscalers,
+            &json!({"metadata": {"name": "a"}, "spec": {"scaleTargetRef": target, "maxReplicas": 2}}),
+        )?;
+        assert_eq!(
+            code("PATCH", &format!("{autoscalers}/a"), json!({"spec": {"targetCPUUtilizationPercentage": 9}})),
+            403
+        );
         assert_eq!(code("PATCH", &format!("{autoscalers}/a"), json!({"spec": {"maxReplicas": 3}})), 200);
 
         cluster.install_crd(&crd)?;
         let widgets = "/apis/example.com/v1/namespaces/guarded/widgets";
-        admin.create(widgets, &json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "a"}, "spec": {}}))?;
+        admin.create(
+            widgets,
+            &json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "a"}, "spec": {}}),
+        )?;
         assert_eq!(code("PATCH", &format!("{widgets}/a/scale"), json!({"spec": {"replicas": 0}})), 403);
     }
     Ok(())

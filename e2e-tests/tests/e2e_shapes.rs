@@ -14,7 +14,8 @@ use write_guard_policy::internal::value::json::Arena;
 
 /// A server with every API version on, and its release.
 fn server() -> Result<(Cluster, Versions)> {
-    let cluster = Cluster::start_with(&["--runtime-config=api/all=true", "--feature-gates=AllAlpha=true,AllBeta=true"])?;
+    let cluster =
+        Cluster::start_with(&["--runtime-config=api/all=true", "--feature-gates=AllAlpha=true,AllBeta=true"])?;
     let release = Versions::parse(cluster.admin.get("/version")?["gitVersion"].as_str().unwrap());
     Ok((cluster, release.expect("a supported release")))
 }
@@ -44,26 +45,32 @@ impl Comparison<'_> {
         let reference = field["$ref"].as_str().or(field["allOf"][0]["$ref"].as_str());
         let name = reference.and_then(|reference| reference.rsplit('/').next());
         let node = name.map_or(field, |name| &self.schemas[name]);
-        let holds = match (name.and_then(|name| name.rsplit('.').next()), node["type"].as_str(), node["format"].as_str()) {
-            (Some("Quantity"), ..) => Type::Quantity,
-            (Some("IntOrString"), ..) => Type::IntOrText,
-            (Some("Time"), ..) => Type::Time,
-            (Some("MicroTime"), ..) => Type::MicroTime,
-            (Some("RawExtension" | "FieldsV1"), ..) | (_, None, _) => Type::Any,
-            (Some(_), ..) => Type::Struct,
-            (_, Some("object"), _) => Type::Map,
-            (_, Some("array"), _) => Type::List,
-            (_, Some("boolean"), _) => Type::Bool,
-            (_, Some("integer"), Some("int32")) => Type::Int32,
-            (_, Some("integer"), _) => Type::Int64,
-            (_, Some("number"), _) => Type::Number,
-            (.., Some("byte")) => Type::Bytes,
-            _ => Type::Text,
-        };
+        let holds =
+            match (name.and_then(|name| name.rsplit('.').next()), node["type"].as_str(), node["format"].as_str()) {
+                (Some("Quantity"), ..) => Type::Quantity,
+                (Some("IntOrString"), ..) => Type::IntOrText,
+                (Some("Time"), ..) => Type::Time,
+                (Some("MicroTime"), ..) => Type::MicroTime,
+                (Some("RawExtension" | "FieldsV1"), ..) | (_, None, _) => Type::Any,
+                (Some(_), ..) => Type::Struct,
+                (_, Some("object"), _) => Type::Map,
+                (_, Some("array"), _) => Type::List,
+                (_, Some("boolean"), _) => Type::Bool,
+                (_, Some("integer"), Some("int32")) => Type::Int32,
+                (_, Some("integer"), _) => Type::Int64,
+                (_, Some("number"), _) => Type::Number,
+                (.., Some("byte")) => Type::Bytes,
+                _ => Type::Text,
+            };
         self.expect(at, "the type", format!("{:?}", shape.value_type()).into(), format!("{holds:?}").into());
         for allowed in field["enum"].as_array().into_iter().flatten().filter_map(Value::as_str) {
             let ours = shape.allowed_values();
-            self.expect(at, &format!("allowing {allowed}"), (ours.is_empty() || ours.contains(&allowed)).into(), true.into());
+            self.expect(
+                at,
+                &format!("allowing {allowed}"),
+                (ours.is_empty() || ours.contains(&allowed)).into(),
+                true.into(),
+            );
         }
         match holds {
             Type::List => self.list(at, shape, field),
@@ -95,15 +102,27 @@ impl Comparison<'_> {
         if !self.seen.insert(shape.go_type()) {
             return;
         }
-        let fields: BTreeMap<_, _> = shape.fields().filter(|(_, field)| field.releases().include(self.release)).collect();
+        let fields: BTreeMap<_, _> =
+            shape.fields().filter(|(_, field)| field.releases().include(self.release)).collect();
         let published = node["properties"].as_object().cloned().unwrap_or_default();
-        self.expect(shape.go_type(), "the fields", fields.keys().copied().collect(), published.keys().cloned().collect());
+        self.expect(
+            shape.go_type(),
+            "the fields",
+            fields.keys().copied().collect(),
+            published.keys().cloned().collect(),
+        );
         for (name, field) in fields {
             let (at, Some(theirs)) = (format!("{}.{name}", shape.go_type()), published.get(name)) else { continue };
             let strategy = theirs["x-kubernetes-patch-strategy"].as_str().unwrap_or_default();
             let ours = json!([field.patch_merges(), field.retains_keys(), field.patch_replaces()]);
-            self.expect(&at, "the patch strategy", ours, ["merge", "retainKeys", "replace"].map(|it| strategy.contains(it)).into());
-            let merge_key = if field.patch_merges() { theirs["x-kubernetes-patch-merge-key"].clone() } else { Value::Null };
+            self.expect(
+                &at,
+                "the patch strategy",
+                ours,
+                ["merge", "retainKeys", "replace"].map(|it| strategy.contains(it)).into(),
+            );
+            let merge_key =
+                if field.patch_merges() { theirs["x-kubernetes-patch-merge-key"].clone() } else { Value::Null };
             self.expect(&at, "the merge key", field.patch_merge_key().into(), merge_key);
             self.field(&at, field, theirs);
         }
@@ -121,7 +140,8 @@ fn every_shape_agrees_with_the_servers_openapi() -> Result<()> {
         let document = documents.entry(path.clone()).or_insert_with(|| cluster.admin.get(&path).unwrap());
         let schemas = &document["components"]["schemas"];
         let name = json!({"group": resource.group, "version": resource.version, "kind": resource.kind});
-        let root = schemas.as_object().unwrap().values().find(|schema| schema["x-kubernetes-group-version-kind"][0] == name);
+        let root =
+            schemas.as_object().unwrap().values().find(|schema| schema["x-kubernetes-group-version-kind"][0] == name);
         let mut comparison = Comparison { schemas, release, seen: &mut seen, faults: &mut faults };
         comparison.record(resource.shape(), root.expect(resource.kind));
     }
@@ -132,12 +152,16 @@ fn every_shape_agrees_with_the_servers_openapi() -> Result<()> {
 /// Every struct, with one item in each list of them; and, if asked for, a zero in every other field that has one.
 fn skeleton(shape: Shape<'_>, release: Versions, with_zeros: bool) -> Option<Value> {
     match shape.value_type() {
-        Type::Struct if shape.go_type().ends_with("JSONSchemaProps") || shape.go_type().starts_with("meta/v1.Obj") => None,
+        Type::Struct if shape.go_type().ends_with("JSONSchemaProps") || shape.go_type().starts_with("meta/v1.Obj") => {
+            None
+        }
         Type::Struct => {
             let fields = shape.fields().filter(|(_, field)| field.releases().include(release));
             Some(fields.filter_map(|(name, field)| Some((name, skeleton(field, release, with_zeros)?))).collect())
         }
-        Type::List if shape.items().value_type() == Type::Struct => Some(json!([skeleton(shape.items(), release, with_zeros)?])),
+        Type::List if shape.items().value_type() == Type::Struct => {
+            Some(json!([skeleton(shape.items(), release, with_zeros)?]))
+        }
         Type::Bool if with_zeros => Some(false.into()),
         Type::Int32 | Type::Int64 | Type::IntOrText if with_zeros => Some(0.into()),
         Type::Text if with_zeros => Some("".into()),
@@ -146,7 +170,13 @@ fn skeleton(shape: Shape<'_>, release: Versions, with_zeros: bool) -> Option<Val
 }
 
 /// Compares what admission saw of the skeleton without zeros and with them. Gives the number of fields compared.
-fn compare_seen<'a>(arena: &'a Arena, shape: Shape<'a>, sent: &Value, [bare, zeroed]: [&Value; 2], faults: &mut BTreeSet<String>) -> usize {
+fn compare_seen<'a>(
+    arena: &'a Arena,
+    shape: Shape<'a>,
+    sent: &Value,
+    [bare, zeroed]: [&Value; 2],
+    faults: &mut BTreeSet<String>,
+) -> usize {
     if sent.is_array() {
         return compare_seen(arena, shape.items(), &sent[0], [&bare[0], &zeroed[0]], faults);
     }
@@ -195,7 +225,8 @@ fn zeros_are_kept_and_defaults_filled_in_as_the_shapes_say() -> Result<()> {
     wait_until(|| admitted(shape::versions_of("", "ConfigMap").next().unwrap(), json!({})).is_object())?;
     let (mut count, mut faults) = (0, BTreeSet::new());
     for resource in shape::resources().filter(|resource| resource.releases.include(release)) {
-        let [bare, mut zeroed] = [false, true].map(|with_zeros| skeleton(resource.shape(), release, with_zeros).unwrap());
+        let [bare, mut zeroed] =
+            [false, true].map(|with_zeros| skeleton(resource.shape(), release, with_zeros).unwrap());
         zeroed.as_object_mut().unwrap().retain(|key, _| key != "apiVersion" && key != "kind");
         let seen = [admitted(resource, bare), admitted(resource, zeroed.clone())];
         count += compare_seen(&Arena::default(), resource.shape(), &zeroed, [&seen[0], &seen[1]], &mut faults);

@@ -33,7 +33,7 @@ enum Unreadable {
 }
 
 fn skim<'a>(arena: &'a Arena, payload: &'a [u8]) -> Result<(Json<'a>, usize), String> {
-    let text = std::str::from_utf8(payload).map_err(|error| error.to_string())?;
+    let text = simdutf8::compat::from_utf8(payload).map_err(|error| error.to_string())?;
     arena.skim(text).map(|skimmed| (skimmed.root, skimmed.depth)).map_err(|error| error.to_string())
 }
 
@@ -43,7 +43,7 @@ pub fn validate_settings(payload: &[u8]) -> Result<(), String> {
         return Err("the settings are larger than 8 MiB, so no request could be checked: give fewer crds".into());
     }
     let arena = Arena::default();
-    let text = std::str::from_utf8(payload).map_err(|error| error.to_string());
+    let text = simdutf8::compat::from_utf8(payload).map_err(|error| error.to_string());
     let settings = text.and_then(|text| arena.read(text).map_err(|error| error.to_string()));
     let settings = settings.map_err(|cause| format!("the settings cannot be read as JSON: {cause}"))?;
     Settings::read(settings)

@@ -134,7 +134,7 @@ fn find<'a>(
     if answer.len() > MAX_BYTES {
         return Err(LookupError::unusable("the CRD is larger than 8 MiB".into()));
     }
-    let text = arena.text(std::str::from_utf8(&answer).map_err(LookupError::unreadable)?);
+    let text = arena.text(simdutf8::compat::from_utf8(&answer).map_err(LookupError::unreadable)?);
     let crd = arena.skim(text).map_err(LookupError::unreadable)?;
     if crd.depth > MAX_DEPTH {
         return Err(LookupError::unusable(format!("the CRD nests deeper than {MAX_DEPTH} levels")));

@@ -43,7 +43,9 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     /// A rule whose values are as they were has no changed field to blame, and is not run.
     pub fn node(&mut self, path: &mut Path<'a>, shape: Shape<'a>, old: Json<'a>, new: Json<'a>) {
-        let has_no_rules = || shape.schema().source().is_some() && !shape.schema().may_mention("oldSelf");
+        // To search a schema pays only if it is not much longer than the value.
+        let is_short = || shape.schema().source().is_some_and(|text| text.len() / 8 <= new.text_length());
+        let has_no_rules = || is_short() && !shape.schema().may_mention("oldSelf");
         if !new.is_set() || !shape.schema().is_set() || old == new || has_no_rules() {
             return;
         }

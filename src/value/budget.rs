@@ -22,9 +22,10 @@ pub fn capped<T>(units: i64, work: impl FnOnce() -> T) -> T {
 /// Whether the work may go on.
 #[inline]
 pub fn charge(units: usize) -> bool {
-    let left = LEFT.get().wrapping_sub(units.min(u32::MAX as usize) as i64);
-    LEFT.set(left);
-    left >= 0
+    LEFT.with(|left| {
+        left.set(left.get().wrapping_sub(units.min(u32::MAX as usize) as i64));
+        left.get() >= 0
+    })
 }
 
 /// Like [`charge`], for `count` things of `units` each.

@@ -16,7 +16,10 @@ fn read_sources(folder: &Path, parent: &[String], sources: &mut BTreeMap<Module,
             read_sources(&path, &module, sources);
         } else if module != ["lib"] {
             let text = std::fs::read_to_string(path).unwrap();
-            sources.insert(module, text.lines().filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n"));
+            sources.insert(
+                module,
+                text.lines().filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n"),
+            );
         }
     }
 }

@@ -62,9 +62,27 @@ fn pod_fields() -> Vec<(&'static str, Vec<Vec<Value>>)> {
         ("hostUsers", vec![vec![Value::Null], vec![json!(false)], vec![json!(true)]]),
         ("priority", vec![vec![Value::Null], vec![json!(0)], vec![json!(1)]]),
         ("hostname", vec![vec![Value::Null, json!("")], vec![json!("1.10")], vec![json!("1.1")]]),
-        ("dnsConfig", vec![vec![Value::Null], vec![json!({}), json!({"searches": []})], vec![json!({"searches": [""]})]]),
-        ("nodeSelector", vec![vec![Value::Null, json!({})], vec![json!({"limits": ""})], vec![json!({"capacity": "1k"})], vec![json!({"capacity": "1000"})]]),
-        ("overhead", vec![vec![Value::Null, json!({})], vec![json!({"cpu": "0"})], vec![json!({"cpu": "1"}), json!({"cpu": "1000m"})]]),
+        (
+            "dnsConfig",
+            vec![vec![Value::Null], vec![json!({}), json!({"searches": []})], vec![json!({"searches": [""]})]],
+        ),
+        (
+            "nodeSelector",
+            vec![
+                vec![Value::Null, json!({})],
+                vec![json!({"limits": ""})],
+                vec![json!({"capacity": "1k"})],
+                vec![json!({"capacity": "1000"})],
+            ],
+        ),
+        (
+            "overhead",
+            vec![
+                vec![Value::Null, json!({})],
+                vec![json!({"cpu": "0"})],
+                vec![json!({"cpu": "1"}), json!({"cpu": "1000m"})],
+            ],
+        ),
         ("resources", vec![vec![Value::Null], vec![json!({}), json!({"limits": {}})]]),
     ]
 }

@@ -72,7 +72,11 @@ fn widget(old: &str, new: &str, mode: &str, path: &str) -> Case {
 }
 
 fn finalizers(new: &str) -> Case {
-    let case = Case::update("apps/StatefulSet", "metadata: {finalizers: [x/keep, x/other]}", &format!("/metadata/finalizers: {new}"));
+    let case = Case::update(
+        "apps/StatefulSet",
+        "metadata: {finalizers: [x/keep, x/other]}",
+        &format!("/metadata/finalizers: {new}"),
+    );
     lock(case, "fixed", r#"metadata.finalizers["x/keep"]"#)
 }
 
@@ -81,7 +85,8 @@ fn scale_to_zero(old: &str, mode: &str) -> Case {
 }
 
 fn autoscaler(version: &str, subresource: &str, edits: &str, path: &str) -> Case {
-    let case = Case::update(&format!("autoscaling/HorizontalPodAutoscaler/{subresource}"), "spec: {maxReplicas: 2}", edits);
+    let case =
+        Case::update(&format!("autoscaling/HorizontalPodAutoscaler/{subresource}"), "spec: {maxReplicas: 2}", edits);
     case.edit(&format!("/kind/version: {version}")).settings(&format!("locks: [{{paths: ['{path}']}}]"))
 }
 

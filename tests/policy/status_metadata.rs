@@ -80,8 +80,12 @@ fn any_spelling_of_zero_is_unconditional() {
 fn what_the_server_would_refuse_beside_the_stored_values_gives_way() {
     let large = "x".repeat(150 << 10);
     let rows = [
-        ("ownerReferences", json!([{"uid": "u", "controller": true}]), json!([{"uid": "v", "controller": true}, {"uid": "w"}]),
-            json!([{"uid": "u", "controller": true}, {"uid": "w"}])),
+        (
+            "ownerReferences",
+            json!([{"uid": "u", "controller": true}]),
+            json!([{"uid": "v", "controller": true}, {"uid": "w"}]),
+            json!([{"uid": "u", "controller": true}, {"uid": "w"}]),
+        ),
         ("finalizers", json!(["orphan"]), json!(["foregroundDeletion", "x/c"]), json!(["orphan", "x/c"])),
         ("annotations", json!({"a": large}), json!({"b": large, "c": "small"}), json!({"a": large, "c": "small"})),
     ];

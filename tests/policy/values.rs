@@ -11,7 +11,12 @@ use crate::support::Case;
 /// Strings full of what the index looks for, of lengths that put it on every edge of a block.
 fn tricky_json() -> impl Strategy<Value = Value> {
     let text = || r#"[a\\"{}\[\]é\n]{0,70}"#;
-    let leaves = prop_oneof![text().prop_map(Value::from), any::<i64>().prop_map(Value::from), Just(json!(null)), Just(json!(0.5))];
+    let leaves = prop_oneof![
+        text().prop_map(Value::from),
+        any::<i64>().prop_map(Value::from),
+        Just(json!(null)),
+        Just(json!(0.5))
+    ];
     leaves.prop_recursive(4, 24, 4, move |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),

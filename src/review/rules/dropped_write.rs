@@ -2,12 +2,12 @@
 
 use std::cell::LazyCell;
 
-use crate::server::defaults::Defaults;
 use crate::review::context::Review;
 use crate::review::findings::Report;
 use crate::review::lookup::Parts;
 use crate::review::rule::{Page, Rule, Strictness};
 use crate::server::compare;
+use crate::server::defaults::Defaults;
 use crate::server::kinds::{Cause, Endpoint, Kind, Unstored};
 use crate::server::metadata::SECTIONS;
 use crate::server::shape::{RESOURCE_MEMBERS, Shape};

@@ -19,6 +19,8 @@ pub(super) struct Index {
 
 const BLOCK: usize = 64;
 pub(super) const LANE: usize = 16;
+/// The one bit in which `[` differs from `{`, and `]` from `}`.
+const SQUARE_OR_CURLY: u8 = 0x20;
 
 /// `None` if a string or a bracket is left open.
 pub(super) fn index(text: &[u8]) -> Option<Index> {
@@ -29,13 +31,14 @@ pub(super) fn index(text: &[u8]) -> Option<Index> {
     let mut strings = Strings::default();
     let mut extents: Vec<Extent> = Vec::with_capacity(text.len() / 32);
     let (mut innermost, mut depth, mut deepest, mut offset) = (u32::MAX, 0, 0, 0);
-    for block in blocks.iter().chain([&last]) {
-        let mut brackets = places(block, lane::brackets) & !strings.within(block);
+    for number in 0..=blocks.len() {
+        let block = blocks.get(number).unwrap_or(&last);
+        let mut brackets = places(block, SQUARE_OR_CURLY, *b"{}") & !strings.within(block);
         while brackets != 0 {
             let at = brackets.trailing_zeros();
             brackets &= brackets - 1;
             // While it is open, an extent holds its start and the extent around it.
-            if block.get(at as usize % BLOCK)? | 0x20 == b'{' {
+            if block.get(at as usize % BLOCK)? | SQUARE_OR_CURLY == b'{' {
                 extents.push(Extent { bytes: offset + at, nested: innermost });
                 innermost = extents.len() as u32 - 1;
                 depth += 1;
@@ -67,7 +70,7 @@ impl Strings {
     #[inline(always)]
     fn within(&mut self, block: &[u8; BLOCK]) -> u64 {
         let mut escaped = std::mem::take(&mut self.escape);
-        let mut backslashes = places(block, lane::backslashes) & !escaped;
+        let mut backslashes = places(block, 0, [b'\\'; 2]) & !escaped;
         while backslashes != 0 {
             let first = backslashes & backslashes.wrapping_neg();
             escaped |= first << 1;
@@ -75,55 +78,35 @@ impl Strings {
             backslashes &= !(first | first << 1);
         }
         // Each quote flips all the bits after it.
-        let quotes = places(block, lane::quotes) & !escaped;
-        let within = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, shift| bits ^ bits << shift) ^ self.open;
+        let quotes = places(block, 0, [b'"'; 2]) & !escaped;
+        let spread = |bits: u64, by: u32| bits ^ bits << by;
+        let within = spread(spread(spread(spread(spread(spread(quotes, 1), 2), 4), 8), 16), 32) ^ self.open;
         self.open = (within as i64 >> 63) as u64;
         within
     }
 }
 
+/// Written out, as the module is built for size and unrolls no loop.
 #[inline(always)]
-fn places(block: &[u8; BLOCK], in_lane: impl Fn(&[u8; LANE]) -> u16) -> u64 {
-    let lanes = block.as_chunks::<LANE>().0.iter().zip([0, 16, 32, 48]);
-    lanes.fold(0, |bits, (lane, shift)| bits | u64::from(in_lane(lane)) << shift)
+fn places(block: &[u8; BLOCK], ignored_bits: u8, wanted: [u8; 2]) -> u64 {
+    let [a, b, c, d] = block.as_chunks().0 else { return 0 };
+    u64::from(either(a, ignored_bits, wanted))
+        | u64::from(either(b, ignored_bits, wanted)) << 16
+        | u64::from(either(c, ignored_bits, wanted)) << 32
+        | u64::from(either(d, ignored_bits, wanted)) << 48
 }
 
-/// A bit for each of 16 bytes that is of some sort. `[` and `{` differ only in the bit 0x20, as do `]` and `}`.
-pub(super) mod lane {
-    use super::LANE;
+/// A bit for each of the bytes that is one of two.
+#[cfg(target_arch = "wasm32")]
+#[inline(always)]
+pub(super) fn either(lane: &[u8; LANE], ignored_bits: u8, [a, b]: [u8; 2]) -> u16 {
+    use std::arch::wasm32::{u8x16_bitmask, u8x16_eq, u8x16_splat, u64x2, v128_or};
+    let bytes = u128::from_le_bytes(*lane);
+    let bytes = v128_or(u64x2(bytes as u64, (bytes >> 64) as u64), u8x16_splat(ignored_bits));
+    u8x16_bitmask(v128_or(u8x16_eq(bytes, u8x16_splat(a)), u8x16_eq(bytes, u8x16_splat(b))))
+}
 
-    #[inline(always)]
-    pub fn quotes(lane: &[u8; LANE]) -> u16 {
-        either(lane, 0, [b'"'; 2])
-    }
-
-    #[inline(always)]
-    pub fn backslashes(lane: &[u8; LANE]) -> u16 {
-        either(lane, 0, [b'\\'; 2])
-    }
-
-    #[inline(always)]
-    pub fn brackets(lane: &[u8; LANE]) -> u16 {
-        either(lane, 0x20, *b"{}")
-    }
-
-    #[inline(always)]
-    pub fn quotes_and_backslashes(lane: &[u8; LANE]) -> u16 {
-        either(lane, 0, *b"\"\\")
-    }
-
-    #[cfg(target_arch = "wasm32")]
-    #[inline(always)]
-    fn either(lane: &[u8; LANE], ignored_bits: u8, [a, b]: [u8; 2]) -> u16 {
-        use std::arch::wasm32::{u8x16, u8x16_bitmask, u8x16_eq, u8x16_splat, v128_or};
-        let [b0, b1, b2, b3, b4, b5, b6, b7, b8, b9, b10, b11, b12, b13, b14, b15] = *lane;
-        let bytes = u8x16(b0, b1, b2, b3, b4, b5, b6, b7, b8, b9, b10, b11, b12, b13, b14, b15);
-        let bytes = v128_or(bytes, u8x16_splat(ignored_bits));
-        u8x16_bitmask(v128_or(u8x16_eq(bytes, u8x16_splat(a)), u8x16_eq(bytes, u8x16_splat(b))))
-    }
-
-    #[cfg(not(target_arch = "wasm32"))]
-    fn either(lane: &[u8; LANE], ignored_bits: u8, [a, b]: [u8; 2]) -> u16 {
-        lane.iter().rfold(0, |bits, byte| bits << 1 | u16::from(byte | ignored_bits == a || byte | ignored_bits == b))
-    }
+#[cfg(not(target_arch = "wasm32"))]
+pub(super) fn either(lane: &[u8; LANE], ignored_bits: u8, [a, b]: [u8; 2]) -> u16 {
+    lane.iter().rfold(0, |bits, byte| bits << 1 | u16::from(byte | ignored_bits == a || byte | ignored_bits == b))
 }

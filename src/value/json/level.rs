@@ -1,6 +1,6 @@
 //! Reads one level of an indexed text. What lies deeper, and any scalar that needs decoding, stays text.
 
-use super::index::{Extent, LANE, index, lane};
+use super::index::{Extent, LANE, either, index};
 use super::{Arena, Json, Unread, budget};
 
 const UNITS_PER_VALUE: usize = 300;
@@ -32,7 +32,9 @@ impl Arena {
             b"null" => Json::Null,
             b"true" => Json::Bool(true),
             b"false" => Json::Bool(false),
-            [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => Json::Text(text.get(1..=inner.len()).unwrap_or_default()),
+            [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => {
+                Json::Text(text.get(1..=inner.len()).unwrap_or_default())
+            }
             digits @ [_, ..] if digits.len() < 19 && digits.iter().all(u8::is_ascii_digit) => {
                 Json::Int(digits.iter().fold(0, |number, digit| 10 * number + i64::from(digit - b'0')))
             }
@@ -47,13 +49,19 @@ pub(super) fn read<'a>(unread: &Unread<'a>, extents: &'a [Extent]) -> Option<Jso
     if unread.text.starts_with('[') {
         return level.sequence(b']', Level::value).map(Json::List);
     }
+    let (mut previous, mut is_sorted) = (None, true);
     let members = level.sequence(b'}', |level| {
         let key = level.key()?;
+        is_sorted &= previous.replace(key).is_none_or(|previous| precedes(previous.as_bytes(), key.as_bytes()));
         level.expect(b':')?;
         Some((key, level.value()?))
     })?;
-    let is_sorted = members.is_sorted_by(|a, b| a.0.bytes().lt(b.0.bytes()));
     Some(if is_sorted { Json::Map(members) } else { unread.arena.map(members.iter().copied()) })
+}
+
+#[inline(always)]
+fn precedes(a: &[u8], b: &[u8]) -> bool {
+    if a.first() == b.first() { a < b } else { a.first() < b.first() }
 }
 
 struct Level<'a> {
@@ -89,7 +97,7 @@ impl<'a> Level<'a> {
         self.text.get(start..self.at)
     }
 
-    fn sequence<T: Copy>(&mut self, end: u8, element: impl Fn(&mut Self) -> Option<T>) -> Option<&'a [T]> {
+    fn sequence<T: Copy>(&mut self, end: u8, mut element: impl FnMut(&mut Self) -> Option<T>) -> Option<&'a [T]> {
         if self.expect(end).is_some() {
             return Some(&[]);
         }
@@ -129,7 +137,8 @@ impl<'a> Level<'a> {
             }
             _ => {
                 let rest = self.text.as_bytes().get(self.at..)?;
-                let bytes = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count();
+                let bytes =
+                    rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count();
                 self.take(bytes).filter(|text| !text.is_empty()).map(|text| self.arena.lazy(text))
             }
         }
@@ -141,7 +150,7 @@ impl<'a> Level<'a> {
         let (mut end, mut is_plain) = (start + 1, true);
         loop {
             if let Some(ahead) = bytes.get(end..)?.first_chunk::<LANE>() {
-                let found = lane::quotes_and_backslashes(ahead);
+                let found = either(ahead, 0, *b"\"\\");
                 end += found.trailing_zeros() as usize;
                 if found == 0 {
                     continue;

@@ -207,7 +207,11 @@ impl<'a> Json<'a> {
         let Self::Map(members) = self.read() else { return None };
         budget::charge(UNITS_PER_LOOK + members.len().min(SHORT) * (20 + 4 * key.len().min(1 << 20))).then_some(())?;
         let found = if members.len() <= SHORT {
-            members.iter().find(|member| member.0 == key)
+            // Most keys of one length differ in their first byte, and then need no call to `memcmp`.
+            let first = key.as_bytes().first();
+            members
+                .iter()
+                .find(|member| member.0.len() == key.len() && member.0.as_bytes().first() == first && member.0 == key)
         } else {
             members.get(members.binary_search_by(|member| member.0.cmp(key)).ok()?)
         };

@@ -108,5 +108,3 @@ impl Unstored {
         Self { when: Some(When { text, holds }), ..self }
     }
 }
-
-

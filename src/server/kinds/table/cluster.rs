@@ -93,13 +93,9 @@ pub(super) const KINDS: &[Kind] = &[
         fields: &[fixed("spec"), field("status.resourceVersion", SET_ONCE)],
         ..with_status("storagemigration.k8s.io", "StorageVersionMigration")
     },
-    Kind {
-        ..with_status("flowcontrol.apiserver.k8s.io", "FlowSchema")
-    },
+    Kind { ..with_status("flowcontrol.apiserver.k8s.io", "FlowSchema") },
     with_status("flowcontrol.apiserver.k8s.io", "PriorityLevelConfiguration"),
-    Kind {
-        ..with_status("admissionregistration.k8s.io", "ValidatingAdmissionPolicy")
-    },
+    Kind { ..with_status("admissionregistration.k8s.io", "ValidatingAdmissionPolicy") },
     Kind {
         // The server marks a local service available as it is created.
         sets_itself: |write| {

@@ -82,4 +82,3 @@ const fn device_capacity(path: &'static str) -> Unstored {
 const fn device_binding(path: &'static str) -> Unstored {
     gated(path, "DRADeviceBindingConditions", 35)
 }
-

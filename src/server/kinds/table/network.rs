@@ -1,9 +1,6 @@
 //! Services and the rest of networking.
 
-use super::build::{
-    MAIN, SPEC_AND_METADATA, STATUS_STORES_METADATA, endpoint, field, fixed, gated, kind,
-    unstored,
-};
+use super::build::{MAIN, SPEC_AND_METADATA, STATUS_STORES_METADATA, endpoint, field, fixed, gated, kind, unstored};
 use crate::server::kinds::entry::{Cause, Endpoint, Kind, When};
 use crate::server::kinds::transitions::{NEVER_REPLACED, rule};
 use crate::server::versions::Versions;

@@ -42,8 +42,6 @@ pub(in crate::server::kinds) const UNSTORED: &[Unstored] = &[
         .values("if serviceAccountName differs", is_overruled),
 ];
 
-
-
 fn is_overruled<'a>(write: &Write<'a>, alias: Json<'a>) -> bool {
     let specs = ["spec", "template.spec", "spec.template.spec", "spec.jobTemplate.spec.template.spec"];
     let mut names = specs.iter().map(|at| write.new.at(at).get("serviceAccountName"));

@@ -5,10 +5,7 @@ use crate::server::kinds::entry::Kind;
 use crate::server::kinds::transitions::SET_ONCE;
 
 pub(super) const KINDS: &[Kind] = &[
-    Kind {
-        fields: &[fixed("value"), fixed("preemptionPolicy")],
-        ..kind("scheduling.k8s.io", "PriorityClass")
-    },
+    Kind { fields: &[fixed("value"), fixed("preemptionPolicy")], ..kind("scheduling.k8s.io", "PriorityClass") },
     Kind {
         fields: &[
             field("spec.controllerRef", SET_ONCE),

@@ -7,7 +7,6 @@ use crate::server::write::Write;
 use crate::value::json::Json;
 use crate::value::quantity::Quantity;
 
-
 const ATTRIBUTES_CLASS: Unstored = gated("spec.volumeAttributesClassName", "VolumeAttributesClass", 33);
 const NEW_CLASS: &str = "Keep the stored value, or create a class under a new name.";
 

@@ -64,13 +64,8 @@ pub(super) const KINDS: &[Kind] = &[
         }],
         ..workload("apps", "StatefulSet", Some("statefulsets"))
     },
-    Kind {
-        fields: &[fixed("spec.selector"), COLLISION_COUNT],
-        ..workload("apps", "DaemonSet", None)
-    },
-    Kind {
-        ..workload("", "ReplicationController", Some("replicationcontrollers"))
-    },
+    Kind { fields: &[fixed("spec.selector"), COLLISION_COUNT], ..workload("apps", "DaemonSet", None) },
+    Kind { ..workload("", "ReplicationController", Some("replicationcontrollers")) },
     Kind {
         fields: &[fixed("data")],
         remedy: "Keep the stored value, and record a new revision.",
