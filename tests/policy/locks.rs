@@ -1,6 +1,6 @@
 //! `locked-field`.
 
-use crate::support::{Case, SPEC_SCHEMA, cases, widget_crd};
+use crate::support::{Case, SPEC_SCHEMA, cases, edited, widget_crd};
 
 const SET: &str = "metadata: {labels: {tenant: a}}, spec: {replicas: 3, size: 1Gi, zones: [a, b], template: {spec: {containers: [{name: x, image: '1'}, {name: z, image: '2'}]}}}";
 const WIDGET: &str = "spec: {size: 2, ports: [{id: a, number: 1}, {id: b, number: 2}]}, status: {phase: Up}";
@@ -115,7 +115,9 @@ cases! { "locked-field":
     huge_numbers_may_grow: widget("1e200", "1.5e200", "grow-only", "spec.value") => [];
     scaling_from_unset_to_zero: scale_to_zero("spec: {replicas: -2147483648}", "fixed") => ["/spec/size"];
     that_sets_it_once: scale_to_zero("spec: {replicas: -2147483648}", "once-set") => [];
-    a_validating_policy_cannot_tell_it_from_zero: scale_to_zero("spec: {}", "fixed").crd(without_required_size()) => ["/spec/size"];
+    a_validating_policy_cannot_tell_it_from_zero: scale_to_zero("spec: {}", "fixed").crd(with_size("")) => ["/spec/size"];
+    unless_it_is_required: scale_to_zero("spec: {}", "fixed").crd(with_size("@/required: [size]")) => [];
+    or_has_a_default: scale_to_zero("spec: {}", "fixed") => [];
     a_mutating_one_can: scale_to_zero("metadata: {managedFields: [{manager: a}]}", "fixed") => [];
     metrics_through_the_old_field: autoscaler("v1", "", "/spec/targetCPUUtilizationPercentage: 9", "spec.metrics") => ["/spec/targetCPUUtilizationPercentage"];
     metrics_through_an_annotation: autoscaler("v1", "", METRICS, "spec") => ["/metadata/annotations/autoscaling.alpha.kubernetes.io~1metrics"];
@@ -130,15 +132,6 @@ cases! { "locked-field":
     a_key_as_it_is_printed: set("fixed", r#"metadata.annotations["a\"b"]"#, r#"'/metadata/annotations/a"b': c"#) => ["/metadata/annotations/a\"b"];
 }
 
-fn without_required_size() -> serde_json::Value {
-    let mut crd = widget_crd();
-    crd.pointer_mut(SPEC_SCHEMA).unwrap()["required"] = serde_json::json!([]);
-    crd
-}
-
-#[test]
-fn a_required_count_of_zero_is_set() {
-    let mut crd = widget_crd();
-    crd.pointer_mut(SPEC_SCHEMA).unwrap()["required"] = serde_json::json!(["size"]);
-    assert_eq!(scale_to_zero("spec: {}", "fixed").crd(crd).findings(), [""; 0]);
+fn with_size(edits: &str) -> serde_json::Value {
+    edited(widget_crd(), &format!("{SPEC_SCHEMA}/properties/size/default: null, {}", edits.replace('@', SPEC_SCHEMA)))
 }

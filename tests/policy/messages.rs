@@ -69,7 +69,8 @@ fn dropped_write() {
         widget("status", "/metadata/labels/a: b"),
         Case::update("certificates.k8s.io/CertificateSigningRequest", "spec: {signerName: a}", "/spec/signerName: b"),
         Case::update("/Node", "", "/spec/configSource/configMap/name: a"),
-        Case::create("/Pod", "spec: {containers: [{name: a, lifecycle: {stopSignal: SIGINT}}]}"),
+        Case::create("/Pod", "spec: {containers: [{name: a, lifecycle: {stopSignal: SIGINT}}]}")
+            .settings("kubernetesVersion: '1.37'"),
         Case::create("discovery.k8s.io/EndpointSlice", "endpoints: [{deprecatedTopology: {a: b}}]"),
     ]));
 }

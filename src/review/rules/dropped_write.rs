@@ -179,7 +179,8 @@ struct Filling<'a> {
 
 impl<'a> Filling<'a> {
     fn of(arena: &'a Arena, root: Shape<'a>) -> Self {
-        let inherited = if root.is_built_in() { Defaults::new(arena).filled(root, Json::Map(&[])) } else { Json::Null };
+        let empty = arena.map([("spec", Json::Map(&[]))]);
+        let inherited = if root.is_built_in() { Defaults::new(arena).filled(root, empty) } else { Json::Null };
         Self { shape: root, inherited }
     }
 

@@ -23,6 +23,12 @@ pub(super) fn fill<'a>(arena: &'a Arena, go_type: &str, value: Json<'a>) -> Json
             let claim = arena.with(claim, "apiVersion", Json::Text("v1"));
             arena.with(claim, "kind", Json::Text("PersistentVolumeClaim"))
         }),
+        // The server converts it to v2, whose default metric comes back as this field.
+        "autoscaling/v1.HorizontalPodAutoscaler"
+            if !value.at("metadata.annotations").get("autoscaling.alpha.kubernetes.io/metrics").is_set() =>
+        {
+            arena.fill(value, "spec.targetCPUUtilizationPercentage", Json::Int(80))
+        }
         "autoscaling/v2.HorizontalPodAutoscalerBehavior" => scaling_rules(arena, value),
         "batch/v1.Job" => labels_from_template(arena, arena.change_at(value, "spec", |spec| job(arena, spec))),
         "core/v1.Container" | "core/v1.EphemeralContainer" => {
