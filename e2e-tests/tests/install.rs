@@ -74,7 +74,8 @@ fn a_damaged_or_missing_release_is_an_error() -> Result<()> {
     fs::write(&archive, "cut short")?;
     let damaged = forge.run_action("check .")?;
     fs::remove_file(archive)?;
-    for (output, cause) in [(damaged, "does not have the checksum"), (forge.run_action("check .")?, "cannot download")] {
+    for (output, cause) in [(damaged, "does not have the checksum"), (forge.run_action("check .")?, "cannot download")]
+    {
         assert!(output.status.code() == Some(2) && text(&output.stderr).contains(cause), "{output:?}");
     }
     assert!(!forge.path("temp").exists());
@@ -84,7 +85,8 @@ fn a_damaged_or_missing_release_is_an_error() -> Result<()> {
 #[test]
 fn the_hook_downloads_the_release_of_its_repository_once() -> Result<()> {
     let forge = Forge::with_release()?;
-    let clone = r#"git init -q hook && git -C hook remote add origin "$0" && cp -R "$1/scripts" "$1/metadata.yml" hook"#;
+    let clone =
+        r#"git init -q hook && git -C hook remote add origin "$0" && cp -R "$1/scripts" "$1/metadata.yml" hook"#;
     output_of(forge.shell(clone).arg(format!("{}/OWNER/write-guard.git", forge.url())).arg(in_project("")))?;
     let hooks = read_value(&in_project(".pre-commit-hooks.yaml"))?;
     let run = || forge.shell(&format!("hook/{} 'a b.yaml'", hooks[0]["entry"].as_str().unwrap())).output();
@@ -99,7 +101,8 @@ fn the_documented_download_works() -> Result<()> {
     let (forge, page) = (Forge::with_release()?, fs::read_to_string(in_project("docs/install.md"))?);
     let archive = output_of(&mut Command::new(in_project("scripts/archive-name")))?;
     let script = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
-    let script = script.replace("https://github.com", &forge.url()).replace("write-guard-linux-x86_64.tar.gz", archive.trim());
+    let script =
+        script.replace("https://github.com", &forge.url()).replace("write-guard-linux-x86_64.tar.gz", archive.trim());
     assert!(output_of(&mut forge.shell(&script))?.ends_with("OK\n[--version]"));
     Ok(())
 }

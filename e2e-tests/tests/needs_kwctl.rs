@@ -42,6 +42,11 @@ fn every_documented_kwctl_line_works() -> Result<()> {
         assert!(lines.iter().any(|line| line.contains(needed)), "the docs no longer show {needed}");
     }
     for line in lines {
+        if line.starts_with("kwctl verify") {
+            let refusal = registry.shell(&line).unwrap_err().to_string();
+            assert!(refusal.contains("no signatures found"), "an unsigned image must fail for that reason: {refusal}");
+            continue;
+        }
         let printed = registry.shell(&line)?;
         let expected = match line.split(' ').nth(1) {
             Some("run") if line.contains("widget") => "the server will refuse spec.tier",

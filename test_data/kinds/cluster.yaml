@@ -99,7 +99,7 @@
 - object:
     apiVersion: admissionregistration.k8s.io/v1beta1
     kind: MutatingAdmissionPolicy
-    spec: {matchConstraints: *things, reinvocationPolicy: Never, mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[]"}}]}
+    spec: {matchConstraints: *things, reinvocationPolicy: Never, mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[JSONPatch{op: 'remove', path: '/a'}]"}}]}
   gated: true
   cases:
     - {set: {/spec/reinvocationPolicy: IfNeeded}}

@@ -13,7 +13,7 @@
     - {set: {/spec/hostname: x}, refused: [/spec/hostname], remedy: replace the pod}
     - {set: {/spec/tolerations/0: null}, refused: [/spec/tolerations/0]}
     - {set: {/spec/containers/0/resources/requests/cpu: "2"}, refused: [/spec/containers/0/resources/requests/cpu], remedy: resize subresource}
-    - {set: {/spec/containers/0/resources/limits/ephemeral-storage: 1Gi}, refused: [/spec/containers/0/resources/limits/ephemeral-storage], remedy: replace the pod}
+    - {set: {/spec/containers/0/resources/requests/ephemeral-storage: 1Gi}, refused: [/spec/containers/0/resources/requests/ephemeral-storage], remedy: replace the pod}
     - {set: {/spec/initContainers/0/resources/requests/cpu: "1"}, refused: [/spec/initContainers/0/resources/requests/cpu], remedy: replace the pod}
     - {set: {/spec/containers/0/resources/limits: {cpu: "1", memory: 2Gi}}, refused: [/spec/containers/0/resources/limits/cpu], remedy: resize subresource}
     - {set: {/spec/ephemeralContainers: [{name: debug, image: a}]}, refused: [/spec/ephemeralContainers], remedy: ephemeralcontainers subresource}
