@@ -86,8 +86,18 @@ fn allow_for_draft(draft: Draft, remarks: &mut Vec<Remark>, report: &mut Report<
         Draft::Encrypted => {
             ("SOPS has encrypted it, so only its keys are checked", "Check the output of sops decrypt.")
         }
-        Draft::Base => {
-            for remark in remarks.iter_mut().filter(|remark| remark.rule.id == INVALID_VALUE) {
+        Draft::SparePatch => {
+            remarks.clear();
+            (
+                "it is taken for a Kustomize patch that no kustomization uses",
+                "List it there, or leave it out with --exclude.",
+            )
+        }
+        Draft::Base | Draft::Renamed => {
+            let may_change = |pointer: &str| draft == Draft::Base || pointer.starts_with("/metadata/name");
+            for remark in
+                remarks.iter_mut().filter(|remark| remark.rule.id == INVALID_VALUE && may_change(&remark.pointer))
+            {
                 remark.is_note = true;
                 remark.problem += ", unless a kustomization changes that";
                 remark.remedy = RENDER.into();

@@ -32,32 +32,34 @@ struct Kustomization {
     resources: Vec<PathBuf>,
     patches: Vec<PathBuf>,
     makes_changes: bool,
+    renames: bool,
 }
 
 impl Kustomization {
     fn in_folder(folder: &Path) -> Option<Self> {
         let value = super::read_single(&file_in(folder)?).ok()?;
-        let paths = |keys: [&str; 2]| {
-            let entries = keys.into_iter().filter_map(|key| value[key].as_array()).flatten();
+        let paths = |keys: &[&str]| {
+            let entries = keys.iter().filter_map(|key| value[key].as_array()).flatten();
             let names = entries.filter_map(|entry| entry.as_str().or(entry["path"].as_str()));
             names.filter_map(|name| folder.join(name).canonicalize().ok()).collect()
         };
         let is_filled = |value: &Value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty());
         Some(Self {
-            resources: paths(["resources", "bases"]),
-            patches: paths(["patches", "patchesStrategicMerge"]),
-            makes_changes: CHANGES.iter().any(|key| is_filled(&value[key])),
+            resources: paths(&["resources", "bases", "components"]),
+            patches: paths(&["patches", "patchesStrategicMerge"]),
+            makes_changes: CHANGES.iter().any(|key| is_filled(&value[key])) || value["kind"] == "Component",
+            renames: ["namespace", "namePrefix", "nameSuffix"].iter().any(|key| is_filled(&value[key])),
         })
     }
 }
 
-#[derive(Default)]
 pub struct Drafts {
     /// The folders that have a kustomization.
     folders: HashSet<PathBuf>,
     resources: HashSet<PathBuf>,
     patches: HashSet<PathBuf>,
     changed: HashSet<PathBuf>,
+    renamed: HashSet<PathBuf>,
 }
 
 impl Drafts {
@@ -65,26 +67,25 @@ impl Drafts {
         let folders: HashSet<_> = files.flat_map(folders_above).collect();
         let read = |folder: &Path| Some((folder.to_owned(), Kustomization::in_folder(folder)?));
         let kustomizations: HashMap<_, _> = folders.into_iter().filter_map(read).collect();
-        let mut drafts = Self { folders: kustomizations.keys().cloned().collect(), ..Self::default() };
-        let mut reached = Vec::new();
-        for kustomization in kustomizations.values() {
-            drafts.resources.extend(kustomization.resources.clone());
-            drafts.patches.extend(kustomization.patches.clone());
-            reached.extend(kustomization.resources.iter().filter(|_| kustomization.makes_changes));
+        let all = || kustomizations.values();
+        Self {
+            folders: kustomizations.keys().cloned().collect(),
+            resources: all().flat_map(|kustomization| kustomization.resources.clone()).collect(),
+            patches: all().flat_map(|kustomization| kustomization.patches.clone()).collect(),
+            changed: reached(&kustomizations, |kustomization| kustomization.makes_changes),
+            renamed: reached(&kustomizations, |kustomization| kustomization.renames),
         }
-        while let Some(path) = reached.pop() {
-            if drafts.changed.insert(path.clone()) {
-                reached.extend(kustomizations.get(path).into_iter().flat_map(|base| &base.resources));
-            }
-        }
-        drafts
     }
 
     pub fn of(&self, file: &Path) -> Option<Draft> {
-        if self.resources.contains(file) {
-            self.changed.contains(file).then_some(Draft::Base)
+        if self.changed.contains(file) {
+            Some(Draft::Base)
+        } else if self.resources.contains(file) {
+            self.renamed.contains(file).then_some(Draft::Renamed)
+        } else if self.patches.contains(file) {
+            Some(Draft::Patch)
         } else {
-            (self.patches.contains(file) || self.is_spare_patch(file)).then_some(Draft::Patch)
+            self.is_spare_patch(file).then_some(Draft::SparePatch)
         }
     }
 
@@ -95,6 +96,18 @@ impl Drafts {
             inside.to_string_lossy().split(|c: char| !c.is_alphabetic()).any(|word| matches!(word, "patch" | "patches"))
         })
     }
+}
+
+/// The resources of the chosen kustomizations, and of those that they build on.
+fn reached(all: &HashMap<PathBuf, Kustomization>, is_chosen: fn(&&Kustomization) -> bool) -> HashSet<PathBuf> {
+    let mut pending: Vec<_> = all.values().filter(is_chosen).flat_map(|chosen| &chosen.resources).collect();
+    let mut reached = HashSet::new();
+    while let Some(path) = pending.pop() {
+        if reached.insert(path.clone()) {
+            pending.extend(all.get(path).into_iter().flat_map(|base| &base.resources));
+        }
+    }
+    reached
 }
 
 fn folders_above(file: &Path) -> impl Iterator<Item = &Path> {

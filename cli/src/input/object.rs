@@ -18,10 +18,20 @@ use super::{Error, Input, Reason, Unread};
 pub enum Draft {
     /// Part of an object, for Kustomize to merge.
     Patch,
-    /// A kustomization changes it.
+    /// A patch that no kustomization uses.
+    SparePatch,
+    /// A kustomization may change any of it.
     Base,
+    /// A kustomization changes its name or namespace.
+    Renamed,
     /// SOPS has encrypted it.
     Encrypted,
+}
+
+impl Draft {
+    fn is_patch(self) -> bool {
+        matches!(self, Self::Patch | Self::SparePatch)
+    }
 }
 
 /// One Kubernetes object and where it came from.
@@ -51,10 +61,6 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn value(&self) -> Value {
-        serde_json::from_str(&self.json).unwrap_or_default()
-    }
-
     pub fn is_crd(&self) -> bool {
         self.kind == "CustomResourceDefinition" && self.group == "apiextensions.k8s.io"
     }
@@ -116,8 +122,11 @@ impl Recogniser<'_> {
         }
         match self.recognise(&candidate, &members, &api_version, kind) {
             Ok(Some(object)) => {
-                let list =
-                    if object.draft == Some(Draft::Patch) { &mut self.input.patches } else { &mut self.input.objects };
+                let list = if object.draft.is_some_and(Draft::is_patch) {
+                    &mut self.input.patches
+                } else {
+                    &mut self.input.objects
+                };
                 let (json, span, within) = (candidate.json.into_owned(), candidate.span, candidate.within);
                 list.push(Object { json, span, within, repeated_keys, ..object });
             }
@@ -190,7 +199,7 @@ impl Recogniser<'_> {
         } else {
             None
         };
-        if !is_attempt || is_configuration || fault.is_some() && draft == Some(Draft::Patch) {
+        if !is_attempt || is_configuration || fault.is_some() && draft.is_some_and(Draft::is_patch) {
             return Ok(None);
         }
         fault.map_or(Ok(()), Err)?;
@@ -220,8 +229,9 @@ impl Recogniser<'_> {
         let has_directive = || {
             ["delete", "replace", "merge"].iter().any(|how| candidate.json.contains(&format!(r#""$patch":"{how}""#)))
         };
-        if self.draft == Some(Draft::Patch) || !is_rendered && candidate.json.contains("\"$patch\"") && has_directive()
-        {
+        if self.draft.is_some_and(Draft::is_patch) {
+            self.draft
+        } else if !is_rendered && candidate.json.contains("\"$patch\"") && has_directive() {
             Some(Draft::Patch)
         } else if members.has("sops") && candidate.json.contains("ENC[") {
             Some(Draft::Encrypted)

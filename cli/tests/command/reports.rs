@@ -56,7 +56,7 @@ fn no_report_shows_a_private_value_or_a_control_character() {
         assert!(
             all.lines().all(|line| !line.trim_start().starts_with("::")
                 || line.starts_with("::error file=")
-                || line.trim_start().starts_with(":::")),
+                || line.starts_with("::notice file=")),
             "{all}"
         );
     }

@@ -66,8 +66,11 @@ fn exclusions_are_read_as_in_gitignore() {
 #[test]
 fn a_patch_is_not_taken_for_its_object() {
     let patch = |rest: &str| format!("apiVersion: apps/v1\nkind: StatefulSet\nmetadata: {{name: zk}}\nspec: {rest}");
-    let crd_patch =
-        object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "spec: {conversion: {strategy: Webhook}}");
+    let crd_patch = object(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        "spec: {conversion: {strategy: Webhook, outdated: 1}}",
+    );
     let folder = Folder::with(&[
         ("old.yaml", OLD),
         ("new/base/kustomization.yaml", "resources: [zk.yaml]"),
@@ -136,6 +139,14 @@ fn a_resource_that_a_kustomization_completes_gets_a_note() {
     assert!(finding.len() == 1 && finding[0].contains("invalid-value"), "{finding:?}");
     let folder = folder.and("live/kustomization.yaml", b"resources: [../base]\ncommonLabels: {app: zk}");
     assert_eq!((folder.found("check ."), listed(&folder.report("check ."), "notes")), (vec![], finding));
+}
+
+#[test]
+fn a_kustomization_that_only_renames_excuses_only_names() {
+    let namespace = "apiVersion: v1\nkind: Namespace\nmetadata: {name: _, labels: {a: _}}";
+    let folder = Folder::with(&[("a.yaml", namespace), ("kustomization.yaml", "namespace: shop\nresources: [a.yaml]")]);
+    assert_eq!(folder.found("check ."), ["invalid-value /metadata/labels/a"]);
+    assert_eq!(listed(&folder.report("check ."), "notes"), ["a.yaml invalid-value /metadata/name"]);
 }
 
 #[test]
