@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 use e2e_tests::cluster::{APPLY, Cluster, JSON, MERGE};
 use e2e_tests::process::output_of;
-use e2e_tests::{in_project, read_value, widget_crd};
+use e2e_tests::{documented, in_project, read_value, widget_crd};
 use serde_json::{Value, json};
 
 fn programs() -> PathBuf {
@@ -59,10 +59,11 @@ fn the_helm_recipe_catches_a_chart_version_in_a_claim_template() -> Result<()> {
         write(&chart, "templates/set.yaml", &stateful_set()?.replace("zk-1.0.0", "zk-{{ .Chart.Version }}"))?;
         write(&chart, "templates/unused.yaml", "# Only a comment.\n{{ if .Values.unused }}kind: Unused{{ end }}\n")?;
         let hook = "apiVersion: batch/v1\nkind: Job\nmetadata: {name: migrate, annotations: {helm.sh/hook: pre-upgrade}}\n\
-            spec: {template: {spec: {containers: [{name: a, image: 'migrate:{{ .Chart.Version }}'}]}}}\n";
+            spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: 'migrate:{{ .Chart.Version }}'}]}}}\n";
         write(&chart, "templates/hook.yaml", hook)?;
     }
-    let outcome = recipe("Helm", folder.path(), Path::new("/dev/null"))?;
+    let script = documented::blocks("docs/appliers.md", "Helm, from two revisions", "sh")?.remove(0);
+    let outcome = documented::shell(&script, folder.path())?;
     assert!(outcome.1.contains("1 hook not compared): 1 finding"), "{}", outcome.1);
     assert_names_the_chart_label(outcome);
     Ok(())
@@ -97,7 +98,9 @@ fn the_recipes_for_stored_objects_and_fixtures_work() -> Result<()> {
     cluster.admin.create("/api/v1/namespaces", &json!({"metadata": {"name": "shop"}}))?;
     output_of(cluster.kubectl()?.args(["apply", "-n", "shop", "-f"]).arg(in_project("test_data/upgrade/old.yaml")))?;
     std::fs::copy(in_project("test_data/upgrade/new.yaml"), folder.join("new.yaml"))?;
-    assert_names_the_chart_label(recipe("Against the cluster", folder, &kubeconfig)?);
+    let script =
+        documented::blocks("docs/appliers.md", "kubectl, Argo CD and Flux, against the cluster", "sh")?.remove(0);
+    assert_names_the_chart_label(documented::shell(&format!("KUBECONFIG=admin.kubeconfig\n{script}"), folder)?);
 
     write(folder, "config/crd/bases/widget.json", &widget_crd().to_string())?;
     write(

@@ -201,7 +201,11 @@ impl<'r, 'a> Inspection<'r, 'a> {
             return;
         }
         let (scene, mut report) = (self.scene(upgrade, forecast), self.report());
-        for Finding { path, problem, .. } in by_merge.into_iter().map(|placed| placed.finding) {
+        let clashes =
+            in_result.iter().map(|placed| &placed.finding).filter(|finding| finding.rule == &clashing_fields::RULE);
+        let explained: Vec<_> = clashes.map(|finding| finding.path.clone()).collect();
+        let is_news = |finding: &Finding<'a>| !explained.iter().any(|path| finding.path.0.starts_with(&path.0));
+        for Finding { path, problem, .. } in by_merge.into_iter().map(|placed| placed.finding).filter(is_news) {
             report.add(&clashing_fields::RULE, &path, || scene.invalid_by_merge(&path, problem));
         }
         in_result.extend(self.placed(report.findings, forecast.result, upgrade.new));

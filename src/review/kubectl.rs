@@ -5,6 +5,7 @@ use crate::server::privacy;
 use crate::server::write::Write;
 use crate::value::json::Json;
 use crate::value::path::{Path, Step};
+use crate::value::text::is_unprintable;
 
 /// A JSON patch to a stored object.
 pub(crate) struct Patch<'w, 'a> {
@@ -64,14 +65,14 @@ impl<'w, 'a> Patch<'w, 'a> {
         self.operations.push(arena.map(members.into_iter().filter(|member| member.1.is_set())));
     }
 
-    /// `None` if it would show a private value.
+    /// `None` if it would show a private value, or cannot be printed as it is.
     pub fn command(self) -> Option<String> {
         let Write { group, kind, name, namespace, .. } = *self.write;
         let target = format!("{}{}{group}/{name}", kind.to_lowercase(), if group.is_empty() { "" } else { "." });
         let namespace = if namespace.is_empty() { String::new() } else { format!(" -n {}", quoted(namespace)) };
         let patch = self.stored.arena.list(self.operations).to_string();
-        (!self.shows_private)
-            .then(|| format!("kubectl patch {}{namespace} --type json -p {}", quoted(&target), quoted(&patch)))
+        let command = format!("kubectl patch {}{namespace} --type json -p {}", quoted(&target), quoted(&patch));
+        (!self.shows_private && !command.contains(is_unprintable)).then_some(command)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The command as people run it.
 
+mod appliers;
 mod files;
 mod gate;
 mod reports;
@@ -57,7 +58,7 @@ fn manifests_are_taken_to_have_run() {
     let claim = |size: &str| {
         object("v1", "PersistentVolumeClaim", &format!("spec: {{resources: {{requests: {{storage: {size}}}}}}}"))
     };
-    assert_eq!(diff(&claim("2Gi"), &claim("3Gi")), [""; 0]);
+    assert_eq!(diff(&claim("2Gi"), &claim("3Gi")), ["not-checked /spec/resources/requests/storage"]);
     assert_eq!(diff(&claim("2Gi"), &claim("1Gi")), ["immutable-field /spec/resources/requests/storage"]);
     let service = |spec: &str| object("v1", "Service", &format!("spec: {{{spec}}}"));
     assert_eq!(diff(&service("type: ClusterIP"), &service("clusterIP: None")), ["immutable-field /spec/clusterIP"]);
@@ -117,8 +118,9 @@ fn crds_are_compared_and_apply_to_their_neighbours() {
 #[test]
 fn a_stored_objects_status_is_no_dropped_write_but_can_show_a_stall() {
     let deployment = |metadata: &str| {
+        let spec = "{selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}";
         format!(
-            "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: a, {metadata}}}, status: {{observedGeneration: 1}}}}"
+            "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: a, {metadata}}}, spec: {spec}, status: {{observedGeneration: 1}}}}"
         )
     };
     let stored = deployment(
@@ -140,8 +142,8 @@ fn settings_bring_locks_and_exemptions() {
 }
 
 #[test]
-fn a_misspelt_kind_is_not_checked() {
-    assert_eq!(diff(OLD, &NEW.replace("StatefulSet", "Statefulset")), ["not-checked /kind"]);
+fn a_misspelt_kind_is_not_served() {
+    assert_eq!(diff(OLD, &NEW.replace("StatefulSet", "Statefulset")), ["unserved-api /kind"]);
 }
 
 #[test]

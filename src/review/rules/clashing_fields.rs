@@ -34,9 +34,12 @@ pub static RULE: Rule = Rule {
         example: "clashing-fields: Deployment shop: the server will refuse spec.strategy.rollingUpdate beside type \
             \"Recreate\": it is left over as a default. Remove it in the same write, with a patch that sets it to null.",
         remedy: "Remove the leftover with the patch that the command prints, then deploy. A patch to a pod template \
-            starts a rollout. A `null` in a server-side apply does not remove what the applier does not own.",
+            starts a rollout, and its manager then shares what it sets. A `null` in a server-side apply \
+            does not remove what the applier does not own.",
     },
 };
+
+const COMPARE: &str = "Compare the manifest with the stored object, and remove what is left over there.";
 
 pub(crate) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let write = review.write;
@@ -151,7 +154,8 @@ impl<'a> Scene<'_, 'a> {
             let rival = self.with_value(&other, Path(other_steps.to_vec()));
             let problem = format!("the server will refuse {} beside {rival}", self.with_value(&blamed, blamed.clone()));
             if !is_left_over {
-                return (problem, "Set only one of them.".into());
+                let is_by_merge = self.deployment.is_some() && self.stored.is_set() && self.is_unstated(&blamed);
+                return (problem, if is_by_merge { COMPARE } else { "Set only one of them." }.into());
             }
             if is_headless(self.result.shape.at(holder), &blamed) {
                 return (
@@ -177,7 +181,9 @@ impl<'a> Scene<'_, 'a> {
         let [earlier, later] = items;
         let Some((blamed, other, is_left_over)) = self.blame([later, earlier]) else { return };
         report.add(&RULE, &blamed, || {
-            let key = if keys.is_empty() { "key".into() } else { keys.join(" and ") };
+            let stated: Vec<_> =
+                keys.iter().copied().filter(|key| other.find(self.result.object).get(key).is_set()).collect();
+            let key = if stated.is_empty() { "key".into() } else { stated.join(" and ") };
             let rival = Path(other.0.get(other.0.len().saturating_sub(2)..).unwrap_or_default().to_vec());
             let problem = format!("the server will refuse {blamed}, with the same {key} as {rival}");
             if is_left_over {
@@ -205,35 +211,40 @@ impl<'a> Scene<'_, 'a> {
 
     /// The words for a value that is invalid only once it is merged. `problem` says why it is refused.
     pub fn invalid_by_merge(&self, path: &Path<'a>, problem: String) -> (String, String) {
+        if let Some(remnant) = self.remnant(path) {
+            let subject = if remnant == *path { "it".into() } else { remnant.to_string() };
+            return self.with_leftover(format!("{problem}; {subject}"), &remnant, Patch::remove);
+        }
         let holder = if path.find(self.result.object).is_map() { path.clone() } else { parent(path) };
         let members =
             || holder.find(self.result.object).members().iter().map(|member| holder.join(&[Step::Key(member.0)]));
         let is_somebodys = |member: &Path<'a>| self.result.holders(self.stored, member).next().is_some();
-        let suspects = || [path.clone()].into_iter().chain(members()).filter(|suspect| self.is_left_over(suspect));
-        let remnant = || {
-            (1..=path.0.len())
-                .map(|length| Path(path.0.iter().copied().take(length).collect()))
-                .find(|outer| self.is_unstated(outer) && outer.find(self.result.object).is_set())
+        let suspects = || members().filter(|member| self.is_left_over(member));
+        let Some(leftover) = suspects().find(is_somebodys).or_else(|| suspects().next()) else {
+            return (format!("{problem}, once it is merged"), COMPARE.into());
         };
-        match (suspects().find(is_somebodys).or_else(|| suspects().next()), remnant()) {
-            // All that is left of something that the manifest no longer has.
-            (_, Some(remnant)) if self.result.find_in(self.stored, &remnant).is_some() => {
-                self.with_leftover(format!("{problem}; {remnant}"), &remnant, Patch::remove)
+        self.with_leftover(format!("{problem}; {leftover}"), &leftover, |patch, stored| {
+            let successors = members().filter(|member| !self.is_unchanged(member));
+            successors.fold(patch.remove(stored), |patch, member| match (self.as_stated(&member), member.0.last()) {
+                (Some(value), Some(step)) => patch.set(&parent(stored).join(&[*step]), value),
+                _ => patch,
+            })
+        })
+    }
+
+    /// The least that can go of what the manifest does not state, so that the value at `path` goes and the rest is valid.
+    fn remnant(&self, path: &Path<'a>) -> Option<Path<'a>> {
+        let mut remnant = if path.find(self.result.object).is_set() { path.clone() } else { parent(path) };
+        while let Some(Step::Key(key)) = remnant.0.last() {
+            let holder = self.result.shape.at(&parent(&remnant));
+            let is_needed =
+                holder.member(key).is_some_and(Shape::is_required) || unions::is_needed_alternative(holder, key);
+            if !is_needed {
+                break;
             }
-            (Some(leftover), _) => self.with_leftover(format!("{problem}; {leftover}"), &leftover, |patch, stored| {
-                let successors = members().filter(|member| !self.is_unchanged(member));
-                successors.fold(patch.remove(stored), |patch, member| {
-                    match (self.as_stated(&member), member.0.last()) {
-                        (Some(value), Some(step)) => patch.set(&parent(stored).join(&[*step]), value),
-                        _ => patch,
-                    }
-                })
-            }),
-            (None, _) => (
-                format!("{problem}, once it is merged with what is stored"),
-                "Compare the manifest with the stored object.".into(),
-            ),
+            remnant.0.pop();
         }
+        (self.is_unstated(&remnant) && self.result.find_in(self.stored, &remnant).is_some()).then_some(remnant)
     }
 
     /// Puts the item that succeeds a leftover in its place, as some lists may not be empty.

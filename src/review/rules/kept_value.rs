@@ -6,6 +6,7 @@ use crate::review::kubectl::Patch;
 use crate::review::rule::{Page, Rule, Strictness};
 use crate::server::apply::forecast::Forecast;
 use crate::server::apply::leftovers::{Cause, Leftover};
+use crate::server::apply::tool::is_former_deployer;
 use crate::server::compare;
 use crate::server::field_set::Guide;
 use crate::server::privacy;
@@ -24,8 +25,8 @@ pub static RULE: Rule = Rule {
             in the manifest is missing, until the object is next created.",
         details: "In the policy, when an update leaves `clusterIP` out of a headless Service, which stays headless. The \
             command compares the result of each [applier](appliers.md) with a fresh install. It finds a service account \
-            that its deprecated alias restores, a key of `stringData` that stays in `data`, a value that another manager \
-            shares, a default that no longer fits, items that a strategic patch confuses, and a CRD in Helm's `crds/`. \
+            that its deprecated alias restores, a key of `stringData` that stays in `data`, a value that an earlier tool \
+            still holds, a default that no longer fits, items that a strategic patch confuses, and a CRD in Helm's `crds/`. \
             What others have set, what the server allocates, and defaults that do nothing are not reported.",
         example: "kept-value: Service orders: the server will keep spec.clusterIP \"None\", so the Service stays headless. \
             Delete the Service and create it again, or state clusterIP: None.",
@@ -68,6 +69,9 @@ pub(crate) fn report_leftover<'a>(
         patch.command().map_or_else(|| format!("{advice}."), |command| format!("{advice}:\n{command}"))
     };
     let stays = format!("{path} will stay {kept}, where a fresh install has it {fresh}");
+    // A pull policy changes nothing until a tag moves.
+    let is_harmless =
+        matches!(*field, ("core/v1.Container", "imagePullPolicy") | ("core/v1.ImageVolumeSource", "pullPolicy"));
     match (*cause, *field) {
         (Cause::Namesakes { key, is_edited }, _) => {
             let problem =
@@ -87,13 +91,21 @@ pub(crate) fn report_leftover<'a>(
         (Cause::Emptied, _) => report.add(&RULE, path, || {
             let problem =
                 format!("{path} will be {kept}, where a fresh install has it {fresh}: {tool} drops what it empties");
-            (problem, "Deploy once more, or state what you mean without an empty value.".into())
+            let patch = Patch::new(write, result);
+            let patch = if values[1].is_set() { patch.set(path, values[1]) } else { patch.remove(path) };
+            (problem, with_patch("Correct it once you have deployed", patch))
         }),
         (Cause::Drift, _) => report.note(&RULE, path, || {
             let problem = format!("{stays}: somebody changed it, and {tool} sends only what changed in the chart");
             (problem, with_patch("Set it yourself", patch().set(&stored, values[1])))
         }),
         (Cause::Stays, ("core/v1.ServiceSpec", "clusterIP")) => report.add(&RULE, path, headless),
+        (Cause::Stays, _) if is_fixed(result.shape, path) && !is_harmless => report.add(&RULE, path, || {
+            (
+                format!("{stays}: the last deployment left it there"),
+                "It cannot be changed: state it as it is, or create the object anew.".into(),
+            )
+        }),
         (Cause::Stays, ("core/v1.PodSpec", "serviceAccountName")) => report.add(&RULE, path, || {
             let problem = format!("{stays}: the server keeps it equal to the deprecated serviceAccount");
             (problem, "State serviceAccountName; without one, pods run as \"default\".".into())
@@ -113,21 +125,23 @@ pub(crate) fn report_leftover<'a>(
                 )
             });
         }
-        (Cause::Stays, _) if result.find_in(forecast.previous, path).is_some() => report.add(&RULE, path, || {
+        (Cause::Stays, _) if result.find_in(forecast.previous, path).is_some() => {
             let holder = result.holders(forecast.stored, path).find(|entry| !forecast.is_own(*entry));
             let cause = holder
                 .map_or(format!("{tool} does not remove it"), |entry| format!("{:?} holds it too", entry.manager()));
-            (format!("{stays}: {cause}"), with_patch("Remove it yourself", patch().remove(&stored)))
-        }),
+            let words = || (format!("{stays}: {cause}"), with_patch("Remove it yourself", patch().remove(&stored)));
+            // Another manager may well want it. A tool that deployed the object earlier does not.
+            if holder.is_none_or(is_former_deployer) {
+                report.add(&RULE, path, words)
+            } else {
+                report.note(&RULE, path, words)
+            }
+        }
         (Cause::Stays, _) => {
             let words = || {
                 (format!("{stays}: it was filled in for the last deployment"), "State the value that you want.".into())
             };
-            // A pull policy changes nothing until a tag moves, and a CRD's new default is meant for new objects.
-            let is_harmless = matches!(
-                *field,
-                ("core/v1.Container", "imagePullPolicy") | ("core/v1.ImageVolumeSource", "pullPolicy")
-            );
+            // A CRD's new default is meant for new objects.
             if is_harmless || !result.shape.is_built_in() && values[1].is_set() {
                 report.note(&RULE, path, words)
             } else {
@@ -135,6 +149,11 @@ pub(crate) fn report_leftover<'a>(
             }
         }
     }
+}
+
+/// Whether it lies in a spec that the server lets next to nothing change in.
+fn is_fixed(shape: Shape<'_>, path: &Path<'_>) -> bool {
+    matches!(shape.go_type(), "batch/v1.Job" | "core/v1.PersistentVolumeClaim" | "core/v1.Pod") && path.is_under("spec")
 }
 
 fn is_secret_key(shape: Shape<'_>, path: &Path<'_>) -> bool {

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
 use super::course::Upgrade;
-use super::tool::{Applier, Marks, is_apply, is_helms};
+use super::tool::{Applier, CLIENT_SIDE_APPLY, Marks, is_apply, is_helms};
 use super::{assumed, server_side};
 use crate::server::defaults::Defaults;
 use crate::server::field_set::{Held, Keys};
@@ -13,7 +13,6 @@ use crate::server::privacy::LAST_APPLIED;
 use crate::server::shape::Shape;
 use crate::value::json::{Arena, Json};
 
-const CLIENT_SIDE_APPLY: &str = "kubectl-client-side-apply";
 /// Where several have applied to an object, one of these is the one that deploys it.
 const DEPLOYERS: [&str; 5] = ["argocd-controller", "helm", "helm-controller", "kubectl", "kustomize-controller"];
 

@@ -51,7 +51,7 @@ pub(crate) fn leftovers<'a>(forecast: &Forecast<'a>, fresh: Json<'a>) -> Vec<Lef
     search.found
 }
 
-/// What the server allocates, and defaults that do nothing where they stay.
+/// What the server allocates, what mirrors another field, and defaults that do nothing where they stay.
 fn is_idle(field: (&str, &str), value: Json<'_>) -> bool {
     match field {
         ("core/v1.ServiceSpec", "clusterIP") => value.text() != "None",
@@ -66,6 +66,7 @@ fn is_idle(field: (&str, &str), value: Json<'_>) -> bool {
         ),
         ("apps/v1.DaemonSetUpdateStrategy" | "apps/v1.StatefulSetUpdateStrategy", "rollingUpdate")
         | ("core/v1.PodSpec", "preemptionPolicy" | "priority" | "serviceAccount" | "tolerations")
+        | ("core/v1.PersistentVolumeClaimSpec", "dataSourceRef")
         | ("core/v1.ServicePort", "nodePort") => true,
         _ => false,
     }

@@ -78,6 +78,7 @@ impl Tool<'_> {
     }
 }
 
+pub(super) const CLIENT_SIDE_APPLY: &str = "kubectl-client-side-apply";
 pub(super) const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 pub(crate) const RELEASE_NAME: &str = "meta.helm.sh/release-name";
 pub(super) const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
@@ -160,6 +161,13 @@ pub(super) fn is_apply(entry: Entry<'_>) -> bool {
 
 pub(crate) fn is_helms(entry: Entry<'_>) -> bool {
     matches!(entry.manager(), "helm" | "helm-controller") && entry.subresource().is_empty()
+}
+
+/// Whether an entry is what a client-side tool has left, from before the object was applied server-side.
+pub(crate) fn is_former_deployer(entry: Entry<'_>) -> bool {
+    const CLIENTS: [&str; 5] =
+        [CLIENT_SIDE_APPLY, "argocd-controller", "before-first-apply", "kubectl-create", "kubectl-replace"];
+    !is_apply(entry) && (is_helms(entry) || CLIENTS.contains(&entry.manager()))
 }
 
 /// Whether the path in a `# Source:` comment lies in the `crds/` of a chart or of a subchart.

@@ -29,7 +29,7 @@ pub(crate) fn growths<'a>(old: Json<'a>, new: Json<'a>) -> Vec<Growth<'a>> {
 }
 
 fn collect<'a>(path: &mut Path<'a>, old: Json<'a>, new: Json<'a>, found: &mut Vec<Growth<'a>>) {
-    if found.len() >= MOST_TRIED || !old.is_set() || !matches!(old, Json::Map(_)) && old.is_plainly(new) {
+    if found.len() >= MOST_TRIED || !old.is_set() || old.is_plainly(new) {
         return;
     }
     if old.items().len() == new.items().len() {

@@ -38,6 +38,13 @@ pub(crate) fn clashes<'a>(
     search.found
 }
 
+/// Whether a member is among those of which a built-in struct needs one.
+pub(crate) fn is_needed_alternative(holder: Shape<'_>, key: &str) -> bool {
+    let names_it =
+        |constraint: &Constraint| matches!(constraint, Constraint::OneOf(members, true) if members.contains(&key));
+    table::constraints(holder.go_type()).iter().any(names_it)
+}
+
 struct Search<'a> {
     arena: &'a Arena,
     scope: Scope,
@@ -50,8 +57,8 @@ impl<'a> Search<'a> {
         if is_schema(shape) || self.found.len() >= MOST || !budget::charge_each(value.members().len(), 300) {
             return;
         }
-        // Below the levels that are parsed anyway, reading the stored object would cost more than it saves.
-        let stored = if matches!(stored, Json::Map(_)) { stored } else { Json::Null };
+
+        let (stored, value) = (stored.read(), value.read());
         for constraint in table::constraints(shape.go_type()) {
             self.check(constraint, shape, stored, value);
         }
@@ -65,21 +72,25 @@ impl<'a> Search<'a> {
             self.path.0.push(Step::Key(key));
             match shape.value_type() {
                 Type::Struct => self.in_struct(shape, stored.get(key), *member),
-                Type::List => self.in_list(shape, *member),
+                Type::List => self.in_list(shape, stored.get(key), *member),
                 _ => {}
             }
             self.path.0.pop();
         }
     }
 
-    fn in_list(&mut self, shape: Shape<'a>, list: Json<'a>) {
+    fn in_list(&mut self, shape: Shape<'a>, stored: Json<'a>, list: Json<'a>) {
         let is_in_scope = self.scope == Scope::Everywhere || shape.list_type() == ListType::Map;
         if !is_in_scope || shape.items().value_type() != Type::Struct {
             return;
         }
-        for (index, item) in list.items().iter().enumerate() {
+        // The stored item in its place need not be its old self: whatever the two share has been accepted once.
+        let stored = stored.items().iter().copied().chain(std::iter::repeat(Json::Null));
+        for (index, (item, stored)) in
+            list.items().iter().zip(stored).enumerate().filter(|(_, (item, stored))| !item.is_plainly(*stored))
+        {
             self.path.0.push(Step::Index(index));
-            self.in_struct(shape.items(), Json::Null, *item);
+            self.in_struct(shape.items(), stored, *item);
             self.path.0.pop();
         }
     }
