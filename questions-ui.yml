@@ -92,6 +92,13 @@ questions:
     type: enum
     options: [deny, warn, "off"]
     required: false
+  - variable: rules.erased-value
+    label: erased-value
+    description: When unset, the preset decides, for status and finalizers that controllers remove. When set, it covers every field and writer.
+    group: Rules
+    type: enum
+    options: [deny, warn, "off"]
+    required: false
   - variable: rules.not-checked
     label: not-checked
     description: When unset, the preset decides.

@@ -70,8 +70,10 @@ pub fn writer<'a>(write: &Write<'a>) -> Option<&'a str> {
             let before = stored.get(&entry.identity());
             before.is_none_or(|before| entry.time() > before.time() || gained(before.fields(), entry.fields()))
         };
+        // The main endpoint takes `managedFields` as they are sent, so a stale copy brings back others' old entries.
+        let latest = write.subresource.is_empty().then(|| stored.values().map(|entry| entry.time()).max()).flatten();
         entries(write.new)
-            .filter(|entry| entry.subresource() == write.subresource)
+            .filter(|entry| entry.subresource() == write.subresource && Some(entry.time()) >= latest)
             .find(has_written)
             .map(Entry::manager)
     })

@@ -36,6 +36,7 @@ rules! {
         breaking_crd,
         invalid_value,
         unserved_api,
+        erased_value,
     ],
     // Each has `RULE`. It needs more than one write to decide, so the command calls it.
     on_a_deployment: [
