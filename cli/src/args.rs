@@ -16,6 +16,7 @@ const EXIT_STATUS: &str = "Exit status: 0 clean, or only notes and not-checked, 
   write-guard check manifests/
   write-guard diff --base main --render charts/shop
   helm template shop ./chart | write-guard diff deployed.yaml -
+  write-guard run -- pytest
   write-guard explain StatefulSet
 
 {EXIT_STATUS}"))]
@@ -29,12 +30,13 @@ pub enum Command {
     /// Find pruned fields, dropped values, lossy CRDs and stalled controllers
     #[command(after_help = format!("Examples:
   write-guard check config/samples --crds config/crd --strict
+  write-guard check --cluster config/samples
   kubectl get deployments -A -o yaml --show-managed-fields | write-guard check -
 
 {EXIT_STATUS}"))]
     Check {
-        /// Files or folders of YAML or JSON; - is standard input
-        #[arg(required = true, value_name = "PATH")]
+        /// Files or folders of YAML or JSON; - is standard input [default with --cluster: its stored objects]
+        #[arg(required_unless_present = "cluster", value_name = "PATH")]
         paths: Vec<PathBuf>,
         #[command(flatten)]
         options: Options,
@@ -44,17 +46,17 @@ pub enum Command {
   write-guard diff --base main --render charts/shop
   write-guard diff base/ head/ --output github
   helm template shop ./chart | write-guard diff deployed.yaml - --namespace shop
-  kubectl get -f new.yaml -o yaml --show-managed-fields | write-guard diff - new.yaml --namespace shop
+  write-guard diff --cluster new.yaml --namespace shop
 
 {EXIT_STATUS}"))]
     Diff {
-        /// What is deployed, as manifests or stored objects: a file, a folder or -. With --base, this is NEW
+        /// What is deployed, as manifests or stored objects: a file, a folder or -. With --base or --cluster, this is NEW
         old: PathBuf,
         /// The manifests to apply: a file, a folder or -
-        #[arg(required_unless_present = "base")]
+        #[arg(required_unless_present_any = ["base", "cluster"], conflicts_with = "cluster")]
         new: Option<PathBuf>,
         /// Take OLD from this git revision of the one path that is given
-        #[arg(long, value_name = "REF", conflicts_with = "new")]
+        #[arg(long, value_name = "REF", conflicts_with_all = ["new", "cluster"])]
         base: Option<String>,
         #[command(flatten)]
         tool: crate::tool::ToolArgs,
@@ -63,6 +65,14 @@ pub enum Command {
     },
     /// Rank what the policy has found in a cluster, from policy-server's log or an audit log
     Summary(crate::summary::Options),
+    /// Run a test suite, and report the writes that it loses
+    #[cfg(unix)]
+    #[command(after_help = "Examples:
+  write-guard run -- pytest          against the cluster in KUBECONFIG
+  write-guard run -- go test ./...   with envtest
+
+Exit status: the suite's if that failed, else 0 clean, 1 findings, 2 error.")]
+    Run(crate::suite::Args),
     /// Show a rule's page, or what cannot be changed in a kind
     #[command(after_help = "Examples:\n  write-guard explain dropped-write\n  write-guard explain Job")]
     Explain {
@@ -102,6 +112,8 @@ pub struct Options {
     pub input: InputArgs,
     #[command(flatten)]
     pub verdict: VerdictArgs,
+    #[command(flatten)]
+    pub cluster: crate::cluster::Args,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

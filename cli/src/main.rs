@@ -2,6 +2,7 @@
 
 mod args;
 mod catalog;
+mod cluster;
 mod explain;
 mod input;
 mod inspect;
@@ -13,6 +14,8 @@ mod reports;
 mod run;
 mod screen;
 mod sides;
+#[cfg(unix)]
+mod suite;
 mod summary;
 mod tool;
 mod verdict;
@@ -32,15 +35,21 @@ const FINDINGS: u8 = 1;
 const ERROR: u8 = 2;
 
 fn main() -> ExitCode {
+    #[cfg(unix)]
+    if let Some(error) = suite::stand_in::become_server() {
+        eprintln!("write-guard: {error:#}");
+        return ExitCode::from(ERROR);
+    }
     input::silence_parser_panics();
     let (text, errors, status) = match Args::parse().command {
-        Command::Check { paths, options } => report(run::check(&paths, &options), options.output),
-        Command::Diff { old, new, base, tool, options } => {
+        Command::Check { paths, mut options } => report(run::check(&paths, &mut options), options.output),
+        Command::Diff { old, new, base, tool, mut options } => {
             let (old, new) = match &base {
                 Some(revision) => (Old::Revision(revision), old),
+                None if options.cluster.cluster => (Old::Cluster, old),
                 None => (Old::Path(&old), new.unwrap_or_default()),
             };
-            report(run::diff(old, new, &tool, &options), options.output)
+            report(run::diff(old, new, &tool, &mut options), options.output)
         }
         Command::Summary(options) => {
             let summary::Summary { text, errors, has_findings } = summary::run(&options);
@@ -48,6 +57,8 @@ fn main() -> ExitCode {
             let status = if errors.is_empty() { status } else { ERROR };
             (text, errors, status)
         }
+        #[cfg(unix)]
+        Command::Run(args) => suite::run(&args, report),
         Command::Explain { topic } => match explain::page(topic.as_deref()) {
             Ok(page) => (page, Vec::new(), CLEAN),
             Err(message) => (String::new(), vec![Error::general(message)], ERROR),

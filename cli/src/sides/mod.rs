@@ -45,6 +45,8 @@ pub enum Old<'o> {
     Path(&'o Path),
     /// NEW's path, at this git revision.
     Revision(&'o str),
+    /// The stored selves of NEW's objects, which can be read only after those.
+    Cluster,
 }
 
 pub struct Sides<'s> {
@@ -121,6 +123,7 @@ impl<'s> Sides<'s> {
 
     pub fn read_old(&self, old: Old<'_>) -> Result<Input, Error> {
         let (mut input, name) = match old {
+            Old::Cluster => return Ok(Input::default()),
             Old::Path(path) => (self.read(Root::at(path))?, files::name(path)),
             Old::Revision(name) => {
                 let [path] = self.new else { return Err(Error::general("--base takes one path".into())) };

@@ -1,0 +1,117 @@
+//! `--cluster`: takes from a cluster what `check` and `diff` would else need in files. It only gets and lists.
+
+mod audit;
+pub mod connect;
+mod definitions;
+mod discovery;
+mod gap;
+mod helm;
+mod reader;
+mod snapshot;
+
+use std::time::Duration;
+
+use anyhow::Context;
+use tokio::runtime::Runtime;
+use write_guard_policy::internal::value::time::parse_duration;
+
+use self::connect::{Access, Api, Failure};
+pub use self::definitions::Definitions;
+pub use self::gap::{Gap, report_gaps};
+use self::reader::{Reader, Unread};
+pub use self::snapshot::{Deployment, Snapshot};
+use crate::args::Options;
+use crate::input::{Error, Input, Object};
+
+/// In place of a file's name.
+const SOURCE: &str = "<cluster>";
+
+#[derive(clap::Args)]
+#[group(id = "cluster-flags")]
+#[command(next_help_heading = "Cluster")]
+#[command(mut_arg("kubeconfig", |flag| flag.requires("cluster")), mut_arg("context", |flag| flag.requires("cluster")))]
+pub struct Args {
+    /// Read stored objects, CRDs and the server's version from the kubeconfig's cluster
+    #[arg(long)]
+    pub cluster: bool,
+    #[command(flatten)]
+    access: Access,
+    /// How long to wait for each of the cluster's answers
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = duration, requires = "cluster")]
+    timeout: Duration,
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let nanos = parse_duration(text).and_then(|nanos| u64::try_from(nanos).ok()).filter(|nanos| *nanos > 0);
+    nanos.map(Duration::from_nanos).ok_or("give a duration such as 30s or 2m")
+}
+
+/// A cluster that has answered.
+pub struct Cluster {
+    runtime: Runtime,
+    api: Api,
+    url: String,
+    /// `--namespace`, as the user gave it.
+    named_namespace: Option<String>,
+    /// The same, or else the context's.
+    namespace: String,
+    /// The server's release, if it is not a supported one and the user has named none.
+    unsupported_release: Option<String>,
+}
+
+impl Cluster {
+    /// `None` without `--cluster`. The options get the context's namespace and the server's release, if they have none.
+    pub fn connect(options: &mut Options) -> Result<Option<Self>, Error> {
+        let is_wanted = options.cluster.cluster;
+        is_wanted.then(|| Self::greet(options)).transpose().map_err(|error| Error::general(format!("{error:#}")))
+    }
+
+    fn greet(options: &mut Options) -> anyhow::Result<Self> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let config = runtime.block_on(connect::config(&options.cluster.access.read()?, None))?;
+        let (url, named_namespace) = (connect::url_of(&config), options.namespace.clone());
+        let namespace = options.namespace.get_or_insert_with(|| config.default_namespace.clone()).clone();
+        let greeting = async {
+            let api = Api::new(config, options.cluster.timeout)?;
+            Ok::<_, Failure>((api.release().await?, api))
+        };
+        let ((release, supported), api) =
+            runtime.block_on(greeting).with_context(|| format!("cannot read the cluster {url}"))?;
+        options.kubernetes_version = options.kubernetes_version.or(supported);
+        let unsupported_release = options.kubernetes_version.is_none().then_some(release);
+        Ok(Self { runtime, api, url, named_namespace, namespace, unsupported_release })
+    }
+
+    /// What holds for the whole run.
+    pub fn gap(&self) -> Option<Gap<'static>> {
+        let cause = format!("the server's release, {}, is not a supported one", self.unsupported_release.as_ref()?);
+        let why = Unread::new(cause, "Name the nearest with --kubernetes-version.");
+        Some(Gap::new(None, "what differs between releases is not judged", why))
+    }
+
+    pub fn definitions(&self, objects: &[Object]) -> Result<Definitions, Error> {
+        self.read(async |reader| Definitions::read(reader, objects).await)
+    }
+
+    /// All else that decides what a deployment of `objects` will meet.
+    pub fn snapshot<'o>(
+        &self,
+        definitions: &Definitions,
+        objects: &'o [Object],
+        deployment: Deployment,
+    ) -> Result<Snapshot<'o>, Error> {
+        self.read(async |reader| {
+            snapshot::take(reader, &definitions.served, objects, deployment, &self.namespace).await
+        })
+    }
+
+    /// The stored objects that a rule may find something in, and what could not be read.
+    pub fn stored_objects(&self) -> Result<(Input, Vec<Gap<'static>>), Error> {
+        self.read(async |reader| audit::stored_objects(reader, self.named_namespace.as_deref()).await)
+    }
+
+    fn read<T>(&self, work: impl AsyncFnOnce(&Reader) -> Result<T, Failure>) -> Result<T, Error> {
+        let done = self.runtime.block_on(work(&Reader::new(self.api.clone())));
+        done.map_err(|failure| Error::general(format!("cannot read the cluster {}: {failure}", self.url)))
+    }
+}

@@ -1,0 +1,250 @@
+//! What a cluster holds that bears on some manifests.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use write_guard_policy::internal::server::apply::tool::Applier;
+use write_guard_policy::internal::value::json::{Arena, Json};
+
+use super::SOURCE;
+use super::connect::Failure;
+use super::discovery::Served;
+use super::gap::Gap;
+use super::helm;
+use super::reader::{Item, Reader, Resource, Unread, each};
+use crate::input::{Input, Object};
+
+/// What is known of a deployment. The cluster may add to it.
+#[derive(Default)]
+pub struct Deployment {
+    pub applier: Option<Applier>,
+    /// The Helm release's name.
+    pub release: Option<String>,
+    /// The last deployment's manifests.
+    pub previous: Option<Input>,
+    pub prunes: bool,
+}
+
+#[derive(Default)]
+pub struct Snapshot<'o> {
+    pub deployment: Deployment,
+    /// The stored selves of the manifests, and of those of the last deployment.
+    pub stored: Input,
+    /// Storage classes, and the stored objects of the CRDs that change.
+    pub context: Input,
+    /// Whether no object of those CRDs is missing.
+    pub is_complete: bool,
+    pub gaps: Vec<Gap<'o>>,
+}
+
+/// `namespace` is that of objects that have none.
+pub async fn take<'o>(
+    reader: &Reader,
+    served: &Served,
+    objects: &'o [Object],
+    deployment: Deployment,
+    namespace: &str,
+) -> Result<Snapshot<'o>, Failure> {
+    let (stored, gaps) = stored_selves(reader, served, objects.iter(), namespace).await?;
+    let mut snapshot = Snapshot { deployment, stored, gaps, ..Snapshot::default() };
+    if snapshot.deployment.previous.is_none() && snapshot.deployment.applier.is_none_or(Applier::is_helm) {
+        snapshot.add_release(reader, namespace).await?;
+    }
+    snapshot.add_removed(reader, objects, namespace).await?;
+    snapshot.add_objects_of_changed_crds(reader, objects, namespace).await?;
+    snapshot.add_storage_classes(reader, objects).await?;
+    Ok(snapshot)
+}
+
+/// The same for an object and its stored self. An object of a cluster-scoped kind gets `namespace` too.
+fn identity<'o>(object: &'o Object, namespace: &'o str) -> [&'o str; 4] {
+    [&object.group, &object.kind, if object.namespace.is_empty() { namespace } else { &object.namespace }, &object.name]
+}
+
+async fn stored_selves<'o>(
+    reader: &Reader,
+    served: &Served,
+    objects: impl Iterator<Item = &'o Object>,
+    namespace: &str,
+) -> Result<(Input, Vec<Gap<'o>>), Failure> {
+    const EFFECT: &str = "it is not compared with its stored self";
+    let mut gaps = Vec::new();
+    let mut wanted: BTreeMap<(&Resource, &str), BTreeMap<&str, &'o Object>> = BTreeMap::new();
+    // A hook is made anew each time, and so is an object whose name is generated.
+    for object in objects.filter(|object| !object.is_hook && !object.name.is_empty()) {
+        match served.of(object) {
+            Ok(Some(resource)) => {
+                let namespace = if resource.is_namespaced { identity(object, namespace)[2] } else { "" };
+                wanted.entry((resource, namespace)).or_default().insert(&object.name, object);
+            }
+            Ok(None) => {}
+            Err(why) => gaps.push(Gap::new(Some(object), EFFECT, why.clone())),
+        }
+    }
+    let wanted: Vec<_> = wanted.into_iter().collect();
+    let names =
+        wanted.iter().map(|((resource, namespace), named)| (*resource, *namespace, named.keys().copied().collect()));
+    let answers =
+        each(names, async |(resource, namespace, names)| reader.get_all(resource, namespace, names).await).await?;
+    let mut pages = Vec::new();
+    for (((resource, _), named), (found, unread)) in wanted.iter().zip(answers) {
+        pages.extend(resource.pages_of(&found));
+        gaps.extend(unread.into_iter().map(|(name, why)| Gap::new(Some(named[name]), EFFECT, why)));
+    }
+    Ok((Input::from_texts(SOURCE, pages), gaps))
+}
+
+impl<'o> Snapshot<'o> {
+    /// Without `--release` it is the one release that the stored objects name.
+    async fn add_release(&mut self, reader: &Reader, namespace: &str) -> Result<(), Failure> {
+        let arena = Arena::default();
+        let marked = self.stored.objects.iter().filter(|object| object.json.contains("meta.helm.sh/release-name"));
+        let marks = marked.map(|object| {
+            let annotations = read(&arena, &object.json).at("metadata.annotations");
+            (
+                annotations.get("meta.helm.sh/release-namespace").text(),
+                annotations.get("meta.helm.sh/release-name").text(),
+            )
+        });
+        let releases: BTreeSet<_> = marks.filter(|(_, name)| !name.is_empty()).collect();
+        let (namespace, name) = match (&self.deployment.release, releases.first()) {
+            (Some(name), _) => (namespace, name.clone()),
+            (None, Some((namespace, name))) if releases.len() == 1 => (*namespace, (*name).to_owned()),
+            (None, Some(_)) => {
+                let why = Unread::new("the stored objects belong to several releases", "Check one at a time.");
+                self.gaps.push(Gap::new(None, "what Helm will remove is not known", why));
+                return Ok(());
+            }
+            (None, None) => return Ok(()),
+        };
+        match helm::last_revision(reader, namespace, &name).await? {
+            Ok(Some(revision)) => {
+                // Who names a release deploys with Helm, which goes on applying as it did.
+                let named_applier = self.deployment.release.is_some().then_some(revision.applier);
+                self.deployment.applier = self.deployment.applier.or(named_applier);
+                self.deployment.previous =
+                    Some(Input::from_texts(&format!("<release {name}>"), vec![revision.manifest]));
+            }
+            Ok(None) => {}
+            Err(why) => {
+                self.gaps.push(Gap::new(None, &format!("what the Helm release {name} last deployed is not known"), why))
+            }
+        }
+        self.deployment.release = Some(name);
+        Ok(())
+    }
+
+    /// The stored selves of what the last deployment had and this one lacks.
+    async fn add_removed(&mut self, reader: &Reader, objects: &[Object], namespace: &str) -> Result<(), Failure> {
+        let Some(previous) = &mut self.deployment.previous else {
+            if self.deployment.prunes {
+                let why = Unread::new(
+                    "the cluster does not say what the last deployment held",
+                    "Give its manifests with --previous.",
+                );
+                self.gaps.push(Gap::new(None, "what will be pruned is not known", why));
+            }
+            return Ok(());
+        };
+        let kept: HashSet<_> = objects.iter().map(|object| identity(object, namespace)).collect();
+        let removed = previous.objects.iter().filter(|object| !kept.contains(&identity(object, namespace)));
+        let served = Served::discover(reader, removed.clone()).await?;
+        let (mut found, unread) = stored_selves(reader, &served, removed.clone(), namespace).await?;
+
+        // What is gone already cannot be lost. What may not be read is judged by its last manifest.
+        let name = |object: &Object| [&object.group, &object.kind, &object.name].map(String::clone);
+        let present: HashSet<_> =
+            found.objects.iter().chain(unread.iter().filter_map(|gap| gap.object)).chain(objects).map(name).collect();
+        previous.objects.retain(|object| present.contains(&name(object)));
+
+        // A manifest of a cluster-scoped kind may name any namespace, and so only seem to be removed.
+        let known: HashSet<_> = self.stored.objects.iter().map(|object| identity(object, "")).collect();
+        found.objects.retain(|object| !known.contains(&identity(object, "")));
+        append(&mut self.stored, found);
+        Ok(())
+    }
+
+    async fn add_objects_of_changed_crds(
+        &mut self,
+        reader: &Reader,
+        objects: &'o [Object],
+        namespace: &str,
+    ) -> Result<(), Failure> {
+        let arena = Arena::default();
+        let stored_crds: BTreeMap<_, _> =
+            self.stored.objects.iter().filter(|object| object.is_crd()).map(|crd| (&crd.name, crd)).collect();
+        let changed = objects.iter().filter(|object| object.is_crd()).filter_map(|new| {
+            let [old_spec, new_spec] =
+                [*stored_crds.get(&new.name)?, new].map(|crd| read(&arena, &crd.json).get("spec"));
+            let is_changed =
+                ["versions", "scope", "names.kind"].iter().any(|part| old_spec.at(part) != new_spec.at(part));
+            Some((new, resource_of(old_spec)?)).filter(|_| is_changed)
+        });
+        let changed: Vec<_> = changed.collect();
+        let lists =
+            each(&changed, async |(_, resource): &(&Object, Resource)| reader.list(resource, "", "").await).await?;
+
+        let known: HashSet<_> = self.stored.objects.iter().map(|object| identity(object, namespace)).collect();
+        let mut pages = Vec::new();
+        self.is_complete = lists.iter().all(Result::is_ok);
+        for ((crd, resource), listed) in changed.iter().zip(lists) {
+            let is_new = |item: &Item| {
+                let namespace = if item.namespace.is_empty() { namespace } else { &item.namespace };
+                !known.contains(&[resource.group.as_str(), &resource.kind, namespace, &item.name])
+            };
+            match listed {
+                Ok(items) => pages.extend(resource.pages_of(&items.into_iter().filter(is_new).collect::<Vec<_>>())),
+                Err(why) => {
+                    self.gaps.push(Gap::new(Some(crd), "which stored objects this change harms is not known", why))
+                }
+            }
+        }
+        append(&mut self.context, Input::from_texts(SOURCE, pages));
+        Ok(())
+    }
+
+    /// They say whether a claim may grow.
+    async fn add_storage_classes(&mut self, reader: &Reader, objects: &'o [Object]) -> Result<(), Failure> {
+        let is_claim = |object: &&Object| object.group.is_empty() && object.kind == "PersistentVolumeClaim";
+        let stored_claims: Vec<_> = self.stored.objects.iter().filter(is_claim).collect();
+        if stored_claims.is_empty() {
+            return Ok(());
+        }
+        let classes = Resource::new(["storage.k8s.io", "v1", "StorageClass", "storageclasses"], false);
+        match reader.list(&classes, "", "").await? {
+            Ok(items) => append(&mut self.context, Input::from_texts(SOURCE, classes.pages_of(&items))),
+            Err(why) => {
+                let arena = Arena::default();
+                let size = |claim: &Object| {
+                    (claim.name.clone(), read(&arena, &claim.json).at("spec.resources.requests.storage").to_string())
+                };
+                let sizes: HashSet<_> = stored_claims.iter().map(|claim| size(claim)).collect();
+                let names: HashSet<_> = stored_claims.iter().map(|claim| &claim.name).collect();
+                let resized = objects
+                    .iter()
+                    .filter(is_claim)
+                    .filter(|claim| names.contains(&claim.name) && !sizes.contains(&size(claim)));
+                self.gaps
+                    .extend(resized.map(|claim| {
+                        Gap::new(Some(claim), "whether its class lets it grow is not known", why.clone())
+                    }));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn append(input: &mut Input, more: Input) {
+    *input = std::mem::take(input).joined(more);
+}
+
+fn read<'a>(arena: &'a Arena, json: &'a str) -> Json<'a> {
+    arena.read(json).unwrap_or_default()
+}
+
+/// A CRD's objects, in the version that stores them if that is served, so that nothing is converted.
+fn resource_of(spec: Json<'_>) -> Option<Resource> {
+    let served = spec.get("versions").items().iter().filter(|version| version.get("served").is_true());
+    let version = served.max_by_key(|version| version.get("storage").is_true())?;
+    let names = [spec.get("group"), version.get("name"), spec.at("names.kind"), spec.at("names.plural")];
+    Some(Resource::new(names.map(Json::text), spec.get("scope").text() == "Namespaced"))
+}

@@ -1,0 +1,53 @@
+//! The cluster's CRDs, each kept until admission sees a write to it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Mutex;
+
+use hyper::StatusCode;
+use hyper::body::Bytes;
+use serde::Deserialize;
+
+use super::locked;
+use crate::cluster::connect::{Api, CRDS, Failure, parse};
+
+/// One state of a CRD's spec.
+#[derive(Clone, Deserialize, PartialEq, Eq, Hash)]
+pub struct Revision {
+    pub uid: String,
+    pub generation: i64,
+}
+
+#[derive(Default)]
+pub struct Crds {
+    known: Mutex<HashMap<String, (Revision, Bytes)>>,
+    /// Admission comes before the write is stored, so a look-up just after it may still fetch the old revision.
+    /// Forgetting the CRD would therefore not do: that revision must never be trusted again.
+    outdated: Mutex<HashSet<Revision>>,
+}
+
+impl Crds {
+    pub fn outdate(&self, revision: Revision) {
+        locked(&self.outdated).insert(revision);
+    }
+
+    /// `None` if there is no such CRD.
+    pub async fn get(&self, api: &Api, name: &str) -> Result<Option<Bytes>, Failure> {
+        #[derive(Deserialize)]
+        struct Crd {
+            metadata: Revision,
+        }
+        let known = locked(&self.known).get(name).cloned();
+        if let Some((revision, crd)) = known
+            && !locked(&self.outdated).contains(&revision)
+        {
+            return Ok(Some(crd));
+        }
+        let crd = match api.get(&format!("{CRDS}/{name}")).await {
+            Err(failure) if failure.is(StatusCode::NOT_FOUND) => return Ok(None),
+            answer => answer?,
+        };
+        let revision = parse::<Crd>(&crd)?.metadata;
+        locked(&self.known).insert(name.into(), (revision, crd.clone()));
+        Ok(Some(crd))
+    }
+}

@@ -1,0 +1,185 @@
+//! Stands in front of each API server that envtest starts.
+//!
+//! The proxy takes the port, the certificate and the client CA that envtest chose, and the real server moves to another
+//! port. A client's certificate cannot be passed on, so the server is told to believe the proxy about who showed one,
+//! as it would an aggregator.
+
+use std::fs;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use hyper::Request;
+use hyper::body::Incoming;
+use hyper::header::{HeaderName, HeaderValue};
+use kube::{Client, Config};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::{TcpListener, UnixListener, UnixStream};
+use tokio_rustls::rustls::ServerConfig;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
+
+use super::https::{self, ClientCertificate, Identity, Server};
+use super::proxy;
+use super::registration::Host;
+use super::stand_in::Greeting;
+use super::watcher::{Session, Webhook};
+use crate::cluster::connect::Api;
+
+const USER: HeaderName = HeaderName::from_static("x-write-guard-user");
+const GROUP: HeaderName = HeaderName::from_static("x-write-guard-group");
+
+/// Serves the stand-ins, for as long as the run lasts.
+pub async fn serve(listener: UnixListener, run_folder: PathBuf, session: Session) {
+    while let Ok((stream, _)) = listener.accept().await {
+        let (run_folder, session) = (run_folder.clone(), session.clone());
+        tokio::spawn(async move {
+            if let Err(error) = attend(stream, &run_folder, &session).await {
+                session.tally.fail(format!("envtest: {error:#}"));
+            }
+        });
+    }
+}
+
+async fn attend(mut stream: UnixStream, run_folder: &Path, session: &Session) -> Result<()> {
+    let (reader, mut writer) = stream.split();
+    let mut lines = BufReader::new(reader).lines();
+    // Another run says nothing: it only wants to know whether this one is alive.
+    let Some(line) = lines.next_line().await? else { return Ok(()) };
+    let flags = match serde_json::from_str(&line)? {
+        Greeting::Starting { folder, arguments } => Flags { folder, arguments },
+        Greeting::Failed(cause) => bail!(cause),
+    };
+    let front = Front::new(&flags, run_folder)?;
+    writer.write_all(format!("{}\n", serde_json::to_string(&front.server_flags)?).as_bytes()).await?;
+    tokio::select! {
+        _server_ended = lines.next_line() => Ok(()),
+        failure = front.open(session) => failure,
+    }
+}
+
+/// kube-apiserver's command line.
+struct Flags {
+    folder: PathBuf,
+    arguments: Vec<String>,
+}
+
+impl Flags {
+    fn get(&self, name: &str) -> Option<&str> {
+        let value = |(index, argument): (usize, &'_ String)| match argument.strip_prefix("--")?.strip_prefix(name)? {
+            "" => Some((index + 1, 0)),
+            rest => rest.starts_with('=').then_some((index, name.len() + 3)),
+        };
+        let (index, start) = self.arguments.iter().enumerate().rev().find_map(value)?;
+        self.arguments.get(index)?.get(start..).filter(|value| !value.is_empty())
+    }
+
+    fn file(&self, name: &str) -> Option<PathBuf> {
+        self.get(name).map(|path| self.folder.join(path))
+    }
+
+    /// The TLS settings that the server would have had.
+    fn server_config(&self) -> Result<ServerConfig> {
+        let own = |flag, default| {
+            let file = self.file(flag).or_else(|| Some(self.file("cert-dir")?.join(default)));
+            file.with_context(|| format!("kube-apiserver is given neither --{flag} nor --cert-dir"))
+        };
+        let chain = certificates(&own("tls-cert-file", "apiserver.crt")?)?;
+        let key = own("tls-private-key-file", "apiserver.key")?;
+        let key = PrivateKeyDer::from_pem_file(&key).with_context(|| format!("cannot read {}", key.display()))?;
+        https::server_config(chain, key, self.file("client-ca-file").map(|file| certificates(&file)).transpose()?)
+    }
+}
+
+fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>> {
+    CertificateDer::pem_file_iter(file)
+        .and_then(Iterator::collect)
+        .with_context(|| format!("cannot read {}", file.display()))
+}
+
+struct Front {
+    address: SocketAddr,
+    tls: ServerConfig,
+    /// To be added to the real server's; of two equal flags the later wins, and lists add up.
+    server_flags: Vec<String>,
+    /// For clients without a certificate, who bring a token or nothing.
+    plain: Config,
+    /// With the certificate that makes the server believe `USER` and `GROUP`.
+    vouching: Config,
+}
+
+impl Front {
+    fn new(flags: &Flags, run_folder: &Path) -> Result<Self> {
+        let port = flags.get("secure-port").unwrap_or("6443").parse().context("--secure-port is no port")?;
+        let host: IpAddr =
+            flags.get("bind-address").unwrap_or("127.0.0.1").parse().context("--bind-address is no address")?;
+        let behind = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
+
+        // A suite may have an aggregator of its own, whose names and CA must go on working.
+        let allowed_name = flags.get("requestheader-allowed-names").and_then(|names| names.split(',').next());
+        let identity = Identity::new("localhost", allowed_name.unwrap_or("write-guard"))?;
+        let aggregators = flags.file("requestheader-client-ca-file").map(fs::read_to_string).transpose()?;
+        let save = |name: &str, text: String| {
+            let file = run_folder.join(format!("{}-{name}", behind.port()));
+            fs::write(&file, text).map(|()| file.display().to_string())
+        };
+        let server_flags = vec![
+            format!("--bind-address={}", behind.ip()),
+            format!("--secure-port={}", behind.port()),
+            format!("--tls-cert-file={}", save("tls.crt", identity.certificate())?),
+            format!("--tls-private-key-file={}", save("tls.key", identity.key())?),
+            format!(
+                "--requestheader-client-ca-file={}",
+                save("ca.crt", identity.certificate() + &aggregators.unwrap_or_default())?
+            ),
+            format!("--requestheader-username-headers={USER}"),
+            format!("--requestheader-group-headers={GROUP}"),
+        ];
+        let plain = https::local_config(behind, &identity.bundle())?;
+        let mut vouching = plain.clone();
+        vouching.auth_info.client_certificate_data = Some(identity.bundle());
+        vouching.auth_info.client_key_data = Some(BASE64_STANDARD.encode(identity.key()).into());
+        Ok(Self { address: SocketAddr::new(host, port), tls: flags.server_config()?, server_flags, plain, vouching })
+    }
+
+    /// envtest waits for the port to answer, so no write can come before the webhook is in place.
+    async fn open(self, session: &Session) -> Result<()> {
+        let mut admin = self.vouching.clone();
+        admin.headers =
+            vec![(USER, HeaderValue::from_static("write-guard")), (GROUP, HeaderValue::from_static("system:masters"))];
+        let health = Api::new(admin.clone(), Duration::from_secs(5))?;
+        while health.get("/healthz").await.is_err() {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        let webhook = Webhook::start(admin, Host::loopback(), session).await?;
+        if let Err(error) = webhook.register().await {
+            session.tally.fail(format!("envtest: {error:#}"));
+        }
+        let listener =
+            TcpListener::bind(self.address).await.with_context(|| format!("cannot listen on {}", self.address))?;
+        let (plain, vouching) = (Client::try_from(self.plain)?, Client::try_from(self.vouching)?);
+        let watcher = Arc::clone(&webhook.watcher);
+        let _proxy = Server::start(listener, self.tls, move |mut request| {
+            let upstream = if name_client(&mut request).is_some() { vouching.clone() } else { plain.clone() };
+            let watcher = Arc::clone(&watcher);
+            async move { proxy::forward(&watcher, &upstream, request).await }
+        });
+        std::future::pending().await
+    }
+}
+
+/// Says in the headers whose certificate the client showed, if it showed one.
+fn name_client(request: &mut Request<Incoming>) -> Option<()> {
+    let ClientCertificate(der) = request.extensions_mut().remove()?;
+    let (_, certificate) = x509_parser::parse_x509_certificate(&der).ok()?;
+    let (subject, headers) = (certificate.subject(), request.headers_mut());
+    headers.insert(USER, HeaderValue::from_bytes(subject.iter_common_name().next()?.as_slice()).ok()?);
+    headers.remove(GROUP);
+    for group in subject.iter_organization() {
+        headers.append(GROUP, HeaderValue::from_bytes(group.as_slice()).ok()?);
+    }
+    Some(())
+}

@@ -1,0 +1,111 @@
+//! Passes the suite's requests on unchanged, and reads the server's answers to its writes.
+
+use std::sync::Arc;
+
+use http_body_util::BodyExt;
+use hyper::body::{Bytes, Incoming};
+use hyper::header::{HOST, TRANSFER_ENCODING, USER_AGENT, WARNING};
+use hyper::http::request::Parts;
+use hyper::upgrade::OnUpgrade;
+use hyper::{Request, Response, StatusCode};
+use hyper_util::rt::TokioIo;
+use kube::Client;
+use kube::client::Body;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::flights::Target;
+use super::https::json_response;
+use super::watcher::Watcher;
+use crate::cluster::connect::Failure;
+
+/// What the proxy alone knows of a write that the server has stored.
+pub struct Stored {
+    pub body: Bytes,
+    pub warnings: Vec<String>,
+    /// It was sent with `fieldValidation=Ignore`, so that the server names no pruned field.
+    pub hides_pruning: bool,
+}
+
+pub async fn forward(watcher: &Arc<Watcher>, upstream: &Client, request: Request<Incoming>) -> Response<Body> {
+    try_forward(watcher, upstream, request).await.unwrap_or_else(|failure| bad_gateway(&failure))
+}
+
+pub fn bad_gateway(failure: &Failure) -> Response<Body> {
+    let message = format!("write-guard run cannot reach the API server: {failure}");
+    let mut response = json_response(
+        &json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": 502, "message": message}),
+    );
+    *response.status_mut() = StatusCode::BAD_GATEWAY;
+    response
+}
+
+async fn try_forward(
+    watcher: &Arc<Watcher>,
+    upstream: &Client,
+    mut request: Request<Incoming>,
+) -> Result<Response<Body>, Failure> {
+    let client_side = hyper::upgrade::on(&mut request);
+    let (mut head, body) = request.into_parts();
+    let body = body.collect().await.map_err(kube::Error::HyperError)?.to_bytes();
+    head.headers.remove(HOST);
+    head.headers.remove(TRANSFER_ENCODING);
+
+    let flight = write_target(&head, &body).map(|target| watcher.take_off(target, manager(&head)));
+    let hides_pruning = parameter(&head, "fieldValidation").is_some_and(|value| value == "Ignore");
+    let mut response = upstream.send(Request::from_parts(head, body.clone().into())).await?;
+
+    match (response.status(), flight) {
+        (StatusCode::SWITCHING_PROTOCOLS, _) => {
+            drop(tokio::spawn(splice(client_side, hyper::upgrade::on(&mut response))))
+        }
+        (StatusCode::CONFLICT, Some(flight)) => watcher.conflicted(&flight),
+        (status, Some(flight)) if status.is_success() => {
+            let warnings = response.headers().get_all(WARNING).iter();
+            let warnings = warnings.map(|warning| String::from_utf8_lossy(warning.as_bytes()).into_owned()).collect();
+            watcher.stored(&flight, &Stored { body, warnings, hides_pruning });
+        }
+        _ => {}
+    }
+    Ok(response)
+}
+
+/// `exec`, `attach` and `port-forward` go on as plain streams.
+async fn splice(client: OnUpgrade, server: OnUpgrade) -> anyhow::Result<()> {
+    let (client, server) = tokio::try_join!(client, server)?;
+    tokio::io::copy_bidirectional(&mut TokioIo::new(client), &mut TokioIo::new(server)).await?;
+    Ok(())
+}
+
+fn write_target(head: &Parts, body: &[u8]) -> Option<Target> {
+    #[derive(Deserialize)]
+    struct Object {
+        metadata: Metadata,
+    }
+    #[derive(Deserialize)]
+    struct Metadata {
+        name: String,
+    }
+    let mut target = Target::of_url(&head.method, head.uri.path()).filter(|_| parameter(head, "dryRun").is_none())?;
+    if target.name.is_empty()
+        && let Ok(object) = serde_json::from_slice::<Object>(body)
+    {
+        target.name = object.metadata.name;
+    }
+    Some(target)
+}
+
+/// The server's own rule: the `fieldManager` parameter, else the user agent up to its first slash.
+fn manager(head: &Parts) -> String {
+    parameter(head, "fieldManager").unwrap_or_else(|| {
+        let agent =
+            head.headers.get(USER_AGENT).map(|agent| String::from_utf8_lossy(agent.as_bytes())).unwrap_or_default();
+        let name = agent.split('/').next().filter(|name| !name.is_empty()).unwrap_or("unknown");
+        name[..name.floor_char_boundary(128)].into()
+    })
+}
+
+fn parameter(head: &Parts, name: &str) -> Option<String> {
+    let mut parameters = form_urlencoded::parse(head.uri.query()?.as_bytes());
+    parameters.find(|(key, value)| key == name && !value.is_empty()).map(|(_, value)| value.into_owned())
+}

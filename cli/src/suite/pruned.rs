@@ -1,0 +1,92 @@
+//! Reads the server's `unknown field` warnings.
+
+use write_guard_policy::internal::value::json::Json;
+use write_guard_policy::internal::value::path::{Path, Step};
+
+/// The field in a `Warning` header such as `299 - "unknown field \"spec.a\""`.
+pub fn field_in(warning: &str) -> Option<String> {
+    // Both layers of quotes escape as JSON does, control characters aside.
+    let text: String = serde_json::from_str(warning.get(warning.find('"')?..)?).ok()?;
+    let quoted = text.strip_prefix("unknown field ")?;
+    Some(serde_json::from_str(quoted).unwrap_or_else(|_| quoted.trim_matches('"').into()))
+}
+
+/// The path of a field; `None` if the request shows that it held nothing, as Go's `creationTimestamp: null` does.
+///
+/// The server joins keys with dots even if they contain some, so the request's body decides where it can.
+pub fn lost_path<'a>(field: &'a str, body: Json<'a>) -> Option<Path<'a>> {
+    let mut path = Path::default();
+    match follow(field, body, &mut path) {
+        Some(value) => holds_something(value).then_some(path),
+        None => Some(Path(field.split('.').flat_map(key_and_indices).collect())),
+    }
+}
+
+fn follow<'a>(rest: &'a str, value: Json<'a>, path: &mut Path<'a>) -> Option<Json<'a>> {
+    if rest.is_empty() {
+        return Some(value);
+    }
+    let index = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+    let item = index.and_then(|(index, rest)| {
+        let index = index.parse().ok()?;
+        Some((Step::Index(index), *value.items().get(index)?, rest))
+    });
+    let keys = if path.0.is_empty() { Some(rest) } else { rest.strip_prefix('.') };
+    let members =
+        value.members().iter().filter_map(|(key, member)| Some((Step::Key(key), *member, keys?.strip_prefix(key)?)));
+    item.into_iter().chain(members).find_map(|(step, inner, rest)| {
+        path.0.push(step);
+        follow(rest, inner, path).or_else(|| path.0.pop().and(None))
+    })
+}
+
+/// `ports[0]` as two steps.
+fn key_and_indices(part: &str) -> impl Iterator<Item = Step<'_>> {
+    part.split('[')
+        .map(|piece| piece.strip_suffix(']').and_then(|index| index.parse().ok()).map_or(Step::Key(piece), Step::Index))
+}
+
+fn holds_something(value: Json<'_>) -> bool {
+    match value.read() {
+        Json::Map(members) => members.iter().any(|member| holds_something(member.1)),
+        Json::List(items) => !items.is_empty(),
+        other => other.is_set(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use write_guard_policy::internal::value::json::Arena;
+
+    use super::*;
+
+    fn pointer(field: &str, body: &str) -> Option<String> {
+        let arena = Arena::default();
+        lost_path(field, arena.read(body).unwrap()).map(|path| path.pointer())
+    }
+
+    #[test]
+    fn only_unknown_fields_are_taken_from_warnings() {
+        assert_eq!(field_in(r#"299 - "unknown field \"spec.a\\\"b\"""#).as_deref(), Some("spec.a\"b"));
+        assert_eq!(field_in(r#"299 - "v1 Endpoints is deprecated""#), None);
+    }
+
+    #[test]
+    fn the_body_tells_a_dotted_key_from_two_keys() {
+        let body = r#"{"status": {"example": {"org": 1}, "example.com/a": [{"b": false}]}}"#;
+        assert_eq!(pointer("status.example.com/a[0].b", body).as_deref(), Some("/status/example.com~1a/0/b"));
+    }
+
+    #[test]
+    fn a_json_patch_leaves_only_the_warning_to_go_by() {
+        assert_eq!(pointer("spec.ports[1].nmae", r#"[{"op": "add"}]"#).as_deref(), Some("/spec/ports/1/nmae"));
+    }
+
+    #[test]
+    fn what_holds_nothing_is_no_loss() {
+        let body = r#"{"spec": {"metadata": {"creationTimestamp": null}, "size": 0}, "status": {}}"#;
+        assert_eq!(pointer("spec.metadata", body), None);
+        assert_eq!(pointer("status", body), None);
+        assert_eq!(pointer("spec.size", body).as_deref(), Some("/spec/size"));
+    }
+}

@@ -1,0 +1,164 @@
+//! A run's webhook configuration, and those of other runs on the same cluster.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use hyper::{StatusCode, Uri};
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+
+use super::flights::Target;
+use super::https::{self, Identity};
+use crate::cluster::connect::{Api, Failure};
+
+const CONFIGURATIONS: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
+const LABEL: (&str, &str) = ("app.kubernetes.io/managed-by", "write-guard-run");
+/// A run on another machine cannot be asked whether it is alive, so it is given this long.
+const LONGEST_RUN: SignedDuration = SignedDuration::from_hours(24);
+
+/// The name or address by which the API server reaches this machine.
+#[derive(Clone)]
+pub struct Host(String);
+
+impl Host {
+    pub fn loopback() -> Self {
+        Self("127.0.0.1".into())
+    }
+
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
+        let host = text.trim_matches(['[', ']']);
+        let is_name = !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c));
+        if is_name || host.parse::<IpAddr>().is_ok() {
+            Ok(Self(host.to_ascii_lowercase()))
+        } else {
+            Err("give a host name or an IP address, without a scheme or a port")
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0
+    }
+
+    /// Any name but loopback's may lead to any of this machine's interfaces.
+    pub fn listens_on(&self) -> IpAddr {
+        match self.0.parse::<IpAddr>() {
+            Ok(address) if address.is_loopback() => address,
+            Ok(IpAddr::V6(_)) => Ipv6Addr::UNSPECIFIED.into(),
+            _ if self.0 == "localhost" => Ipv4Addr::LOCALHOST.into(),
+            _ => Ipv4Addr::UNSPECIFIED.into(),
+        }
+    }
+
+    /// Where a run that advertises this host is found from its own machine.
+    fn locally(&self) -> IpAddr {
+        match self.listens_on() {
+            IpAddr::V6(_) => Ipv6Addr::LOCALHOST.into(),
+            address if address.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
+            address => address,
+        }
+    }
+}
+
+pub struct Registration {
+    api: Api,
+    host: Host,
+    name: String,
+    /// The webhook answers only here, so that nobody else can feed it writes.
+    pub path: String,
+}
+
+impl Registration {
+    pub fn new(api: Api, host: Host) -> Result<Self> {
+        // Webhooks are called in the order of their names, and the last sees what the others made of a write.
+        let name = format!("zz-write-guard-run-{:016x}", getrandom::u64()?);
+        Ok(Self { api, host, name, path: format!("/{}", https::secret()?) })
+    }
+
+    /// Where the server is told to call.
+    pub fn address(&self, port: u16) -> String {
+        let Host(host) = &self.host;
+        if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+    }
+
+    pub async fn create(&self, port: u16, identity: &Identity) -> Result<()> {
+        let webhook = json!({
+            "name": "run.write-guard.invalid",
+            "clientConfig": {"url": format!("https://{}{}", self.address(port), self.path), "caBundle": identity.bundle()},
+            "rules": [{"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["*/*"], "operations": ["CREATE", "UPDATE", "DELETE"]}],
+            "admissionReviewVersions": ["v1"], "sideEffects": "None", "failurePolicy": "Ignore", "timeoutSeconds": 10,
+        });
+        let configuration =
+            json!({"metadata": {"name": self.name, "labels": {LABEL.0: LABEL.1}}, "webhooks": [webhook]});
+        // A run that could register but not clean up would leave its webhook behind.
+        let may_delete = self.api.delete(&format!("{CONFIGURATIONS}/{}?dryRun=All", self.name)).await;
+        let created = match may_delete {
+            Err(failure) if !failure.is(StatusCode::NOT_FOUND) => Err(failure),
+            _ => self.api.post(CONFIGURATIONS, &configuration).await,
+        };
+        created.map(drop).map_err(|failure| match failure.is(StatusCode::FORBIDDEN) {
+            true => anyhow!("cannot register the webhook, which takes create, list and delete on mutatingwebhookconfigurations: {failure}"),
+            false => anyhow!("cannot register the webhook: {failure}"),
+        })
+    }
+
+    pub async fn remove(&self) -> Result<()> {
+        match self.api.delete(&format!("{CONFIGURATIONS}/{}", self.name)).await {
+            Err(failure) if !failure.is(StatusCode::NOT_FOUND) => Err(anyhow!(
+                "cannot remove the MutatingWebhookConfiguration {}, which the next run will: {failure}",
+                self.name
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Removes what killed runs have left.
+    pub async fn sweep(&self) {
+        for other in self.others().await {
+            let is_dead = match self.ask(&other, &Target::default()).await {
+                // Nothing listens there, or something without the run's key. A run that is merely slow times out.
+                Some(answer) => matches!(answer, Err(Failure::Connection(_))),
+                None => {
+                    let created = other["metadata"]["creationTimestamp"].as_str().and_then(|time| time.parse().ok());
+                    created.is_some_and(|created| Timestamp::now().duration_since(created) > LONGEST_RUN)
+                }
+            };
+            if is_dead && let Some(name) = other["metadata"]["name"].as_str() {
+                // Another run may have been quicker.
+                let _ = self.api.delete(&format!("{CONFIGURATIONS}/{name}")).await;
+            }
+        }
+    }
+
+    /// Whether this write is passing through the proxy of another run, whose business it then is.
+    pub async fn is_anothers(&self, target: &Target) -> bool {
+        for other in self.others().await {
+            if matches!(self.ask(&other, target).await, Some(Ok(true))) {
+                return true;
+            }
+        }
+        false
+    }
+
+    async fn others(&self) -> Vec<Value> {
+        let list = self.api.get_value(&format!("{CONFIGURATIONS}?labelSelector={}%3D{}", LABEL.0, LABEL.1)).await;
+        let all = list.ok().and_then(|mut list| list.get_mut("items")?.as_array_mut().map(std::mem::take));
+        all.into_iter().flatten().filter(|other| other["metadata"]["name"] != *self.name).collect()
+    }
+
+    /// Asks another run whether it is passing a write on. `None` if that run is not on this machine.
+    async fn ask(&self, other: &Value, target: &Target) -> Option<Result<bool, Failure>> {
+        let endpoint = &other["webhooks"][0]["clientConfig"];
+        let url: Uri = endpoint["url"].as_str()?.parse().ok()?;
+        let host = Host::parse(url.host()?).ok()?;
+        let are_both_loopback = host.listens_on().is_loopback() && self.host.listens_on().is_loopback();
+        if !are_both_loopback && host.0 != self.host.0 {
+            return None;
+        }
+        let address = SocketAddr::new(host.locally(), url.port_u16()?);
+        let mut config = https::local_config(address, endpoint["caBundle"].as_str()?).ok()?;
+        config.tls_server_name = Some("127.0.0.1".into());
+        let answer = Api::new(config, Duration::from_secs(2)).ok()?.post(url.path(), &json!({"isYours": target})).await;
+        Some(answer.map(|body| body == "true"))
+    }
+}

@@ -1,0 +1,88 @@
+//! What envtest starts in place of kube-apiserver. It tells the run its arguments, gets more of them back, and then
+//! becomes the real server, so that envtest's signals and pipes work as ever.
+
+use std::env;
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+pub const VARIABLE: &str = "TEST_ASSET_KUBE_APISERVER";
+pub const ASSETS: &str = "KUBEBUILDER_ASSETS";
+/// In the run's folder: the link to this program, the run's socket, and what `VARIABLE` said before.
+pub const PROGRAM: &str = "kube-apiserver";
+pub const SOCKET: &str = "socket";
+const ORIGINAL: &str = "original";
+
+/// The stand-in's one line to the run. The answer is a line with the flags to add.
+#[derive(Serialize, Deserialize)]
+pub enum Greeting {
+    Starting { folder: PathBuf, arguments: Vec<String> },
+    Failed(String),
+}
+
+/// Puts the stand-in into the run's folder, and gives the value for `VARIABLE`.
+pub fn install(folder: &Path) -> Result<PathBuf> {
+    if let Some(original) = env::var_os(VARIABLE).filter(|original| !original.is_empty()) {
+        std::os::unix::fs::symlink(original, folder.join(ORIGINAL))?;
+    }
+    std::os::unix::fs::symlink(env::current_exe()?, folder.join(PROGRAM))?;
+    Ok(folder.join(PROGRAM))
+}
+
+/// Returns at once unless this process was started as the stand-in; and then only with the reason why it failed.
+pub fn become_server() -> Option<anyhow::Error> {
+    let program = PathBuf::from(env::args_os().next()?);
+    let run_folder = program.parent().filter(|_| program.ends_with(PROGRAM))?;
+    let Err(error) = exec(run_folder, env::args_os().skip(1).collect());
+    // envtest throws the server's output away, so the run has to tell.
+    let _ = greet(run_folder, &Greeting::Failed(format!("{error:#}")));
+    Some(error)
+}
+
+fn exec(run_folder: &Path, arguments: Vec<OsString>) -> Result<std::convert::Infallible> {
+    let server = real_server(run_folder)?;
+    let mut command = Command::new(&server);
+    command.args(&arguments);
+    let arguments: Vec<String> = arguments.iter().map(|argument| argument.to_string_lossy().into_owned()).collect();
+    // envtest first asks for `--help`.
+    if arguments.iter().any(|argument| argument.starts_with("--etcd-servers")) {
+        let stream = greet(run_folder, &Greeting::Starting { folder: env::current_dir()?, arguments })?;
+        let mut answer = String::new();
+        BufReader::new(&stream).read_line(&mut answer)?;
+        let flags: Vec<String> = serde_json::from_str(&answer).context("the run did not answer")?;
+        // The server holds the socket open, and so the run learns of its end.
+        command.args(flags).stdin(OwnedFd::from(stream));
+    }
+    Err(command.exec()).with_context(|| format!("cannot start {}", server.display()))
+}
+
+fn greet(run_folder: &Path, greeting: &Greeting) -> Result<UnixStream> {
+    let mut stream = UnixStream::connect(run_folder.join(SOCKET)).context("the run has ended")?;
+    writeln!(stream, "{}", serde_json::to_string(greeting)?)?;
+    Ok(stream)
+}
+
+/// Where envtest would have looked. Its `BinaryAssetsDirectory` cannot be seen from here, but Kubebuilder's scaffold
+/// sets it to the first folder in the project's `bin/k8s`.
+fn real_server(run_folder: &Path) -> Result<PathBuf> {
+    if let Ok(original) = run_folder.join(ORIGINAL).read_link() {
+        return Ok(original);
+    }
+    if let Some(assets) = env::var_os(ASSETS) {
+        return Ok(Path::new(&assets).join(PROGRAM));
+    }
+    let first_in = |project: &Path| {
+        let releases = project.join("bin/k8s").read_dir().ok()?.flatten();
+        releases.map(|release| release.path().join(PROGRAM)).filter(|server| server.is_file()).min()
+    };
+    let default = Path::new("/usr/local/kubebuilder/bin").join(PROGRAM);
+    (env::current_dir()?.ancestors().find_map(first_in).or(default.is_file().then_some(default)))
+        .with_context(|| format!("cannot find kube-apiserver: set {ASSETS} to its folder"))
+}

@@ -1,0 +1,257 @@
+//! Watches one API server: answers its webhook calls, and hears from the proxy how each write ended.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper::{Request, Response, StatusCode};
+use k8s_openapi::jiff::Timestamp;
+use kube::client::Body;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio::runtime::Handle;
+use tokio::task::block_in_place;
+use write_guard_policy::internal::review::lookup::{LookupError, Parts, Surroundings};
+use write_guard_policy::internal::server::write::{Operation, Write};
+use write_guard_policy::internal::value::json::{Arena, Json};
+use write_guard_policy::internal::value::time::Nanos;
+
+use super::crds::{Crds, Revision};
+use super::flights::{Flight, Flights, Target};
+use super::https::{Identity, Server, json_response};
+use super::judge::{Judge, Route};
+use super::locked;
+use super::proxy::Stored;
+use super::registration::{Host, Registration};
+use super::tally::Tally;
+use crate::cluster::connect::Api;
+
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
+/// How long the server may take to begin calling a new webhook.
+const FIRST_CALL: Duration = Duration::from_secs(8);
+
+/// What all of a run's servers share.
+#[derive(Clone)]
+pub struct Session {
+    /// As the user gave them, and found valid.
+    pub settings: Arc<Value>,
+    pub tally: Arc<Tally>,
+}
+
+/// A watcher that is listening.
+pub struct Webhook {
+    pub watcher: Arc<Watcher>,
+    identity: Identity,
+    port: u16,
+    namespace: String,
+    _server: Server,
+}
+
+impl Webhook {
+    pub async fn start(config: kube::Config, host: Host, session: &Session) -> Result<Self> {
+        let namespace = config.default_namespace.clone();
+        let api = Api::new(config, REQUEST_TIMEOUT).context("cannot be used")?;
+        let (release, supported) = api.release().await.context("cannot be reached")?;
+        let listener = TcpListener::bind((host.listens_on(), 0)).await.context("cannot listen for its calls")?;
+        let (identity, port) = (Identity::new(host.name(), "write-guard")?, listener.local_addr()?.port());
+        let watcher = Arc::new(Watcher {
+            judge: Judge::new(&session.settings, supported.map(|_| release)),
+            registration: Registration::new(api.clone(), host)?,
+            api,
+            crds: Crds::default(),
+            flights: Flights::default(),
+            tally: Arc::clone(&session.tally),
+            is_called: AtomicBool::new(false),
+            is_leaving: AtomicBool::new(false),
+        });
+        let answering = Arc::clone(&watcher);
+        let server =
+            Server::start(listener, identity.server_config()?, move |request| Arc::clone(&answering).answer(request));
+        Ok(Self { watcher, identity, port, namespace, _server: server })
+    }
+
+    /// Returns when the server has been seen to call the webhook. After an error nothing is left registered.
+    pub async fn register(&self) -> Result<()> {
+        let registration = &self.watcher.registration;
+        registration.create(self.port, &self.identity).await?;
+        registration.sweep().await;
+        let called = self.first_call().await;
+        match called {
+            Ok(()) => self.watcher.tally.add_server(),
+            Err(_) => self.unregister().await?,
+        }
+        called
+    }
+
+    pub async fn unregister(&self) -> Result<()> {
+        self.watcher.is_leaving.store(true, Ordering::Relaxed);
+        self.watcher.registration.remove().await
+    }
+
+    /// Both requests pass admission and store nothing. Anybody may send the review, but a server may keep reviews
+    /// from webhooks; the dry run takes a permission.
+    async fn first_call(&self) -> Result<()> {
+        let (api, deadline) = (&self.watcher.api, Instant::now() + FIRST_CALL);
+        let review = json!({"spec": {"nonResourceAttributes": {"path": "/version", "verb": "get"}}});
+        let config_maps = format!("/api/v1/namespaces/{}/configmaps?dryRun=All", self.namespace);
+        let config_map = json!({"metadata": {"generateName": "write-guard-"}});
+        while !self.watcher.is_called.load(Ordering::Relaxed) {
+            if Instant::now() > deadline {
+                bail!(
+                    "it does not call the webhook at {}. If it runs in a container or a virtual machine (kind, minikube), \
+                     say how it reaches this machine with --advertise HOST",
+                    self.watcher.registration.address(self.port)
+                );
+            }
+            let _ = tokio::join!(
+                api.post("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", &review),
+                api.post(&config_maps, &config_map),
+                tokio::time::sleep(Duration::from_millis(10)),
+            );
+        }
+        Ok(())
+    }
+}
+
+pub struct Watcher {
+    api: Api,
+    registration: Registration,
+    judge: Judge,
+    crds: Crds,
+    flights: Flights,
+    tally: Arc<Tally>,
+    is_called: AtomicBool,
+    is_leaving: AtomicBool,
+}
+
+impl Watcher {
+    async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response<Body> {
+        let refusal = |status| {
+            let mut response = Response::new(Body::empty());
+            *response.status_mut() = status;
+            response
+        };
+        if request.uri().path() != self.registration.path {
+            return refusal(StatusCode::NOT_FOUND);
+        }
+        let Ok(body) = request.into_body().collect().await else { return refusal(StatusCode::BAD_REQUEST) };
+        match block_in_place(|| self.respond(&body.to_bytes())) {
+            Ok(answer) => json_response(&answer),
+            Err(error) => {
+                self.tally.fail(format!("a write was not judged: {error}"));
+                refusal(StatusCode::BAD_REQUEST)
+            }
+        }
+    }
+
+    /// Answers the server, always with a plain yes; or another run, which asks whose a write is.
+    fn respond(&self, body: &[u8]) -> Result<Value> {
+        let arena = Arena::default();
+        let message = arena.read(str::from_utf8(body)?).map_err(|_| anyhow!("its AdmissionReview cannot be read"))?;
+        if message.get("isYours").is_set() {
+            let target = serde_json::from_value(message.get("isYours").to_value())?;
+            return Ok((!self.flights.matching(&target).is_empty()).into());
+        }
+        self.is_called.store(true, Ordering::Relaxed);
+        let request = message.get("request");
+        self.admit(&arena, &Write::from_request(request));
+        let response = json!({"uid": request.get("uid").text(), "allowed": true});
+        Ok(json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}))
+    }
+
+    fn admit<'a>(&self, arena: &'a Arena, write: &Write<'a>) {
+        let target = Target {
+            group: write.group.into(),
+            resource: write.resource.into(),
+            subresource: write.subresource.into(),
+            namespace: write.namespace.into(),
+            name: write.name.into(),
+            is_delete: write.operation == Operation::Delete,
+        };
+        if target.is_question() || write.request.get("dryRun") == Json::Bool(true) {
+            return;
+        }
+        if (write.group, write.resource, write.subresource) == ("apiextensions.k8s.io", "customresourcedefinitions", "")
+            && let Ok(revision) = serde_json::from_value::<Revision>(revision_of(write.old))
+        {
+            self.crds.outdate(revision);
+        }
+        // The server's own writes never pass the proxy, but may well meet one that does, on the same CRD or Namespace.
+        let flights = if write.user() == "system:apiserver" { Vec::new() } else { self.flights.matching(&target) };
+        let route = match flights.as_slice() {
+            [] if is_control_plane(write.user()) => Route::ControlPlane,
+            [] if Handle::current().block_on(self.registration.is_anothers(&target)) => return,
+            [] => Route::Direct,
+            [first, others @ ..] => {
+                Route::Proxy(others.iter().all(|other| other.manager == first.manager).then_some(&first.manager))
+            }
+        };
+        let verdict = self.judge.admitted(arena, write, route, self);
+        for flight in &flights {
+            *locked(&flight.admitted) = Some(without_objects(write.request));
+        }
+        match flights.as_slice() {
+            // Without a name it may be a whole collection that is deleted, with one call for each object.
+            [flight] if !flight.target.name.is_empty() => *locked(&flight.verdict) = Some(verdict),
+            _ => self.tally.add(verdict),
+        }
+    }
+
+    pub fn take_off(&self, target: Target, manager: String) -> Arc<Flight> {
+        self.flights.take_off(target, manager, Arc::clone(&self.tally))
+    }
+
+    /// A 409 tells the writer to look again, so nothing was lost.
+    pub fn conflicted(&self, flight: &Flight) {
+        if let Some(verdict) = locked(&flight.verdict).as_mut() {
+            verdict.sightings.clear();
+        }
+    }
+
+    pub fn stored(&self, flight: &Flight, stored: &Stored) {
+        let is_worth_a_look = !stored.warnings.is_empty() || stored.hides_pruning;
+        let admitted = locked(&flight.admitted).take();
+        // No webhook is called for webhooks and their kin, or for the deletion of an empty collection.
+        let is_due = flight.target.group != "admissionregistration.k8s.io" && !flight.target.is_delete;
+        let is_missed = admitted.is_none() && is_due && !self.is_leaving.load(Ordering::Relaxed);
+        if is_worth_a_look || is_missed {
+            let more = block_in_place(|| self.judge.answered(flight, admitted, stored, is_missed, self));
+            locked(&flight.verdict).get_or_insert_default().merge(more);
+        }
+    }
+}
+
+impl Surroundings for Watcher {
+    fn now(&self) -> Option<Nanos> {
+        Timestamp::now().as_nanosecond().try_into().ok()
+    }
+
+    fn crd(&self, name: &str, _parts: Parts) -> Result<Option<Vec<u8>>, LookupError> {
+        let crd = Handle::current().block_on(self.crds.get(&self.api, name)).map_err(|failure| {
+            let remedy = match failure.is(StatusCode::FORBIDDEN) {
+                true => "Let the kubeconfig's user get customresourcedefinitions.",
+                false => "Run the suite again.",
+            };
+            LookupError::new(format!("its CRD cannot be read: {failure}"), remedy)
+        })?;
+        Ok(crd.map(Vec::from))
+    }
+}
+
+fn is_control_plane(user: &str) -> bool {
+    ["system:apiserver", "system:kube-", "system:node:", "system:serviceaccount:kube-system:"]
+        .iter()
+        .any(|prefix| user.starts_with(prefix))
+}
+
+fn revision_of(crd: Json<'_>) -> Value {
+    json!({"uid": crd.at("metadata.uid").to_value(), "generation": crd.at("metadata.generation").to_value()})
+}
+
+fn without_objects(request: Json<'_>) -> Value {
+    let members = request.members().iter().filter(|(key, _)| !["object", "oldObject"].contains(key));
+    members.map(|(key, value)| (*key, value.to_value())).collect()
+}
