@@ -3,13 +3,14 @@ TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 MODULES := $(TARGET_DIR)/$(WASM_TARGET)/module
 BIN := $(TARGET_DIR)/debug
 RUNNER := $(TARGET_DIR)/runner
+PYTHON_BIN := $(CURDIR)/.tools/python/bin
 CORPUS ?= ../shared
 
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 export WRITE_GUARD_BIN := $(abspath $(BIN))
 export WRITE_GUARD_CORPUS := $(abspath $(CORPUS))/corpus
 
-.PHONY: demo run cli test e2e-tests score bench bench-module fuzz fmt lint generate push clean package programs runner FORCE
+.PHONY: demo run cli test e2e-tests score bench bench-module bench-run fuzz fmt lint generate push clean package programs runner FORCE
 .DEFAULT_GOAL := annotated-policy.wasm
 
 policy.wasm: FORCE
@@ -44,6 +45,7 @@ test: annotated-policy.wasm
 
 e2e-tests: annotated-policy.wasm programs
 	scripts/install-tools etcd kube-apiserver kube-controller-manager kubectl helm helm3 oras docker-registry
+	scripts/install-python
 	cargo test --locked --workspace --test 'e2e_*' -- --include-ignored --test-threads 1
 	@# Where what a test needs is missing, it shows as ignored.
 	cargo test --locked --workspace --test needs_kwctl -- --test-threads 1 $$(command -v kwctl >/dev/null && echo --ignored)
@@ -53,13 +55,17 @@ e2e-tests: annotated-policy.wasm programs
 score: annotated-policy.wasm programs
 	scripts/score "$(CORPUS)"
 
-bench: bench-module
+bench: bench-module bench-run
 	cargo bench --locked -p write-guard
 
 bench-module: annotated-policy.wasm programs
 	@scripts/cargo-wasm build --locked --profile module --target $(WASM_TARGET) -p baseline
 	@$(RUNNER)/annotate $(MODULES)/baseline.wasm $(TARGET_DIR)/baseline.wasm
 	$(BIN)/bench $(TARGET_DIR)/baseline.wasm
+
+bench-run: cli programs
+	scripts/install-tools etcd kube-apiserver
+	$(BIN)/bench-run $(TARGET_DIR)/release/write-guard
 
 # Needs cargo-fuzz.
 SECONDS_EACH ?= 120
@@ -76,6 +82,10 @@ lint: programs
 	scripts/install-tools shellcheck actionlint
 	shellcheck .ci/run scripts/*
 	actionlint .github/workflows/*.yml
+	scripts/install-python
+	$(PYTHON_BIN)/ruff check --no-cache .
+	$(PYTHON_BIN)/ruff format --no-cache --check examples
+	cd examples/kopf && $(PYTHON_BIN)/mypy --cache-dir $(CURDIR)/.tools/mypy
 	$(BIN)/xtask generate --check
 
 generate:
