@@ -83,7 +83,7 @@ hold:
 - "'a1b22c3'.findAll('[0-9]+') == ['1', '22', '3'] && 'a1b2'.findAll('[0-9]', 1) == ['1'] && 'a'.find('b') == '' && matches('ab', '^a')"
 - "'{a}'.matches('^{.*}$') && 'a{,2}'.matches('^a{,2}$') && '[&'.matches('^[[&&]+$') && 'a-.'.matches(r'^[\\w-.]+$') && ']'.matches('[]]')"
 - "'<a>'.matches(r'^\\<a\\>$') && 'a.*'.matches(r'^\\Qa.*\\E$') && 'A'.matches(r'\\101\\z') && 'a1'.matches('^[[:alpha:][:digit:]]+$') && 'a'.matches(r'^[^\\W\\d]$')"
-- "!'é'.matches(r'\\w') && !'\\v'.matches(r'\\s') && 'AB'.matches('(?i)^ab$') && !'a\\n'.matches('^a$') && 'é'.matches(r'^[^\\x00-\\x7F]$')"
+- "!'é'.matches(r'\\w') && !'\\v'.matches(r'\\s') && 'AB'.matches('^(?i)[a-c]b$') && !'a\\n'.matches('^a$') && 'é'.matches(r'^[^\\x00-\\x7F]$')"
 - "'é1'.matches(r'^[\\p{L}\\pN]+$') && !'a'.matches(r'\\P{Ll}') && 'α'.matches(r'\\p{Greek}')"
 # An error gives way to a value that decides
 - int(self) == 1 || true

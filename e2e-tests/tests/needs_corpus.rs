@@ -1,9 +1,14 @@
 //! Tests that read the corpus.
 
+use std::collections::BTreeMap;
+use std::process::Command;
+
 use anyhow::{Context, Result};
-use e2e_tests::cluster::Cluster;
-use e2e_tests::process::output_of;
+use e2e_tests::cluster::{CRDS, Cluster};
+use e2e_tests::differential::{collection, compare_creates};
+use e2e_tests::process::{output_of, wait_until};
 use e2e_tests::{in_project, read_value};
+use serde_json::{Value, json};
 
 #[test]
 #[ignore = "needs the corpus, which holds Kubewarden's CRD: make e2e-tests"]
@@ -16,4 +21,33 @@ fn the_manifests_pass_a_strict_dry_run_against_kubewardens_crd() -> Result<()> {
     )?;
     assert_eq!(printed.matches("clusteradmissionpolicy.policies.kubewarden.io/").count(), 4, "{printed}");
     Ok(())
+}
+
+#[test]
+#[ignore = "needs the corpus, which holds published CRDs and objects of theirs: make e2e-tests"]
+fn check_agrees_with_a_dry_run_under_published_crds() -> Result<()> {
+    let corpus = e2e_tests::corpus().context("there is no corpus")?;
+    let cases = output_of(Command::new("gzip").arg("-dc").arg(corpus.join("custom.jsonl.gz")))?;
+    // For each CRD, the largest object that the server created without a warning.
+    let mut objects: BTreeMap<String, Value> = BTreeMap::new();
+    for line in cases.lines() {
+        let mut case: Value = serde_json::from_str(line)?;
+        let is_clean = case["server"]["code"] == 201 && case["server"]["warnings"] == json!([]);
+        let mut object = case["request"]["object"].take();
+        if let Some(file) = case["crd"].as_str().filter(|file| is_clean && !file.starts_with("synthetic")) {
+            object["metadata"] = json!({"name": object["metadata"]["name"]});
+            let largest = objects.entry(file.into()).or_default();
+            *largest = std::cmp::max_by_key(largest.take(), object, |object| object.to_string().len());
+        }
+    }
+    // Two files define one kind of Kopf's.
+    objects.remove("kopf-example-2020.json");
+    let crds = objects.keys().map(|file| read_value(&corpus.join("crds").join(file))).collect::<Result<Vec<_>>>()?;
+    let cluster = Cluster::start()?;
+    for crd in &crds {
+        cluster.admin.create(CRDS, crd)?;
+    }
+    let objects: Vec<_> = objects.into_values().collect();
+    wait_until(|| objects.iter().all(|object| collection(&cluster, object).is_ok_and(|found| found.is_some())))?;
+    compare_creates(&cluster, &objects, &crds, 3)?.require(0.98)
 }

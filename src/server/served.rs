@@ -1,7 +1,8 @@
 //! Which `apiVersion` the server serves for a kind.
 
-use crate::server::shape::{Resource, resources};
+use crate::server::shape::{Resource, resources, versions_of};
 use crate::server::versions::Versions;
+use crate::server::write::Write;
 use crate::value::json::Json;
 use crate::value::text::nearest;
 
@@ -38,8 +39,18 @@ fn api_version(resource: &Resource) -> String {
     format!("{}/{}", resource.group, resource.version).trim_start_matches('/').into()
 }
 
+/// The built-in kind that is written, if any of `releases` has it in that version.
+pub fn resource(write: &Write<'_>, releases: Versions) -> Option<&'static Resource> {
+    versions_of(write.group, write.kind)
+        .find(|resource| resource.version == write.version && resource.releases.meet(releases))
+}
+
 /// For a group that no CRD can have. `None` if any of `releases` serves it.
 pub fn of_built_in(group: &str, version: &str, kind: &str, releases: Versions) -> Option<Unserved> {
+    let is_it = |resource: &Resource| resource.version == version && resource.releases.meet(releases);
+    if is_stable(version) && versions_of(group, kind).any(is_it) {
+        return None;
+    }
     let of_kind = resources().filter(|resource| resource.kind == kind);
     let available = of_kind.clone().filter(|resource| resource.releases.meet(releases));
     let successor = || {
@@ -48,7 +59,7 @@ pub fn of_built_in(group: &str, version: &str, kind: &str, releases: Versions) -
     };
     if available.clone().any(|resource| (resource.group, resource.version) == (group, version)) {
         let stable = || successor().filter(|successor| is_stable(successor.version)).map(api_version);
-        return (!is_stable(version)).then(|| Unserved::OffByDefault(stable()));
+        return Some(Unserved::OffByDefault(stable()));
     }
     let same_elsewhere = of_kind.clone().find(|resource| (resource.group, resource.version) == (group, version));
     let neighbours = resources().filter(|resource| resource.group == group).map(|resource| resource.kind);

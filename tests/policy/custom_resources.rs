@@ -86,9 +86,7 @@ fn transition_rules_follow_kubernetes() {
             .unwrap()
             .iter()
             .map(|path| format!("immutable-field /spec/value{} warn", path.as_str().unwrap()));
-        let expected: Vec<_> =
-            if row["unknown"] == true { vec!["not-checked /spec/value warn".into()] } else { blamed.collect() };
-        assert_eq!(case.findings(), expected, "{}", row["name"]);
+        assert_eq!(case.findings(), blamed.collect::<Vec<_>>(), "{}", row["name"]);
     }
 }
 
@@ -124,4 +122,43 @@ fn a_kind_without_a_crd_passes_in_silence() {
             .findings(),
         [""; 0]
     );
+}
+
+#[test]
+fn the_policy_reports_only_what_two_crds_make_certain_and_denies_nothing_new() {
+    let enforced = |edits: &str| {
+        let findings = crd_update("", edits).settings("preset: enforce").findings();
+        findings.join(", ").replace(SPEC_SCHEMA, "@")
+    };
+    assert_eq!(enforced("@/properties/marker: {type: object}"), "lossy-crd @/properties/marker warn");
+    assert_eq!(enforced("@/properties/metadata: {type: object}"), "lossy-crd @/properties/metadata deny");
+    assert_eq!(enforced("@/properties/storage: {type: string}"), "breaking-crd @/properties/storage warn");
+    assert_eq!(enforced("@/properties/tier/enum: [other]"), "breaking-crd @/properties/tier warn");
+    assert_eq!(enforced("/spec/versions/0/served: false"), "breaking-crd /spec/versions/0 warn");
+    assert_eq!(enforced("@/properties/colour/maxLength: 1, @/required: [colour]"), "");
+}
+
+#[test]
+fn a_field_that_the_storage_version_lacks_is_pruned_unless_a_webhook_converts() {
+    let mut crd = widget_crd();
+    let storage = edited(
+        crd["spec"]["versions"][0].clone(),
+        "/name: v2, /schema/openAPIV3Schema/properties/spec/properties/colour: null",
+    );
+    set(&mut crd, "/spec/versions/0/storage", false.into());
+    set(&mut crd, "/spec/versions/-", storage);
+    let write = |crd| widget("", "/spec/colour: red").crd(crd).findings();
+    assert_eq!(write(crd.clone()), ["pruned-field /spec/colour warn"]);
+    assert_eq!(write(edited(crd, "/spec/conversion/strategy: Webhook")), [""; 0]);
+}
+
+#[test]
+fn a_frozen_root_takes_in_labels_where_the_crd_is_given() {
+    let crd = edited(
+        widget_crd(),
+        "/spec/versions/0/schema/openAPIV3Schema/x-kubernetes-validations: [{rule: self == oldSelf}]",
+    );
+    let given = |edits| Case { settings: json!({"crds": [crd]}), ..widget("", edits) }.findings();
+    assert_eq!(given("/metadata/labels/a: b"), ["immutable-field /metadata/labels/a warn"]);
+    assert_eq!(given("/metadata/generation: 9"), [""; 0]);
 }

@@ -1,10 +1,12 @@
 //! The command as people run it.
 
 mod appliers;
+mod crd_upgrades;
 mod files;
 mod gate;
 mod reports;
 mod repository;
+mod schemas;
 mod support;
 
 use support::{CHART_LABEL, CRD, Folder, NEW, OLD, diff, job, object};

@@ -37,7 +37,7 @@ mod in_the_command {
     use crate::server::validation::{self, Cause, Edit, Violation};
     use crate::server::versions::Versions;
     use crate::server::write::Operation;
-    use crate::server::{privacy, shape};
+    use crate::server::{privacy, served};
     use crate::value::json::Json;
 
     pub fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
@@ -67,8 +67,7 @@ mod in_the_command {
 
     fn of_built_in<'a>(review: &Review<'_, 'a>) -> Option<Vec<Violation<'a>>> {
         let write = review.write;
-        let resource =
-            shape::versions_of(write.group, write.kind).find(|resource| resource.version == write.version)?;
+        let resource = served::resource(write, review.settings.versions)?;
         let mut found = validation::of_built_in(resource.shape(), write.new);
         found.extend(validation::of_namespace(write.new).filter(|_| resource.is_namespaced));
         if write.operation == Operation::Update && !found.is_empty() {

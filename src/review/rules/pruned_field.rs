@@ -96,7 +96,7 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
 #[cfg(not(target_arch = "wasm32"))]
 fn in_built_in<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (write, releases) = (review.write, review.settings.versions);
-    let Some(root) = Shape::of_kind(write.group, write.version, write.kind) else { return };
+    let Some(root) = crate::server::served::resource(write, releases).map(|resource| resource.shape()) else { return };
     let _ = crate::server::prune::undeclared(&mut Path::default(), root, write.new, releases, &mut |path, value| {
         let words = |fate| (format!("{fate} {path}, which {} does not have", write.kind), remedy(root, path));
         if value.is_set() {

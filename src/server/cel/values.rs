@@ -39,6 +39,7 @@ impl Operands {
 /// A string in a format that CEL reads as a time or a duration.
 fn as_time(format: &str, text: &str) -> Option<Scalar> {
     let parsed = match format {
+        "date-time" | "date" | "duration" if budget::charge(text.len() / 4).is_err() => None,
         "date-time" => formats::parse_date_time(text).map(|(moment, offset)| Scalar::Timestamp(moment, offset)),
         "date" => formats::parse_date(text).map(|moment| Scalar::Timestamp(moment, 0)),
         "duration" => formats::parse_loose_duration(text).map(Scalar::Duration),

@@ -6,7 +6,7 @@ use crate::server::shape::{ListType, Shape};
 use crate::value::json::Json;
 
 const KEEP_TYPE: &str = "Keep the type, and give the new form a field of its own.";
-const TRY_STORED: &str = "See which stored objects it affects, with diff --cluster.";
+const TRY_STORED: &str = "Try each cluster's objects first, with diff --cluster.";
 
 /// Both shapes are of one node. Without `wants_risks`, only losses are looked for.
 pub(super) fn compare<'a>(trail: &mut Trail<'_, 'a>, old: Shape<'a>, new: Shape<'a>, wants_risks: bool) {

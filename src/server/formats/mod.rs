@@ -10,6 +10,8 @@ mod url;
 pub(crate) use names::*;
 pub(crate) use numbers::{is_base64, is_quantity};
 pub(crate) use schema::in_schema;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use schema::{ADDRESS, CIDR};
 pub(crate) use times::{parse_date, parse_date_time, parse_go_duration, parse_loose_duration, parse_rfc3339};
 pub(crate) use url::Url;
 

@@ -79,7 +79,8 @@ fn next(rest: &mut &str) -> Option<char> {
 }
 
 fn push_literal(out: &mut String, c: char) {
-    let _ = write!(out, "\\x{{{:x}}}", u32::from(c));
+    // Where case is ignored, the engine takes no escaped letter as the end of a range.
+    let _ = if c.is_ascii_alphabetic() { out.write_char(c) } else { write!(out, "\\x{{{:x}}}", u32::from(c)) };
 }
 
 fn starts_with_count(after_brace: &str) -> bool {

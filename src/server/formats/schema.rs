@@ -7,13 +7,17 @@ use super::times::parse_loose_duration;
 use super::{Format, SHARED, format, is_dns_label, is_dns_subdomain};
 use crate::server::versions::Versions;
 
-static FORMATS: [Format; 18] = [
+pub(crate) static CIDR: Format = format("cidr", is_cidr, "a range such as 192.0.2.0/24");
+/// For built-in kinds: a schema has no such format.
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) static ADDRESS: Format = format("", |text| address(text).is_some(), "an IP address");
+
+static FORMATS: [Format; 17] = [
     format("bsonobjectid", |text| text.len() == 24 && is_hex(text), "24 hexadecimal digits"),
     format("email", may_be_email, "an e-mail address"),
     format("hostname", is_hostname, "a host name"),
     format("ipv4", |text| text.contains('.') && address(text).is_some(), "an IPv4 address"),
     format("ipv6", |text| text.parse::<Ipv6Addr>().is_ok(), "an IPv6 address"),
-    format("cidr", is_cidr, "a range such as 192.0.2.0/24"),
     format("mac", is_mac, "a MAC address"),
     format("uuid3", |text| is_uuid(text, Some('3')), "a UUID of version 3"),
     format("uuid4", |text| is_uuid(text, Some('4')), "a UUID of version 4"),
@@ -33,7 +37,7 @@ static NAMES: [Format; 2] =
 /// With the releases that enforce it.
 pub(crate) fn in_schema(name: &str) -> Option<(&'static Format, Versions)> {
     let is_named = |format: &&Format| format.name.bytes().eq(name.bytes().filter(|c| *c != b'-'));
-    let old = SHARED.iter().chain(&FORMATS).find(is_named).map(|format| (format, Versions::ALL));
+    let old = SHARED.iter().chain(&FORMATS).chain([&CIDR]).find(is_named).map(|format| (format, Versions::ALL));
     // A server enforces a format from the release after the one that brought it.
     old.or_else(|| NAMES.iter().find(is_named).map(|format| (format, Versions::since(35))))
 }

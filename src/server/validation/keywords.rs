@@ -73,6 +73,9 @@ impl<'a> Keywords<'a> {
     }
 
     fn keyword(&mut self, node: Json<'a>, keyword: &str, argument: Json<'a>, value: Json<'a>) {
+        if !budget::charge_each(value.text().len() + argument.text().len() + self.path.0.len(), 500) {
+            return;
+        }
         let path = &self.path;
         let size = |count: usize, unit: &str| {
             let (count, bound) = (i64::try_from(count).ok()?, argument.int()?);

@@ -6,6 +6,7 @@ use cel::common::functions::Function;
 use cel::common::types::{CelBool, CelInt, CelList, CelOptional, CelString};
 use cel::common::value::{CowVal, Val};
 
+use crate::server::cel::budget;
 use crate::server::cel::collection::items;
 use crate::server::cel::error::{Result, fails, mistyped};
 use crate::server::cel::scalar::Scalar;
@@ -88,7 +89,9 @@ impl<'v> Args<'_, 'v> {
 
     /// A text, read by `parse`. The server fails on one that cannot be read.
     pub fn parsed<T>(&self, index: usize, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
-        parse(self.text(index)?).ok_or_else(fails)
+        let text = self.text(index)?;
+        budget::charge(text.len() / 4)?;
+        parse(text).ok_or_else(fails)
     }
 
     pub fn as_int(&self, index: usize) -> Option<i64> {

@@ -4,8 +4,8 @@
 //! Each entry here is refused by every supported release, wherever its type is validated.
 
 use super::need::Need::{self, Among, Declared, In, KeysIn, Labels, Port, Set, Within};
-use super::need::{CONFIG_KEY, HOST, PORT_NAME};
-use crate::server::formats::{DNS_LABEL, DNS_SUBDOMAIN, LABEL_VALUE, QUALIFIED_NAME};
+use super::need::{CONFIG_KEY, HOST, PORT_NAME, SCHEDULE};
+use crate::server::formats::{ADDRESS, CIDR, DNS_LABEL, DNS_SUBDOMAIN, LABEL_VALUE, QUALIFIED_NAME};
 
 type Needs = &'static [(&'static str, Need)];
 
@@ -27,7 +27,8 @@ pub(super) fn of(go_type: &str) -> Needs {
 static TABLE: &[(&str, Needs)] = &[
     ("admissionregistration/v1.MatchCondition", &[("expression", Set), ("name", Set), ("name", QUALIFIED)]),
     ("admissionregistration/v1.MutatingWebhook", &[
-        ("admissionReviewVersions", Set), ("failurePolicy", Declared), ("matchPolicy", Declared), ("name", Set),
+        ("admissionReviewVersions", Set), ("admissionReviewVersions", LABEL),
+        ("failurePolicy", Declared), ("matchPolicy", Declared), ("name", Set),
         ("name", SUBDOMAIN), ("reinvocationPolicy", Declared), ("sideEffects", Set), ("sideEffects", Declared),
         ("timeoutSeconds", Within(1, 30)),
     ]),
@@ -41,7 +42,8 @@ static TABLE: &[(&str, Needs)] = &[
         ("failurePolicy", Declared), ("matchConstraints", Set),
     ]),
     ("admissionregistration/v1.ValidatingWebhook", &[
-        ("admissionReviewVersions", Set), ("failurePolicy", Declared), ("matchPolicy", Declared), ("name", Set),
+        ("admissionReviewVersions", Set), ("admissionReviewVersions", LABEL),
+        ("failurePolicy", Declared), ("matchPolicy", Declared), ("name", Set),
         ("name", SUBDOMAIN), ("sideEffects", Set), ("sideEffects", Declared), ("timeoutSeconds", Within(1, 30)),
     ]),
     ("admissionregistration/v1.Validation", &[("expression", Set)]),
@@ -89,6 +91,7 @@ static TABLE: &[(&str, Needs)] = &[
     ("autoscaling/v2.ResourceMetricSource", &[("name", Set)]),
     ("batch/v1.CronJobSpec", &[
         ("concurrencyPolicy", Declared), ("failedJobsHistoryLimit", COUNT), ("schedule", Set),
+        ("schedule", In(&SCHEDULE)),
         ("startingDeadlineSeconds", COUNT), ("successfulJobsHistoryLimit", COUNT),
     ]),
     ("batch/v1.JobSpec", &[
@@ -124,14 +127,14 @@ static TABLE: &[(&str, Needs)] = &[
     ]),
     ("core/v1.DownwardAPIVolumeFile", &[("mode", MODE), ("path", Set)]),
     ("core/v1.DownwardAPIVolumeSource", &[("defaultMode", MODE)]),
-    ("core/v1.EndpointAddress", &[("hostname", LABEL), ("ip", Set)]),
+    ("core/v1.EndpointAddress", &[("hostname", LABEL), ("ip", Set), ("ip", In(&ADDRESS))]),
     ("core/v1.EndpointPort", &[("name", LABEL), ("port", Set), ("port", Port), ("protocol", Declared)]),
     ("core/v1.EnvVar", &[("name", Set)]),
     ("core/v1.EphemeralVolumeSource", &[("volumeClaimTemplate", Set)]),
     ("core/v1.GCEPersistentDiskVolumeSource", &[("pdName", Set)]),
     ("core/v1.GRPCAction", &[("port", Set), ("port", Port)]),
     ("core/v1.HTTPGetAction", &[("port", Set), ("port", Port), ("scheme", Declared)]),
-    ("core/v1.HostAlias", &[("hostnames", SUBDOMAIN), ("ip", Set)]),
+    ("core/v1.HostAlias", &[("hostnames", SUBDOMAIN), ("ip", Set), ("ip", In(&ADDRESS))]),
     ("core/v1.HostPathVolumeSource", &[("path", Set), ("type", Declared)]),
     ("core/v1.KeyToPath", &[("key", Set), ("mode", MODE), ("path", Set)]),
     ("core/v1.LimitRangeItem", &[("type", Set)]),
@@ -213,7 +216,7 @@ static TABLE: &[(&str, Needs)] = &[
     ("meta/v1.OwnerReference", &[("apiVersion", Set), ("kind", Set), ("name", Set), ("uid", Set)]),
     ("networking/v1.HTTPIngressPath", &[("pathType", Set), ("pathType", Among(&["Exact", "ImplementationSpecific", "Prefix"]))]),
     ("networking/v1.HTTPIngressRuleValue", &[("paths", Set)]),
-    ("networking/v1.IPBlock", &[("cidr", Set)]),
+    ("networking/v1.IPBlock", &[("cidr", Set), ("cidr", In(&CIDR))]),
     ("networking/v1.IngressClassSpec", &[("controller", Set)]),
     ("networking/v1.IngressRule", &[("host", In(&HOST))]),
     ("networking/v1.IngressServiceBackend", &[("name", Set), ("name", LABEL)]),
@@ -225,9 +228,7 @@ static TABLE: &[(&str, Needs)] = &[
     ("node/v1.RuntimeClass", &[("handler", Set), ("handler", LABEL)]),
     ("node/v1.Scheduling", &[("nodeSelector", Labels)]),
     ("policy/v1.PodDisruptionBudgetSpec", &[("unhealthyPodEvictionPolicy", Declared)]),
-    ("rbac/v1.ClusterRoleBinding", &[("roleRef", Set)]),
     ("rbac/v1.PolicyRule", &[("verbs", Set)]),
-    ("rbac/v1.RoleBinding", &[("roleRef", Set)]),
     ("rbac/v1.RoleRef", &[
         ("apiGroup", Among(&["rbac.authorization.k8s.io"])), ("kind", Set), ("kind", Among(&["ClusterRole", "Role"])),
         ("name", Set),

@@ -70,10 +70,21 @@ impl<'a> Walk<'a> {
                 .iter_mut()
                 .skip(start)
                 .for_each(|found| found.releases = found.releases.without(Versions::ALL.without(releases)));
+            let embedded =
+                shape.fields().filter(|(_, field)| field.value_type() == Type::Struct && !field.keeps_zero());
+            for (key, field) in embedded.filter(|(key, _)| !value.get(key).is_set()) {
+                self.path.0.push(Step::Key(key));
+                self.absent(field, self.validating_within(shape, key, releases));
+                self.path.0.pop();
+            }
         }
         for (index, item) in value.items().iter().enumerate() {
             self.path.0.push(Step::Index(index));
-            self.value(shape.items(), *item, validating);
+            if item.is_set() {
+                self.value(shape.items(), *item, validating)
+            } else {
+                self.absent(shape.items(), validating)
+            }
             self.path.0.pop();
         }
         for &(key, member) in value.members() {
@@ -83,6 +94,17 @@ impl<'a> Walk<'a> {
             self.value(member_shape, member, validating);
             self.path.0.pop();
         }
+    }
+
+    /// Go decodes an absent struct as an empty one, which the server then validates.
+    fn absent(&mut self, shape: Shape<'a>, validating: Option<Versions>) {
+        let start = self.found.len();
+        if shape.value_type() == Type::Struct && validating.is_some() {
+            self.value(shape, Json::Map(&[]), validating);
+        }
+        let widest =
+            self.found.drain(start..).map(|found| found.releases).max_by_key(|releases| *releases == Versions::ALL);
+        self.found.extend(widest.map(|releases| Violation::missing(&self.path).only_in(releases)));
     }
 
     fn validating_within(&self, parent: Shape<'a>, key: &str, releases: Versions) -> Option<Versions> {

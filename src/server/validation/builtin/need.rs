@@ -28,6 +28,12 @@ pub(super) static PORT_NAME: Format =
 pub(super) static HOST: Format =
     format("", |host| is_dns_subdomain(host.strip_prefix("*.").unwrap_or(host)), "a DNS name in lower case");
 
+pub(super) static SCHEDULE: Format = format(
+    "",
+    |schedule| schedule.starts_with('@') || schedule.contains("TZ=") || schedule.split_whitespace().count() == 5,
+    "five fields, or a name such as @daily",
+);
+
 fn is_config_key(key: &str) -> bool {
     let is_plain = key.bytes().all(|c| c.is_ascii_alphanumeric() || b"-_.".contains(&c));
     is_plain && (1..=253).contains(&key.len()) && key != "." && !key.starts_with("..")
@@ -79,6 +85,9 @@ pub(super) fn check<'a>(
         (Need::Declared, Json::Text(text)) => found.extend(unless_among(shape.allowed_values(), text)),
         (Need::Among(allowed), Json::Text(text)) => found.extend(unless_among(allowed, text)),
         (Need::In(format), Json::Text(text)) => found.extend(Violation::unless_in(format, path, text)),
+        (Need::Port, Json::Text(name)) if name.parse::<u16>().is_ok() => {
+            found.push(Violation::must_be(path, value, "a number without quotes, or a port's name"));
+        }
         (Need::Port, Json::Text(name)) => found.extend(Violation::unless_in(&PORT_NAME, path, name)),
         (Need::Port, _) => check(Need::Within(1, 65_535), path, shape, value, found),
         (Need::Within(least, i64::MAX), Json::Int(number)) if number < least => {

@@ -23,25 +23,17 @@ pub(super) fn check<'a>(path: &Path<'a>, go_type: &str, value: Json<'a>, found: 
             let releases = if go_type == "apps/v1.StatefulSetSpec" { STATEFUL_SET_TEMPLATES } else { Versions::ALL };
             found.extend(template(path, value).into_iter().map(|found| found.only_in(releases)));
         }
+        "core/v1.ReplicationControllerSpec" if value.get("template").is_set() => {
+            template_labels(path, value, value.get("selector"), Json::Null, found);
+            restart_policy(path, value, &["Always", ""], found);
+            found.extend(template(path, value));
+        }
         "batch/v1.JobSpec" => {
             restart_policy(path, value, &["Never", "OnFailure"], found);
             found.extend(template(path, value));
         }
         "core/v1.Pod" if value.at("spec.containers").is_set() => {
             mounts(&at("spec"), value.get("spec"), Json::Null, found)
-        }
-        "apps/v1.DaemonSet"
-        | "apps/v1.Deployment"
-        | "apps/v1.ReplicaSet"
-        | "apps/v1.StatefulSet"
-        | "batch/v1.CronJob"
-        | "batch/v1.Job"
-        | "core/v1.PersistentVolumeClaim"
-        | "core/v1.Pod"
-        | "core/v1.Service"
-            if !value.get("spec").is_set() =>
-        {
-            found.push(Violation::missing(&at("spec")));
         }
         "core/v1.PersistentVolumeClaimTemplate" | "core/v1.PodTemplateSpec" if value.get("metadata").is_set() => {
             of_identity(&at("metadata"), value.get("metadata"), found);
@@ -58,19 +50,78 @@ pub(super) fn check<'a>(path: &Path<'a>, go_type: &str, value: Json<'a>, found: 
             found
                 .extend((!is_absolute).then(|| Violation::must_be(&at("path"), value.get("path"), "an absolute path")));
         }
-        _ => {}
+        _ => found.extend(of_members(path, go_type, value)),
+    }
+}
+
+fn is_empty(value: Json<'_>) -> bool {
+    matches!(value.read(), Json::Null | Json::Text("") | Json::List([]))
+}
+
+/// A member that is needed, or ruled out, by those beside it.
+fn of_members<'a>(path: &Path<'a>, go_type: &str, object: Json<'a>) -> Option<Violation<'a>> {
+    let (lacks, text) = (|key: &str| is_empty(object.get(key)), |key: &str| object.get(key).text());
+    let at = |key: &'static str| path.join(&Path::of(key).0);
+    let needs = |key: &'static str| lacks(key).then(|| Violation::missing(&at(key)));
+    let must_be = |key: &'static str, what: &str| Some(Violation::must_be(&at(key), object.at(key), what));
+    let needs_one_of = |keys: &[&str]| {
+        let demand = || format!("it must have one of {}", keys.join(", "));
+        keys.iter().all(|key| lacks(key)).then(|| Violation::new(Cause::Missing, path, object, demand()))
+    };
+    match go_type {
+        "apiextensions/v1.CustomResourceDefinition" => {
+            let due = format!("{}.{}", object.at("spec.names.plural").text(), object.at("spec.group").text());
+            must_be("metadata.name", "the plural, a dot and the group")
+                .filter(|_| object.at("metadata.name").text() != due)
+        }
+        "autoscaling/v1.HorizontalPodAutoscalerSpec" | "autoscaling/v2.HorizontalPodAutoscalerSpec" => {
+            let (least, most) = object.get("minReplicas").int().zip(object.get("maxReplicas").int())?;
+            (0 < most && most < least).then(|| must_be("maxReplicas", "at least minReplicas"))?
+        }
+        "core/v1.EnvFromSource" => needs_one_of(&["configMapRef", "secretRef"]),
+        "core/v1.EnvVarSource" => {
+            needs_one_of(&["configMapKeyRef", "fieldRef", "fileKeyRef", "resourceFieldRef", "secretKeyRef"])
+        }
+        "core/v1.Probe" => needs_one_of(&["exec", "grpc", "httpGet", "tcpSocket"]),
+        "core/v1.NodeSelectorRequirement" | "meta/v1.LabelSelectorRequirement" => match text("operator") {
+            "In" | "NotIn" => needs("values"),
+            "Exists" | "DoesNotExist" if !lacks("values") => must_be("values", "empty with this operator"),
+            _ => None,
+        },
+        "core/v1.Secret" => {
+            let keys: &[&str] = match text("type") {
+                "kubernetes.io/tls" => &["tls.crt", "tls.key"],
+                "kubernetes.io/dockerconfigjson" => &[".dockerconfigjson"],
+                _ => &[],
+            };
+            let absent = keys
+                .iter()
+                .find(|key| ["data", "stringData"].iter().all(|map| object.get(map).member(key).is_none()))?;
+            Some(Violation::new(
+                Cause::Missing,
+                &at("data").join(&[Step::Key(absent)]),
+                Json::Null,
+                "the Secret's type requires it",
+            ))
+        }
+        "core/v1.Toleration" if lacks("key") && text("operator") != "Exists" => {
+            must_be("operator", "Exists where there is no key")
+        }
+        "core/v1.Toleration" if !lacks("value") && text("operator") == "Exists" => {
+            must_be("value", "empty with the operator Exists")
+        }
+        "networking/v1.IngressBackend" => needs_one_of(&["resource", "service"]),
+        "networking/v1.IngressSpec" => needs_one_of(&["defaultBackend", "rules"]),
+        "networking/v1.NetworkPolicyPeer" => needs_one_of(&["ipBlock", "namespaceSelector", "podSelector"]),
+        "networking/v1.ServiceBackendPort" => needs_one_of(&["name", "number"]),
+        "rbac/v1.PolicyRule" if lacks("nonResourceURLs") => needs("apiGroups").or_else(|| needs("resources")),
+        _ => None,
     }
 }
 
 fn selector<'a>(path: &Path<'a>, spec: Json<'a>, found: &mut Found<'a>) {
-    let (selector, labels) = (spec.get("selector"), spec.at("template.metadata.labels"));
-    let (pairs, expressions) = (selector.get("matchLabels").members(), selector.get("matchExpressions").items());
-    if selector.is_map()
-        && selector
-            .members()
-            .iter()
-            .all(|member| matches!(member.1.read(), Json::Null | Json::Map([]) | Json::List([])))
-    {
+    let selector = spec.get("selector");
+    if selector.is_map() && selector.members().iter().all(|member| is_empty(member.1) || member.1 == Json::Map(&[])) {
         found.push(Violation::new(
             Cause::Value,
             &path.join(&[Step::Key("selector")]),
@@ -78,6 +129,11 @@ fn selector<'a>(path: &Path<'a>, spec: Json<'a>, found: &mut Found<'a>) {
             "it must not be empty",
         ));
     }
+    template_labels(path, spec, selector.get("matchLabels"), selector.get("matchExpressions"), found);
+}
+
+fn template_labels<'a>(path: &Path<'a>, spec: Json<'a>, pairs: Json<'a>, expressions: Json<'a>, found: &mut Found<'a>) {
+    let (labels, pairs, expressions) = (spec.at("template.metadata.labels"), pairs.members(), expressions.items());
     let label = |key: &str| labels.member(key).map(Json::text);
     let is_met = |expression: &Json<'a>| {
         let label = label(expression.get("key").text());
@@ -101,7 +157,7 @@ fn selector<'a>(path: &Path<'a>, spec: Json<'a>, found: &mut Found<'a>) {
 
 fn restart_policy<'a>(path: &Path<'a>, spec: Json<'a>, allowed: &[&'static str], found: &mut Found<'a>) {
     const PLACE: &str = "template.spec.restartPolicy";
-    if !allowed.contains(&spec.at(PLACE).text()) {
+    if spec.at("template.spec").is_set() && !allowed.contains(&spec.at(PLACE).text()) {
         let named = allowed.iter().filter(|policy| !policy.is_empty()).map(|policy| Json::Text(policy));
         found.push(Violation::not_among(&path.join(&Path::of(PLACE).0), spec.at(PLACE), named));
     }
@@ -110,10 +166,7 @@ fn restart_policy<'a>(path: &Path<'a>, spec: Json<'a>, allowed: &[&'static str],
 /// The pod template of a workload's spec.
 fn template<'a>(path: &Path<'a>, spec: Json<'a>) -> Found<'a> {
     let (mut found, at) = (Vec::new(), path.join(&Path::of("template.spec").0));
-    match spec.at("template.spec") {
-        Json::Null => found.push(Violation::missing(&at)),
-        pod => mounts(&at, pod, spec.get("volumeClaimTemplates"), &mut found),
-    }
+    mounts(&at, spec.at("template.spec"), spec.get("volumeClaimTemplates"), &mut found);
     found
 }
 
@@ -154,14 +207,10 @@ fn resources<'a>(path: &Path<'a>, resources: Json<'a>, found: &mut Found<'a>) {
 fn service_ports<'a>(path: &Path<'a>, spec: Json<'a>, found: &mut Found<'a>) {
     let (at, ports) = (|| path.join(&[Step::Key("ports")]), spec.get("ports").items());
     let is_headless = [spec.get("clusterIP"), spec.get("clusterIPs").item(0)].contains(&Json::Text("None"));
-    let has_none = matches!(spec.get("ports").read(), Json::Null | Json::List([]));
-    if has_none && !is_headless && spec.get("type").text() != "ExternalName" {
+    if is_empty(spec.get("ports")) && !is_headless && spec.get("type").text() != "ExternalName" {
         found.push(Violation::missing(&at()));
     }
-    let unnamed = ports
-        .iter()
-        .enumerate()
-        .filter(|(_, port)| ports.len() > 1 && matches!(port.get("name").read(), Json::Null | Json::Text("")));
+    let unnamed = ports.iter().enumerate().filter(|(_, port)| ports.len() > 1 && is_empty(port.get("name")));
     for (index, _) in unnamed {
         let name = at().join(&[Step::Index(index), Step::Key("name")]);
         found.push(Violation::new(Cause::Missing, &name, Json::Null, "it is required where there are several ports"));

@@ -1,0 +1,148 @@
+//! `lossy-crd` and `breaking-crd`: from two CRDs, and with stored objects.
+
+use serde_json::{Value, json};
+
+use crate::schemas::entries;
+use crate::support::Folder;
+
+const SPEC: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
+
+fn yaml(text: &str) -> Value {
+    serde_saphyr::from_str(text).unwrap()
+}
+
+fn version(name: &str, is_storage: bool, spec: &str) -> Value {
+    let mut spec = yaml(&format!("{{{spec}}}"));
+    spec["type"] = "object".into();
+    spec["properties"]["note"] = json!({"type": "string"});
+    let schema = json!({"type": "object", "properties": {"spec": spec}});
+    json!({"name": name, "served": true, "storage": is_storage, "schema": {"openAPIV3Schema": schema}})
+}
+
+fn crd_of(versions: &[Value]) -> Value {
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "caches.example.com"},
+        "spec": {"group": "example.com", "scope": "Namespaced", "names": {"kind": "Cache", "plural": "caches"}, "versions": versions},
+    })
+}
+
+/// With one version, whose spec has the field `a` of this schema.
+fn crd(a: &str) -> Value {
+    crd_of(&[version("v1", true, &format!("properties: {{a: {a}}}"))])
+}
+
+fn manifest(name: &str, spec: &str) -> Value {
+    json!({"apiVersion": "example.com/v1", "kind": "Cache", "metadata": {"name": name, "namespace": "shop"}, "spec": yaml(spec)})
+}
+
+fn stored(name: &str, spec: &str) -> Value {
+    let mut object = manifest(name, spec);
+    object["metadata"]["uid"] = name.into();
+    object["metadata"]["resourceVersion"] = "7".into();
+    object
+}
+
+fn folder(old: &[Value], new: &[Value]) -> Folder {
+    let documents = |objects: &[Value]| objects.iter().map(|object| format!("--- {object}\n")).collect::<String>();
+    Folder::with(&[("old.yaml", &documents(old)), ("new.yaml", &documents(new))])
+}
+
+fn diff(old: &[Value], new: &[Value]) -> String {
+    entries(&folder(old, new).report("diff old.yaml new.yaml")).join("\n").replace(SPEC, "@")
+}
+
+fn transcript(cases: &[(&str, String)]) -> String {
+    cases.iter().map(|(name, entries)| format!("# {name}\n{entries}\n")).collect()
+}
+
+const TEXT: &str = "{type: string}";
+const NAMED: &str = "{type: object, properties: {name: {type: string}}}";
+
+#[test]
+fn two_crds_are_graded_by_consequence() {
+    let change = |old: &str, new: &str| diff(&[crd(old)], &[crd(new)]);
+    let list = format!("{{type: array, items: {NAMED}}}");
+    let keyed =
+        format!("{{type: array, items: {NAMED}, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name]}}");
+    let [v1, v2] = [("v1", true), ("v2", false)].map(|(name, is_storage)| version(name, is_storage, ""));
+    insta::assert_snapshot!(transcript(&[
+        ("widened", change("{type: integer, maximum: 1}", "{type: number, maximum: 2}")),
+        ("a field removed", change(NAMED, "{type: object, properties: {other: {type: string}}}")),
+        ("a list retyped", change(&list, TEXT)),
+        ("a scalar retyped", change(TEXT, "{type: integer}")),
+        ("nullable withdrawn", change("{type: string, nullable: true}", TEXT)),
+        ("stricter", change(TEXT, "{type: string, maxLength: 3, enum: [a]}")),
+        (
+            "a default that is now invalid",
+            change("{type: string, default: a}", "{type: string, default: a, enum: [b]}")
+        ),
+        ("an optional key", change(&list, &keyed)),
+        ("a version withdrawn", diff(&[crd_of(&[v1.clone(), v2])], &[crd_of(&[v1])])),
+    ]));
+}
+
+#[test]
+fn a_move_of_storage_depends_on_the_conversion() {
+    let v1 = |is_storage| version("v1", is_storage, &format!("properties: {{a: {TEXT}}}"));
+    let plain = crd_of(&[v1(false), version("v2", true, "")]);
+    let (mut generated, mut converted) = (plain.clone(), plain.clone());
+    generated["metadata"]["annotations"] = json!({"controller-gen.kubebuilder.io/version": "v0.19.0"});
+    converted["spec"]["conversion"] = json!({"strategy": "Webhook"});
+    let outcome = |new: Value| diff(&[crd_of(&[v1(true)])], &[new, manifest("new", "{a: x}")]);
+    insta::assert_snapshot!(transcript(&[
+        ("none", outcome(plain)),
+        ("as controller-gen writes it", outcome(generated)),
+        ("a webhook", outcome(converted)),
+    ]));
+}
+
+#[test]
+fn stored_objects_decide() {
+    let without = crd_of(&[version("v1", true, "")]);
+    let of_spec = |keyword: &str| crd_of(&[version("v1", true, &format!("properties: {{a: {TEXT}}}, {keyword}"))]);
+    let many: Vec<_> = (0..600).map(|index| stored(&format!("c{index}"), "{a: x}")).chain([crd(TEXT)]).collect();
+    let (user, bystander) = (stored("user", "{a: x}"), stored("bystander", "{note: x}"));
+    let both = [crd(TEXT), user.clone(), bystander.clone()];
+    let only = std::slice::from_ref;
+    insta::assert_snapshot!(transcript(&[
+        ("a removed field in use", diff(&both, only(&without))),
+        ("in use by many", diff(&many, only(&without))),
+        ("not in use", diff(&[crd(TEXT), bystander], only(&without))),
+        ("a manifest does not show that", diff(&[crd(TEXT), manifest("sample", "{note: x}")], only(&without))),
+        ("retyped", diff(&both, &[crd("{type: integer}")])),
+        ("ratcheted", diff(&both, &[crd("{type: string, enum: [b]}")])),
+        ("required on spec", diff(&both, &[of_spec("required: [a]")])),
+        ("a rule in error", diff(&both, &[of_spec("x-kubernetes-validations: [{rule: self.a != ''}]")])),
+    ]));
+}
+
+#[test]
+fn a_bare_object_is_a_finding_only_where_it_cannot_be_a_marker() {
+    let check = |a: &str| entries(&folder(&[], &[crd(a)]).report("check new.yaml")).join("\n").replace(SPEC, "@");
+    insta::assert_snapshot!(transcript(&[
+        ("perhaps a marker", check("{type: object}")),
+        ("a marker", check("{type: object, maxProperties: 0}")),
+        ("embedded metadata", check("{type: object, properties: {metadata: {type: object}}}")),
+        ("no type, which the server refuses", check("{}")),
+    ]));
+}
+
+#[test]
+fn the_printed_path_works_in_an_override() {
+    let nested = |name: &str| {
+        format!(
+            "{{type: array, items: {{type: object, additionalProperties: {{type: object, properties: {{'{name}': {TEXT}}}}}}}}}"
+        )
+    };
+    let folder = folder(&[crd(&nested("b.c"))], &[crd(&nested("d"))]);
+    let report = folder.report("diff old.yaml new.yaml");
+    let printed =
+        report["findings"][0]["message"].as_str().unwrap().split("in v1, ").nth(1).unwrap().split(' ').next().unwrap();
+    assert_eq!(printed, r#"spec.a[*][*]["b.c"]"#);
+    let mut folder = folder;
+    for (path, findings) in [(printed, 0), ("spec.a", 0), ("spec.versions[*].schema", 0), ("spec.note", 1)] {
+        let settings = json!({"overrides": [{"match": {"paths": [path]}, "rules": {"lossy-crd": "off"}}]});
+        folder = folder.and("settings.json", settings.to_string().as_bytes());
+        assert_eq!(folder.found("diff old.yaml new.yaml --settings settings.json").len(), findings, "{path}");
+    }
+}
