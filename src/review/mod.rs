@@ -4,6 +4,7 @@ pub mod context;
 mod crd_report;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod crd_upgrade;
+#[cfg(not(target_arch = "wasm32"))]
 pub mod deployment;
 pub mod findings;
 mod kubectl;
