@@ -60,7 +60,8 @@ fn read_and_inspect(
         },
         || old_side.map(|old| sides.read_old(old)).transpose(),
     );
-    let ((mut new, gaps), old, crds) = (new?, old?.unwrap_or_default(), read_crds(&options.crds));
+    let ((mut new, gaps), mut old, crds) = (new?, old?.unwrap_or_default(), read_crds(&options.crds));
+    sides.forget_release_namespace(&mut old, &mut new);
     let definitions = cluster.map(|cluster| cluster.definitions(&new.objects)).transpose()?;
     // A chart that is rendered here is taken to be deployed by the same Helm.
     let applier = match tool.applier {

@@ -113,6 +113,21 @@ fn a_failed_rendering_is_an_error_in_the_programs_own_words() -> Result<()> {
     repository.expect("rm base/zk.yaml; write-guard diff --base main --render overlays/production", 2, "zk.yaml")
 }
 
+#[test]
+#[ignore = "needs helm and kubectl: make e2e-tests"]
+fn a_chart_is_rendered_as_for_a_cluster() -> Result<()> {
+    let repository = Repository::new()?;
+    let version =
+        r#"{{ if .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }}v1{{ else }}v1beta1{{ end }}"#;
+    let budget = format!("apiVersion: policy/{version}\nkind: PodDisruptionBudget\nmetadata: {{name: zk}}\n");
+    repository.write("charts/shop/templates/budget.yaml", &budget)?;
+    repository.expect("write-guard check --render charts/shop", 0, "Checked 2 objects")?;
+    repository.expect("write-guard check --render charts/shop --kubernetes-version 1.37", 0, "Checked 2 objects")?;
+    let namespaced = NEW.replacen("name: zk", "name: zk\n  namespace: {{ .Release.Namespace }}", 1);
+    repository.write("charts/shop/templates/zk.yaml", &namespaced)?;
+    repository.expect("HELM_NAMESPACE=mall write-guard diff --base main --render charts/shop", 1, REFUSAL)
+}
+
 /// The command's own tests hold it to the same table.
 #[test]
 #[ignore = "needs kubectl: make e2e-tests"]

@@ -141,6 +141,18 @@ impl<'s> Sides<'s> {
         Ok(input)
     }
 
+    /// Two renderings are one release, so a template that spells out its namespace changes nothing by that.
+    pub fn forget_release_namespace(&self, old: &mut Input, new: &mut Input) {
+        let is_rendered = |input: &Input| {
+            input.objects.first().is_some_and(|object| matches!(object.source.origin, Origin::Chart(_)))
+        };
+        if self.options.namespace.is_none() && is_rendered(old) && is_rendered(new) {
+            let default = render::default_namespace().unwrap_or_default();
+            let objects = old.objects.iter_mut().chain(&mut new.objects);
+            objects.filter(|object| object.namespace == default).for_each(|object| object.namespace.clear());
+        }
+    }
+
     fn read(&self, root: Root<'_>) -> Result<Input, Error> {
         let Some(renderable) = self.renderable(root.actual) else { return Ok(self.read_files(root)) };
         let shown = if root.shown.is_file() && root.shown.extension().is_none_or(|end| end != "tgz") {
@@ -174,7 +186,7 @@ impl<'s> Sides<'s> {
         let release = Release {
             name: name.as_deref().unwrap_or("release-name"),
             namespace: self.options.namespace.as_deref(),
-            kubernetes_version: self.options.kubernetes_version.map(|version| version.to_string()),
+            kubernetes_version: self.options.kubernetes_version,
             values: values
                 .iter()
                 .filter_map(|file| revision.map_or(Some(file.clone()), |revision| revision.values(file)))

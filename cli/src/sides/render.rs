@@ -1,10 +1,13 @@
 //! `--render`: a chart or a kustomization, through the user's own helm or kubectl.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
+use write_guard_policy::internal::server::shape;
+use write_guard_policy::internal::server::versions::Versions;
 
 use super::program;
 use crate::input::{self, Error, kustomize};
@@ -39,7 +42,7 @@ pub fn kustomize(folder: &Path) -> Result<String, Error> {
 pub struct Release<'r> {
     pub name: &'r str,
     pub namespace: Option<&'r str>,
-    pub kubernetes_version: Option<String>,
+    pub kubernetes_version: Option<Versions>,
     pub values: Vec<PathBuf>,
 }
 
@@ -48,7 +51,8 @@ impl Release<'_> {
         let mut helm = Command::new("helm");
         helm.args(["template", "--include-crds"]);
         helm.args(self.namespace.map(|namespace| format!("--namespace={namespace}")));
-        helm.args(self.kubernetes_version.as_ref().map(|version| format!("--kube-version={version}")));
+        helm.args(self.kubernetes_version.map(|version| format!("--kube-version={version}")));
+        helm.arg(format!("--api-versions={}", stable_apis(self.kubernetes_version.unwrap_or(Versions::ALL))));
         for file in &self.values {
             helm.arg("--values").arg(file);
         }
@@ -67,6 +71,19 @@ impl Release<'_> {
             result => result,
         }
     }
+}
+
+/// What a cluster would tell a chart that it serves. Untold, many fall back on an API that is long gone.
+fn stable_apis(versions: Versions) -> String {
+    let is_stable = |version: &str| !version.contains("alpha") && !version.contains("beta");
+    let served =
+        shape::resources().filter(|resource| is_stable(resource.version) && resource.releases.include(versions));
+    let mut names = BTreeSet::new();
+    for resource in served {
+        let api = format!("{}/{}", resource.group, resource.version).trim_start_matches('/').to_owned();
+        names.extend([format!("{api}/{}", resource.kind), api]);
+    }
+    Vec::from_iter(names).join(",")
 }
 
 /// Whether two charts depend on the same published charts. One from a `file://` folder may differ at the same version.
@@ -92,6 +109,11 @@ fn copy_archives(from: &Path, to: &Path) -> std::io::Result<()> {
 
 pub fn chart_name(chart: &Path) -> Option<String> {
     input::read_single(&chart.join("Chart.yaml")).ok()?.get("name").and_then(Value::as_str).map(String::from)
+}
+
+/// The namespace of a release for which none is named.
+pub fn default_namespace() -> Option<String> {
+    Some(program::text(Command::new("helm").args(["env", "HELM_NAMESPACE"])).ok()?.trim().into())
 }
 
 pub fn is_helm_3() -> Result<bool, Error> {
