@@ -6,6 +6,10 @@
   cases:
     # The stored values that come along are nobody's wish.
     - {set: {/spec/type: ClusterIP}}
+    - set:
+        /spec/type: ClusterIP
+        /metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration: '{"spec": {"ports": [{"port": 80, "nodePort": 30080}]}}'
+      dropped: [/spec/ports/0/nodePort]
 - object: {apiVersion: v1, kind: Service, spec: {type: ExternalName, externalName: db.example.com}}
   cases:
     - {set: {/spec/internalTrafficPolicy: Local}, dropped: [/spec/internalTrafficPolicy]}

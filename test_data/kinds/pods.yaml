@@ -38,6 +38,7 @@
     - {create: true, version: "1.37", set: {/spec/volumes: [{name: v, emptyDir: {mode: 448}}]}, dropped: [/spec/volumes/0/emptyDir/mode]}
     - {create: true, version: "1.37", set: {/spec/volumes: [{name: v, secret: {defaultUser: 7}}]}, dropped: [/spec/volumes/0/secret/defaultUser]}
     - {create: true, version: "1.37", set: {/spec/containers/0/readinessProbe/grpc/mode: TLS}, dropped: [/spec/containers/0/readinessProbe/grpc/mode]}
+    - {via: status, version: "1.32", set: {/status/containerStatuses: [{name: app, allocatedResourcesStatus: [{name: a}]}]}}
     - {create: true, version: "1.32", set: {/spec/hostUsers: false}, dropped: [/spec/hostUsers]}
     - {create: true, version: "1.32", set: {/spec/containers/0/securityContext/procMount: Unmasked}, dropped: [/spec/containers/0/securityContext/procMount]}
     - {create: true, version: "1.32", set: {/spec/containers/0/securityContext/procMount: Default}}

@@ -100,3 +100,19 @@ fn without_a_version_enforce_denies_nothing_that_a_later_release_may_allow() {
         assert!(!write.settings("preset: enforce, kubernetesVersion: '1.37'").run().accepted);
     }
 }
+
+#[test]
+fn a_service_that_changes_its_type_loses_only_what_its_applier_still_asks_for() {
+    let stored = "spec: {type: NodePort, externalTrafficPolicy: Local, ports: [{port: 80, nodePort: 30080}]}";
+    let claim = |operation: &str| {
+        format!(
+            "/metadata/managedFields: [{{manager: ci, operation: {operation}, fieldsV1: {{'f:spec': {{'f:externalTrafficPolicy': {{}}}}}}}}]"
+        )
+    };
+    let findings = |before: &str, now: &str| {
+        let write = Case::update("/Service", stored, &format!("/spec/type: ClusterIP, {}", claim(now)));
+        write.edit(&format!("/options/fieldManager: ci, /oldObject{}", claim(before))).findings()
+    };
+    assert_eq!(findings("Apply", "Apply"), ["dropped-write /spec/externalTrafficPolicy warn"]);
+    assert_eq!([findings("Update", "Apply"), findings("Update", "Update")].concat(), [""; 0]);
+}

@@ -7,12 +7,14 @@ use crate::review::findings::Report;
 use crate::review::lookup::Parts;
 use crate::review::rule::{Page, Rule, Strictness};
 use crate::server::compare;
-use crate::server::defaults::Defaults;
+use crate::server::defaults::{Defaults, service};
 use crate::server::kinds::{Cause, Endpoint, Kind, Unstored};
 use crate::server::metadata::SECTIONS;
+use crate::server::ownership::{self, Entry};
+use crate::server::privacy::LAST_APPLIED;
 use crate::server::shape::{RESOURCE_MEMBERS, Shape};
 use crate::server::versions::Versions;
-use crate::server::write::Operation;
+use crate::server::write::{Operation, Write};
 use crate::value::json::{Arena, Json, zip_members};
 use crate::value::path::{Path, Step};
 use crate::value::pattern::Pattern;
@@ -59,6 +61,46 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         wrong_endpoint(review, report, kind, endpoint, part);
     }
     unstored(review, report, kind, endpoint);
+    let is_main_update = !is_create && write.subresource.is_empty();
+    if kind.name == "Service" && is_main_update && !review.is_modelled() && write.touches("spec") {
+        cleared_from_apply(review, report);
+    }
+}
+
+/// A patch or a PUT carries a Service's stored values along, so only an apply shows which of them the writer means.
+fn cleared_from_apply<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let (write, arena) = (review.write, review.arena);
+    let [before, now] = [write.old, write.new].map(|service| service.at("metadata.annotations").get(LAST_APPLIED));
+    if now != before {
+        return report_cleared(arena, report, write, arena.read(now.text()).unwrap_or_default(), |_| true);
+    }
+    let writer = LazyCell::new(|| ownership::writer(write));
+    let is_writers_apply =
+        |entry: &Entry<'a>| entry.0.get("operation").text() == "Apply" && Some(entry.manager()) == *writer;
+    let is_applied_in = |service, path: &Path<'a>| {
+        ownership::entries(service).filter(is_writers_apply).any(|entry| entry.names(&path.0))
+    };
+    // What is new to the applier, and equal to the stored value, came from a copy of the stored object.
+    let is_applied = |path: &Path<'a>| is_applied_in(write.new, path) && is_applied_in(write.old, path);
+    report_cleared(arena, report, write, write.new, is_applied);
+}
+
+/// Reports what a Service's update asks for again, and the server clears because the new type has no use for it.
+pub fn report_cleared<'a>(
+    arena: &'a Arena,
+    report: &mut Report<'_, 'a>,
+    write: &Write<'a>,
+    asked: Json<'a>,
+    is_meant: impl Fn(&Path<'a>) -> bool,
+) {
+    let (mut spec, settled) = (Path::of("spec"), service::settled(arena, write.old, asked));
+    let shape = write.shape().at(&spec);
+    compare::changes(&mut spec, shape, asked.get("spec"), settled.get("spec"), &mut |path, value, kept| {
+        if !kept.is_set() && !value.is_zero() && is_meant(path) {
+            let remedy = "The Service no longer has a use for it, so take it out of the manifest.";
+            report.add(&RULE, path, || (format!("{LEAD} {path}"), remedy.into()));
+        }
+    });
 }
 
 /// Values that no endpoint keeps.
@@ -73,7 +115,9 @@ fn unstored<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, kind: &Kin
         pattern.changed_in_place(write.old, write.new, &mut |path, old, new| {
             let is_stored_here = write.operation == Operation::Create && !path.is_under("status")
                 || endpoint.is_none_or(|at| at.stores_change(write, path));
-            if !is_stored_here || !field.loses(write, new) {
+            // In a manifest, a field that the release lacks is `pruned-field`'s.
+            let is_pruned = review.is_modelled() && !write.shape().at(path).releases().meet(versions);
+            if !is_stored_here || is_pruned || !field.loses(write, new) {
                 return;
             }
             if is_doubtful(field) {

@@ -99,9 +99,8 @@ impl Unstored {
         Self { values: Some(Values { text, include }), ..self }
     }
 
-    /// Earlier releases refuse the value instead.
-    pub(super) const fn only_in(self, minor: u32) -> Self {
-        Self { versions: Versions::range(minor, minor), ..self }
+    pub(super) const fn since(self, minor: u32) -> Self {
+        Self { versions: self.versions.without(Versions::until(minor - 1)), ..self }
     }
 
     pub(super) const fn when(self, text: &'static str, holds: fn(&Write<'_>) -> bool) -> Self {

@@ -21,7 +21,6 @@ pub(super) const KINDS: &[Kind] = &[
         unstored: &[
             unstored("spec.configSource", Cause::Retired),
             unstored("status.config", Cause::Retired),
-            gated("status.features", "SupplementalGroupsPolicy", 32),
             gated("status.declaredFeatures", "NodeDeclaredFeatures", 35),
             gated("spec.podPreemptionPolicy", "InPlacePodVerticalScalingSchedulerPreemption", 37),
         ],

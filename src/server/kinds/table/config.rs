@@ -10,7 +10,7 @@ const NEW_NAME: &str = "Keep the stored value, or create it under a new name and
 const fn binding(name: &'static str) -> Kind {
     Kind {
         fields: const { &[fixed("roleRef")] },
-        remedy: "Keep the stored role, or replace the binding: kubectl auth reconcile does that.",
+        remedy: "Keep the stored role, or delete the binding and create it again, as kubectl auth reconcile does.",
         ..kind("rbac.authorization.k8s.io", name)
     }
 }

@@ -6,7 +6,7 @@ use crate::server::write::Write;
 use crate::value::json::Json;
 
 pub(in crate::server::kinds) const UNSTORED: &[Unstored] = &[
-    gated("hostUsers", "UserNamespacesSupport", 32).values("if it is false", |_, shares| !shares.is_true()),
+    gated("hostUsers", "UserNamespacesSupport", 32).values("true or false", |_, _| true),
     gated("*ontainers[*].securityContext.procMount", "ProcMountType", 32)
         .values("unless it is Default", |_, mount| mount.text() != "Default"),
     gated("securityContext.seLinuxChangePolicy", "SELinuxChangePolicy", 32),
@@ -17,9 +17,10 @@ pub(in crate::server::kinds) const UNSTORED: &[Unstored] = &[
     gated("*ontainers[*].resources.claims", "DynamicResourceAllocation", 33),
     gated("hostnameOverride", "HostnameOverride", 34),
     gated("*ontainers[*].restartPolicyRules", "ContainerRestartRules", 34),
-    gated("containers[*].restartPolicy", "ContainerRestartRules", 34).only_in(34),
+    // Earlier releases refuse these two instead.
+    gated("containers[*].restartPolicy", "ContainerRestartRules", 34).since(34),
     gated("initContainers[*].restartPolicy", "ContainerRestartRules", 34)
-        .only_in(34)
+        .since(34)
         .values("unless it is Always", |_, policy| policy.text() != "Always"),
     gated("*ontainers[*].env[*].valueFrom.fileKeyRef", "EnvFiles", 34),
     Unstored { takes_item: true, ..gated("volumes[*].image", "ImageVolume", 34) },

@@ -16,6 +16,7 @@ pub(super) const KINDS: &[Kind] = &[
             gated("spec.compositePodGroupTemplates", "CompositePodGroup", 37),
             gated("spec.podGroupTemplates[*].schedulingConstraints", "TopologyAwareWorkloadScheduling", 37),
             gated("spec.podGroupTemplates[*].resourceClaims", "DRAWorkloadResourceClaims", 37),
+            gated("spec.podGroupTemplates[*].preemptionPolicy", "PodGroupPreemptionPolicy", 37),
         ],
         ..kind("scheduling.k8s.io", "Workload")
     },
