@@ -21,7 +21,7 @@ annotated-policy.wasm: policy.wasm metadata.yml README.md | runner
 	$(RUNNER)/annotate policy.wasm $@
 
 runner:
-	@cargo build --locked --profile runner -p runner
+	@cargo build --locked --profile runner -p write-guard-runner
 
 # Always the whole workspace: another selection would unify features differently, and compile the engine again.
 programs:
