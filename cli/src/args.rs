@@ -27,8 +27,9 @@ pub struct Args {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Find pruned fields, dropped values, lossy CRDs and stalled controllers
+    /// Find what the server would refuse, prune or drop, lossy CRDs and stalled controllers
     #[command(after_help = format!("Examples:
+  write-guard check . --exclude vendor
   write-guard check config/samples --crds config/crd --strict
   write-guard check --cluster config/samples
   kubectl get deployments -A -o yaml --show-managed-fields | write-guard check -
@@ -102,7 +103,7 @@ pub struct Options {
     /// Who applies NEW [default: the one manager that has applied to the stored object]
     #[arg(long, value_name = "NAME")]
     pub field_manager: Option<String>,
-    /// 1.32 to 1.36 [default: only what holds in all of them]
+    /// 1.32 to 1.37 [default: only what holds in all of them]
     #[arg(long, value_name = "VERSION", value_parser = version)]
     pub kubernetes_version: Option<Versions>,
     /// The form of the report

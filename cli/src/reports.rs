@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde_json::Value;
+use write_guard_policy::internal::review::rules::pruned_field;
 use write_guard_policy::internal::review::settings::Settings;
 use write_guard_policy::internal::value::json::Arena;
 
@@ -45,7 +46,8 @@ fn screen_batch(batch: &mut [Remarked<'_>], old: &[Object], settings: &Value) {
 fn locate((object, remarks): Remarked<'_>) -> Vec<Report> {
     let outline = Outline::of(object);
     let report = |remark: Remark| {
-        let place = Some(outline.find(&remark.steps()));
+        // What is pruned may be a private value that has slipped out of its place.
+        let place = Some(outline.find(&remark.steps(), remark.rule != &pruned_field::RULE));
         let location = Location { source: Arc::clone(&object.source), template: object.helm_source.clone(), place };
         Report { location: Some(location), ..Report::new(remark, &object.kind, &object.namespace, object.shown_name()) }
     };

@@ -1,10 +1,11 @@
 //! Corrects what the rules say for what only the text shows: keys given twice, and objects that are not final.
 
+use std::collections::HashSet;
+
 use write_guard_policy::internal::review::findings::{Detail, Finding, Report};
 use write_guard_policy::internal::review::rule::{Action, NOT_CHECKED};
 use write_guard_policy::internal::review::rules::pruned_field;
 use write_guard_policy::internal::review::settings::Settings;
-use write_guard_policy::internal::server::write::{Operation, Write};
 use write_guard_policy::internal::value::json::{Arena, Json};
 use write_guard_policy::internal::value::path::{Path, Step};
 
@@ -31,19 +32,7 @@ pub fn screen<'a>(
     remarks: &mut Vec<Remark>,
 ) {
     let manifest = arena.read(&object.json).unwrap_or_default();
-    let write = Write {
-        operation: Operation::Create,
-        group: &object.group,
-        version: &object.version,
-        kind: &object.kind,
-        resource: "",
-        subresource: "",
-        namespace: &object.namespace,
-        name: &object.name,
-        new: manifest,
-        old: Json::Null,
-        request: Json::Null,
-    };
+    let write = object.subject();
     let mut report = Report::new(settings, &write, write.kind, Detail::EVERYTHING);
     report_repeated_keys(object, manifest, &mut report);
     if may_have_placeholders(object) {
@@ -120,7 +109,7 @@ fn allow_for_placeholders<'a, 'o>(
     remarks: &mut Vec<Remark>,
     report: &mut Report<'_, 'a>,
 ) {
-    let mut doubtful = Vec::new();
+    let (mut doubtful, mut seen) = (Vec::new(), HashSet::new());
     remarks.retain(|remark| {
         let Some((path, value)) = follow(manifest, remark) else { return true };
         let is_doubtful = if remark.rule.id == INVALID_VALUE {
@@ -131,7 +120,7 @@ fn allow_for_placeholders<'a, 'o>(
             let is_new = |name: &str| old_self().is_some_and(|old| !old.json.contains(name));
             remark.rule != &pruned_field::RULE && variable(value.text()).is_some_and(is_new)
         };
-        if is_doubtful && !doubtful.contains(&path) {
+        if is_doubtful && seen.insert(path.clone()) {
             doubtful.push(path);
         }
         !is_doubtful

@@ -53,7 +53,7 @@ fn shown(heading: &str) -> Result<Vec<String>> {
 #[ignore = "needs helm and kubectl: make e2e-tests"]
 fn the_documented_commands_work() -> Result<()> {
     let repository = Repository::new()?;
-    repository.expect(&shown("One line")?[0], 1, "--> charts/shop/templates/zk.yaml\n")?;
+    repository.expect(&shown("One line")?[0], 1, &blocks("docs/gate.md", "One line", "text")?[0])?;
     let rendering = shown("Rendering")?;
     repository.expect(&rendering[0], 1, r#"("shop-1.0.0a" -> "shop-1.1.0a")"#)?;
     repository.expect(&rendering[1], 1, "--> overlays/production/kustomization.yaml\n")?;

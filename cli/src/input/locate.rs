@@ -75,7 +75,7 @@ impl<'o> Outline<'o> {
 
     /// The nearest place that is in the text. The excerpt is built from that one key and value and from nothing else
     /// on the line, which may hold private values too.
-    pub fn find<'p>(&'p self, steps: &[Step<'p>]) -> Place {
+    pub fn find<'p>(&'p self, steps: &[Step<'p>], with_value: bool) -> Place {
         let (mut reached, mut at, mut node) = (Path::default(), 0, &self.root);
         for step in steps {
             let Some(child) = node.child(*step) else { break };
@@ -90,6 +90,7 @@ impl<'o> Outline<'o> {
             reached.0.push(Step::Key(key));
         }
         let value = match &**node {
+            _ if !with_value => "",
             Node::Scalar { value, .. } if is_private(&self.object.kind, &reached) || embeds_private(value) => {
                 "<hidden>"
             }

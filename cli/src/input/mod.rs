@@ -182,9 +182,10 @@ impl Input {
             is_first.push(std::ptr::eq(earlier, object));
             if !std::ptr::eq(earlier, object) {
                 let (file, line) = (&earlier.source.name, earlier.source.line_of(earlier.start()));
-                self.errors.push(
-                    object.error(format!("{} {} is given twice: also at {file}:{line}", object.kind, object.name)),
-                );
+                self.errors.push(object.error(format!(
+                    "{} {} is given twice: also at {file}:{line}. Compare one environment at a time",
+                    object.kind, object.name
+                )));
             }
         }
         let mut is_first = is_first.into_iter();

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use write_guard_policy::internal::server::kinds;
+use write_guard_policy::internal::server::write::{Operation, Write};
+use write_guard_policy::internal::value::json::Json;
 
 use super::documents::{Document, Parsed};
 use super::json::{self, Members};
@@ -63,6 +65,23 @@ pub struct Object {
 impl Object {
     pub fn is_crd(&self) -> bool {
         self.kind == "CustomResourceDefinition" && self.group == "apiextensions.k8s.io"
+    }
+
+    /// A create that names the object, as the settings' `match` sees it, and holds nothing.
+    pub fn subject(&self) -> Write<'_> {
+        Write {
+            operation: Operation::Create,
+            group: &self.group,
+            version: &self.version,
+            kind: &self.kind,
+            resource: "",
+            subresource: "",
+            namespace: &self.namespace,
+            name: &self.name,
+            new: Json::Null,
+            old: Json::Null,
+            request: Json::Null,
+        }
     }
 
     /// Its name, or what the server's name for it will begin with.

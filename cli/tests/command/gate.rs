@@ -1,6 +1,8 @@
 //! The gate: OLD from git, accepting findings, and programs that fail. The e2e tests render with the real ones.
 
-use crate::support::{CHART_LABEL, Folder, NEW, OLD, Run};
+use serde_json::json;
+
+use crate::support::{CHART_LABEL, CRD, Folder, NEW, OLD, Run, object};
 
 #[test]
 fn a_baseline_accepts_its_findings_and_no_others() {
@@ -24,6 +26,28 @@ fn a_baseline_accepts_its_findings_and_no_others() {
     for (file, error) in [("old.yaml", "no report of write-guard"), ("missing.json", "cannot be read")] {
         let run = folder.run(&format!("diff old.yaml old.yaml --baseline {file}"));
         assert!(run.status == 2 && run.stderr.contains(error), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn the_name_and_path_that_a_finding_prints_exempt_it() {
+    let narrowed = CRD.replace("colour: {type: string}", "").replace(" number:\n", " other:\n");
+    let map = object("v1", "ConfigMap", "data: {a.b: 1}");
+    let new = format!("{}---\n{narrowed}---\n{map}", NEW.replace("image:", "imag: a\n          image:"));
+    let mut folder = Folder::with(&[("old.yaml", &format!("{OLD}---\n{CRD}")), ("new.yaml", &new)]);
+    let (all, report) = (folder.found("diff old.yaml new.yaml"), folder.report("diff old.yaml new.yaml"));
+    assert_eq!(all.len(), 5, "{all:?}");
+    for (index, finding) in report["findings"].as_array().unwrap().iter().enumerate() {
+        let mut words = finding["message"].as_str().unwrap().split([' ', ',']);
+        let path = words.find(|word| word.starts_with("spec.") || word.starts_with("data[")).unwrap();
+        for (name, is_exempt) in [(&finding["name"], true), (&json!("other"), false)] {
+            let rules = json!({finding["rule"].as_str().unwrap(): "off"});
+            let settings = json!({"overrides": [{"match": {"names": [name], "paths": [path]}, "rules": rules}]});
+            folder = folder.and("settings.json", settings.to_string().as_bytes());
+            let mut expected = all.clone();
+            expected.retain(|found| !is_exempt || *found != all[index]);
+            assert_eq!(folder.found("diff old.yaml new.yaml --settings settings.json"), expected, "{settings}");
+        }
     }
 }
 

@@ -20,8 +20,14 @@ fn each_form_of_report() {
         assert_eq!((run.status, run.stderr.as_str()), (1, ""));
         insta::assert_snapshot!(format, run.stdout);
     }
-    let sarif: Value = serde_json::from_str(&folder.run("diff old new --output sarif").stdout).unwrap();
-    insta::assert_snapshot!("sarif", format!("{:#}", sarif["runs"][0]["results"]));
+    let mut run = sarif(&folder, "diff old new");
+    let mut results = run["results"].take();
+    for result in results.as_array_mut().unwrap() {
+        // The index moves with each new rule.
+        let index = result.as_object_mut().unwrap().remove("ruleIndex").unwrap().as_u64().unwrap();
+        assert_eq!(run["tool"]["driver"]["rules"][index as usize]["id"], result["ruleId"]);
+    }
+    insta::assert_snapshot!("sarif", format!("{results:#}"));
 }
 
 #[test]
@@ -60,6 +66,13 @@ fn no_report_shows_a_private_value_or_a_control_character() {
             "{all}"
         );
     }
+}
+
+#[test]
+fn a_private_value_in_the_wrong_place_is_not_shown() {
+    let folder = Folder::with(&[("a.yaml", &object("v1", "ConfigMap", "data:\npassword: hunter2"))]);
+    let text = folder.run("check a.yaml").stdout;
+    assert!(text.contains("5 | password:") && !text.contains("hunter"), "{text}");
 }
 
 #[test]

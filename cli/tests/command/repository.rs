@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{CHART_LABEL, Folder, NEW, OLD, diff, object};
+use crate::support::{CHART_LABEL, CRD, Folder, NEW, OLD, diff, object};
 
 fn listed(report: &Value, list: &str) -> Vec<String> {
     let entries = report[list].as_array().unwrap().iter();
@@ -16,6 +16,19 @@ fn check_may_meet_an_object_twice_and_diff_may_not() {
     let folder = Folder::with(&[("apps/staging/a.yaml", OLD), ("apps/production/a.yaml", NEW), ("old.yaml", OLD)]);
     assert_eq!((folder.found("check apps"), folder.report("check apps")["objects"].as_u64()), (vec![], Some(2)));
     assert!(folder.run("diff old.yaml apps").stderr.contains("is given twice"));
+}
+
+#[test]
+fn an_object_is_judged_by_the_nearest_of_several_crds() {
+    let widget = |field: &str| object("example.com/v1", "Widget", &format!("spec: {{{field}: red}}"));
+    let folder = Folder::with(&[
+        ("live/crds/widget.yaml", CRD),
+        ("live/apps/a.yaml", &widget("colour")),
+        ("live/apps/b.yaml", &widget("shade")),
+        ("test/crds/widget.yaml", &CRD.replace("colour:", "shade:")),
+        ("test/apps/a.yaml", &widget("shade")),
+    ]);
+    assert_eq!(listed(&folder.report("check ."), "findings"), ["live/apps/b.yaml pruned-field /spec/shade"]);
 }
 
 #[test]
