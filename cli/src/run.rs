@@ -9,7 +9,7 @@ use write_guard_policy::internal::value::json::Arena;
 
 use crate::args::Options;
 use crate::catalog::Catalog;
-use crate::cluster::{self, Cluster, Deployment, Snapshot};
+use crate::cluster::{self, Cluster, Deployment, Gap, Snapshot};
 use crate::input::{self, Error, Input, Object};
 use crate::inspect::{Inspected, Run};
 use crate::output::{Outcome, count};
@@ -28,125 +28,163 @@ pub fn diff(old: Old<'_>, new: PathBuf, tool: &ToolArgs, options: &mut Options) 
 
 fn run(old: Option<Old<'_>>, paths: &[PathBuf], tool: &ToolArgs, options: &mut Options) -> Result<Outcome, Error> {
     let old_path = if let Some(Old::Path(path)) = old { Some(path) } else { None };
-    let others = paths.iter().chain(&options.crds).chain(&options.settings).chain(&options.verdict.baseline);
-    if others.chain(&tool.previous).map(PathBuf::as_path).chain(old_path).filter(|path| input::is_stdin(path)).count()
-        > 1
-    {
+    let files = options.settings.iter().chain(&options.verdict.baseline).chain(&tool.previous);
+    let all_paths = paths.iter().chain(&options.crds).chain(files).map(PathBuf::as_path).chain(old_path);
+    if all_paths.filter(|path| input::is_stdin(path)).count() > 1 {
         return Err(Error::general("standard input (-) can be read only once".into()));
     }
     let cluster = Cluster::connect(options)?;
+    let job = Job { old, paths, sides: Sides::new(paths, options)?, tool, options, cluster: cluster.as_ref() };
     // The walks over a tree recurse, and some of their frames are large.
     let pool = rayon::ThreadPoolBuilder::new().stack_size(32 << 20).build();
     let pool = pool.map_err(|error| Error::general(error.to_string()))?;
-    let mut outcome = pool.install(|| read_and_inspect(old, paths, tool, options, cluster.as_ref()))?;
+    let mut outcome = pool.install(|| job.outcome())?;
     options.verdict.apply(&mut outcome);
     Ok(outcome)
 }
 
-fn read_and_inspect(
-    old_side: Option<Old<'_>>,
-    paths: &[PathBuf],
-    tool: &ToolArgs,
-    options: &Options,
-    cluster: Option<&Cluster>,
-) -> Result<Outcome, Error> {
-    let (settings, given_crds) = read_settings(options.settings.as_deref())?;
-    let sides = Sides::new(paths, options)?;
-    let is_diff = old_side.is_some();
-    let (new, old) = rayon::join(
-        || match cluster {
-            Some(cluster) if paths.is_empty() => cluster.stored_objects(),
-            _ => sides.read_new(options.input.allow_empty && !is_diff).map(|new| (new, Vec::new())),
-        },
-        || old_side.map(|old| sides.read_old(old)).transpose(),
-    );
-    let ((mut new, gaps), mut old, crds) = (new?, old?.unwrap_or_default(), read_crds(&options.crds));
-    sides.forget_release_namespace(&mut old, &mut new);
-    let definitions = cluster.map(|cluster| cluster.definitions(&new.objects)).transpose()?;
-    // A chart that is rendered here is taken to be deployed by the same Helm.
-    let applier = match tool.applier {
-        None if is_diff && sides.chart().is_some() => {
-            Some(if sides::is_helm_3()? { Applier::Helm3 } else { Applier::Helm4 })
-        }
-        named => named,
-    };
-
-    let mut old_catalog = Catalog::default();
-    // An old CRD that cannot be used is what the upgrade may be there to mend.
-    let _ = old_catalog.add_from(definitions.as_ref().map_or(&old.objects, |stored| &stored.crds.objects));
-    let mut catalog = old_catalog.clone();
-    given_crds.iter().try_for_each(|crd| catalog.add(&crd.to_string())).map_err(Error::general)?;
-    let by_helm = applier.is_some_and(Applier::is_helm);
-    let mut errors =
-        [catalog.add_from(&crds.objects), catalog.add_deployed(&new.objects, by_helm), crds.errors].concat();
-    let mut settle = |input: &mut Input| {
-        pairing::settle(input, &catalog, options.namespace.as_deref());
-        // A repository holds an object once for each environment, but one deployment cannot.
-        if is_diff {
-            input.refuse_repeats();
-        }
-        errors.append(&mut input.errors);
-    };
-    settle(&mut new);
-    let previous = tool.previous.is_some().then(|| Input::read(tool.previous.as_slice()));
-    let release = options.input.release.clone().or_else(|| sides::chart_name(&cluster.and(sides.chart())?));
-    let deployment = Deployment { applier, release, previous, prunes: tool.prune };
-    let Snapshot { mut deployment, stored: mut old, mut context, is_complete, gaps: more_gaps } =
-        match cluster.zip(definitions.as_ref()) {
-            Some((cluster, definitions)) if is_diff => cluster.snapshot(definitions, &new.objects, deployment)?,
-            _ => Snapshot { deployment, stored: old, ..Snapshot::default() },
-        };
-    [&mut old, &mut context].into_iter().chain(&mut deployment.previous).for_each(settle);
-    errors.sort();
-    errors.dedup();
-
-    let run = Run {
-        new: &new.objects,
-        old: is_diff.then_some(&old.objects),
-        previous: deployment.previous.as_ref().map(|previous| previous.objects.as_slice()),
-        context: &context.objects,
-        is_complete,
-        catalog: &catalog,
-        old_catalog: &old_catalog,
-        settings: &settings,
-        versions: options.kubernetes_version,
-        tool: Tool {
-            applier: deployment.applier,
-            field_manager: options.field_manager.as_deref(),
-            release: deployment.release.as_deref(),
-            namespace: options.namespace.as_deref(),
-            prunes: tool.prune,
-        },
-    };
-    let Inspected { mut remarks, compared, assumptions } = run.inspect();
-    remarks.extend(Run { new: &new.patches, old: None, previous: None, ..run }.inspect().remarks);
-
-    if let Some(definitions) = &definitions {
-        remarks.iter_mut().for_each(|(object, remarks)| definitions.explain(object, remarks));
-    }
-    let gaps = cluster.and_then(Cluster::gap).into_iter().chain(gaps).chain(more_gaps).collect();
-    let unplaced = cluster::report_gaps(gaps, &mut remarks, &settings);
-
-    let mut outcome =
-        Outcome { errors, assumptions, ..extent(&new, is_diff.then_some(compared), cluster.is_some(), paths) };
-    reports::of(remarks, &new, &old.objects, &settings)
-        .into_iter()
-        .chain(unplaced)
-        .for_each(|report| outcome.add(report));
-    Ok(outcome)
+/// One `check` or `diff`.
+struct Job<'j> {
+    /// `None` for `check`.
+    old: Option<Old<'j>>,
+    paths: &'j [PathBuf],
+    sides: Sides<'j>,
+    tool: &'j ToolArgs,
+    options: &'j Options,
+    cluster: Option<&'j Cluster>,
 }
 
-/// How much was checked. For `diff`, `compared` objects had an old self.
-fn extent(new: &Input, compared: Option<usize>, has_cluster: bool, paths: &[PathBuf]) -> Outcome {
-    let objects = new.objects.len() + new.patches.len();
-    let place = if paths.is_empty() { "the cluster".into() } else { count(new.files, "file") };
-    let mut checked = format!("{} in {place}", count(objects, "object"));
-    if let Some(compared) = compared {
-        let hooks = new.objects.iter().filter(|object| object.is_hook).count();
-        let hooks = if hooks > 0 { format!(", {} not compared", count(hooks, "hook")) } else { String::new() };
-        checked += &format!(" ({compared} compared with {}{hooks})", if has_cluster { "the cluster" } else { "OLD" });
+impl Job<'_> {
+    fn is_diff(&self) -> bool {
+        self.old.is_some()
     }
-    Outcome { objects, checked, skipped: new.skipped, ..Outcome::default() }
+
+    fn outcome(&self) -> Result<Outcome, Error> {
+        let (settings, crds_in_settings) = read_settings(self.options.settings.as_deref())?;
+        let (old, mut new, gaps_in_new) = self.read_sides()?;
+        let deployment = self.deployment()?;
+        let definitions = self.cluster.map(|cluster| cluster.definitions(&new.objects)).transpose()?;
+
+        let mut old_catalog = Catalog::default();
+        // An old CRD that cannot be used is what the upgrade may be there to mend.
+        let _ = old_catalog.add_from(definitions.as_ref().map_or(&old.objects, |stored| &stored.crds.objects));
+        let mut catalog = old_catalog.clone();
+        let mut errors = self.add_given_crds(&mut catalog, &crds_in_settings);
+        errors.extend(catalog.add_deployed(&new.objects, deployment.applier.is_some_and(Applier::is_helm)));
+
+        errors.extend(self.settle(&mut new, &catalog));
+        let mut before = match self.cluster.zip(definitions.as_ref()) {
+            Some((cluster, definitions)) if self.is_diff() => {
+                cluster.snapshot(definitions, &new.objects, deployment)?
+            }
+            _ => Snapshot { deployment, stored: old, ..Snapshot::default() },
+        };
+        for input in [&mut before.stored, &mut before.context].into_iter().chain(&mut before.deployment.previous) {
+            errors.extend(self.settle(input, &catalog));
+        }
+        errors.sort();
+        errors.dedup();
+
+        let run = Run {
+            new: &new.objects,
+            old: self.is_diff().then_some(&before.stored.objects),
+            previous: before.deployment.previous.as_ref().map(|previous| previous.objects.as_slice()),
+            context: &before.context.objects,
+            is_complete: before.is_complete,
+            catalog: &catalog,
+            old_catalog: &old_catalog,
+            settings: &settings,
+            versions: self.options.kubernetes_version,
+            tool: self.tool(&before.deployment),
+        };
+        let Inspected { mut remarks, compared, assumptions } = run.inspect();
+        remarks.extend(Run { new: &new.patches, old: None, previous: None, ..run }.inspect().remarks);
+        if let Some(definitions) = &definitions {
+            remarks.iter_mut().for_each(|(object, remarks)| definitions.explain(object, remarks));
+        }
+        let gaps = self.cluster.and_then(Cluster::gap).into_iter().chain(gaps_in_new).chain(before.gaps).collect();
+        let unplaced = cluster::report_gaps(gaps, &mut remarks, &settings);
+
+        let mut outcome = Outcome { errors, assumptions, ..self.extent(&new, compared) };
+        for report in reports::of(remarks, &new, &before.stored.objects, &settings).into_iter().chain(unplaced) {
+            outcome.add(report);
+        }
+        Ok(outcome)
+    }
+
+    /// OLD and NEW, and what a cluster would not give of NEW.
+    fn read_sides(&self) -> Result<(Input, Input, Vec<Gap<'static>>), Error> {
+        let may_be_empty = self.options.input.allow_empty && !self.is_diff();
+        let read_new = || match self.cluster {
+            Some(cluster) if self.paths.is_empty() => cluster.stored_objects(),
+            _ => Ok((self.sides.read_new(may_be_empty)?, Vec::new())),
+        };
+        let read_old = || self.old.map_or(Ok(Input::default()), |old| self.sides.read_old(old));
+        let (new, old) = rayon::join(read_new, read_old);
+        let ((mut new, gaps), mut old) = (new?, old?);
+        self.sides.forget_release_namespace(&mut old, &mut new);
+        Ok((old, new, gaps))
+    }
+
+    fn deployment(&self) -> Result<Deployment, Error> {
+        let chart = self.sides.chart();
+        // A chart that is rendered here is taken to be deployed by the same Helm.
+        let applier = match self.tool.applier {
+            None if self.is_diff() && chart.is_some() => {
+                Some(if sides::is_helm_3()? { Applier::Helm3 } else { Applier::Helm4 })
+            }
+            named => named,
+        };
+        let release_to_look_up = || chart.filter(|_| self.cluster.is_some()).as_deref().and_then(sides::chart_name);
+        Ok(Deployment {
+            applier,
+            release: self.options.input.release.clone().or_else(release_to_look_up),
+            previous: self.tool.previous.is_some().then(|| Input::read(self.tool.previous.as_slice())),
+            prunes: self.tool.prune,
+        })
+    }
+
+    fn tool<'t>(&'t self, deployment: &'t Deployment) -> Tool<'t> {
+        Tool {
+            applier: deployment.applier,
+            field_manager: self.options.field_manager.as_deref(),
+            release: deployment.release.as_deref(),
+            namespace: self.options.namespace.as_deref(),
+            prunes: deployment.prunes,
+        }
+    }
+
+    /// Those of the settings, then those of `--crds`.
+    fn add_given_crds(&self, catalog: &mut Catalog, in_settings: &[Value]) -> Vec<Error> {
+        let faults = in_settings.iter().filter_map(|crd| catalog.add(&crd.to_string()).err());
+        let errors = faults.map(Error::general).collect();
+        let crds = read_crds(&self.options.crds);
+        [errors, catalog.add_from(&crds.objects), crds.errors].concat()
+    }
+
+    /// Gives an input's objects their namespaces, and takes its errors.
+    fn settle(&self, input: &mut Input, catalog: &Catalog) -> Vec<Error> {
+        pairing::settle(input, catalog, self.options.namespace.as_deref());
+        // A repository holds an object once for each environment, but one deployment cannot.
+        if self.is_diff() {
+            input.refuse_repeats();
+        }
+        std::mem::take(&mut input.errors)
+    }
+
+    /// How much was checked. `compared` objects had an old self.
+    fn extent(&self, new: &Input, compared: usize) -> Outcome {
+        let objects = new.objects.len() + new.patches.len();
+        let place = if self.paths.is_empty() { "the cluster".into() } else { count(new.files, "file") };
+        let mut checked = format!("{} in {place}", count(objects, "object"));
+        if self.is_diff() {
+            let hooks = new.objects.iter().filter(|object| object.is_hook).count();
+            let hooks = if hooks > 0 { format!(", {} not compared", count(hooks, "hook")) } else { String::new() };
+            let old = if self.cluster.is_some() { "the cluster" } else { "OLD" };
+            checked += &format!(" ({compared} compared with {old}{hooks})");
+        }
+        Outcome { objects, checked, skipped: new.skipped, ..Outcome::default() }
+    }
 }
 
 fn read_crds(paths: &[PathBuf]) -> Input {
