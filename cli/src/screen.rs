@@ -56,8 +56,10 @@ fn report_repeated_keys<'a>(object: &'a Object, manifest: Json<'a>, report: &mut
             path.0.push(index.map_or(Step::Key(name), Step::Index));
             value = index.map_or(value.get(name), |index| value.items()[index]);
         }
-        let has_lines = !matches!(object.source.origin, Origin::Chart(_));
-        let line = has_lines.then(|| format!(", on line {},", object.source.line_of(key.earlier))).unwrap_or_default();
+        let line = match object.source.origin {
+            Origin::Chart(_) => String::new(),
+            _ => format!(", on line {},", object.source.line_of(key.earlier)),
+        };
         report.add(&pruned_field::RULE, &path, || {
             let problem = format!("{path} is given twice, and the first value{line} will be dropped");
             (problem, "Give the key once, with all that it should hold.".into())
@@ -126,8 +128,7 @@ fn allow_for_placeholders<'a, 'o>(
         !is_doubtful
     });
     for path in &doubtful {
-        report
-            .not_checked(path, || (format!("{path} holds a placeholder, so its value is not judged"), FILL_IN.into()));
+        report.not_checked(path, || ("a value holds a placeholder, so it is not judged".into(), FILL_IN.into()));
     }
     if doubtful.is_empty() && holds(manifest, &|text| variable(text).is_some()) {
         let problem = "it holds a ${...} placeholder, whose final value is not known";

@@ -176,7 +176,11 @@ pub(super) fn same_words(report: &Report) -> (&str, &str, bool) {
 impl Group<'_> {
     /// For a group of [`same_words`]: how many it stands for beside the first.
     pub fn likewise(&self) -> Option<String> {
-        let noun = if self.first.kind.is_empty() { "more file" } else { "more object" };
+        let noun = match self.first {
+            Report { kind, .. } if kind.is_empty() => "more file",
+            Report { remark, .. } if remark.pointer.is_empty() => "more object",
+            _ => "more place",
+        };
         (!self.rest.is_empty()).then(|| count(self.rest.len(), noun))
     }
 }

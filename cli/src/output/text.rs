@@ -69,7 +69,7 @@ fn block(report: &Report, severity: Severity, extra_lines: &[String]) -> String 
     let mut block =
         annotate_snippets::Group::with_title(level.primary_title(report.headline()).id(report.remark.rule.id));
     if let Some(location) = &report.location {
-        block = point_at(block, location, severity != Severity::Note);
+        block = point_at(block, location, severity != Severity::Note && !report.remark.pointer.is_empty());
     }
     let (remedy, command) = report.remedy();
     let lines = extra_lines.iter().cloned().chain(report.writes());
@@ -107,8 +107,9 @@ fn point_at<'b>(
 fn missing_crds(groups: &[Group<'_>]) -> String {
     let line = |group: &Group<'_>| {
         let Report { remark, location, .. } = group.first;
-        let first = location.as_ref().map(|location| format!(", first at {}", location.position())).unwrap_or_default();
-        let words = printable(&format!("{} ({}{first})", remark.problem, count(group.rest.len() + 1, "object")));
+        let only_place = location.as_ref().filter(|_| group.rest.is_empty()).map(|only| only.position().to_string());
+        let extent = only_place.unwrap_or_else(|| count(group.rest.len() + 1, "object"));
+        let words = printable(&format!("{} ({extent})", remark.problem));
         format!("{YELLOW}warning[{}]{YELLOW:#}: {words}\n", remark.rule.id)
     };
     let help = format!(
