@@ -9,7 +9,8 @@ use wasmtime_provider::wasmtime::{self, Caller, Config, InstancePre, Linker, Mod
 
 use crate::engine::{compile, lift};
 
-const FUEL: u64 = 1 << 40;
+/// Several times the most that a request may take, so that a runaway ends soon.
+const FUEL: u64 = 1 << 34;
 
 #[derive(Default)]
 struct Call {

@@ -175,6 +175,16 @@ worst_cases! {
         "status": {"conditions": list(100_000 * (2 - n) + 1, |index| json!({"type": index.to_string()}))}, "spec": {"podCIDR": n.to_string()}})))
         => "dropped-write" or "not-checked";
 
+    many_items_times_many_keys_in_a_claim: plain(change("/Node/status", |n| json!({
+        "metadata": {"managedFields": list(n, |index| manager(index, "status", json!({"f:status": {"f:x": {format!("k:{}", numbered(20_000, 1)): {}}}})))},
+        "status": {"x": list(50_000 + n, |index| json!({"k1": index}))}}))) => "erased-value" or "not-checked";
+
+    many_clashes_times_many_managers: plain(change("apps/Deployment", |n| json!({
+        "metadata": {"managedFields": list(2_000, |index| manager(index, "", json!({"f:spec": {"f:template": {"f:spec": {"f:volumes":
+            map(50, |volume| (format!("k:{{\"name\":\"{volume}\"}}"), json!({})))}}}})))},
+        "spec": {"template": {"spec": {"volumes": list(20_000, |index| json!({"name": index.to_string(), "emptyDir": {}, "secret": (n == 2).then(|| json!({}))}))}}}})))
+        => "clashing-fields" or "not-checked";
+
     many_tolerations: plain(change("/Pod", |n| json!({"spec": {"tolerations": list(200_000, |index| json!({"key": (2 * index + n).to_string()}))}})))
         => "immutable-field" or "not-checked";
 

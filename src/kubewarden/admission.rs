@@ -16,7 +16,7 @@ use crate::value::{budget, text};
 
 /// The cap on the rules' work for one request, in estimated instructions. With reading the payload and writing the
 /// response, a request stays below 3 billion: a quarter of the engine's one-second tick.
-const BUDGET: i64 = 1_500_000_000;
+const BUDGET: i64 = 1_100_000_000;
 
 #[derive(Debug, thiserror::Error)]
 enum Unreadable {

@@ -43,7 +43,7 @@ pub fn each_pair<'a, K: Hash + Eq>(
 ) {
     let mut start = 0;
     for (old, new) in old.iter().zip(new) {
-        if identity(start, *old) != identity(start, *new) {
+        if budget::is_spent() || identity(start, *old) != identity(start, *new) {
             break;
         }
         visit(Step::Index(start), *old, *new);
@@ -55,11 +55,11 @@ pub fn each_pair<'a, K: Hash + Eq>(
     // For each identity the first old item that is still unpaired, and for each old item the next of its identity.
     let mut first = HashMap::with_capacity(old.len() - start);
     let mut next = vec![None; old.len()];
-    for ((at, item), next) in old.iter().enumerate().zip(&mut next).skip(start).rev() {
+    for ((at, item), next) in old.iter().enumerate().zip(&mut next).skip(start).rev().take_while(goes_on) {
         *next = first.insert(identity(at, *item), Some(at)).flatten();
     }
     let mut is_paired = vec![false; old.len()];
-    for (at, item) in new.iter().enumerate().skip(start) {
+    for (at, item) in new.iter().enumerate().skip(start).take_while(goes_on) {
         let partner = first.get_mut(&identity(at, *item)).and_then(|slot| {
             let partner = (*slot)?;
             *slot = *next.get(partner)?;
@@ -73,4 +73,9 @@ pub fn each_pair<'a, K: Hash + Eq>(
             visit(Step::Removed(at), *item, Json::Null);
         }
     }
+}
+
+/// An identity can be dear to make.
+fn goes_on<T>(_: &T) -> bool {
+    !budget::is_spent()
 }

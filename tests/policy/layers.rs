@@ -15,7 +15,7 @@ fn read_sources(folder: &Path, parent: &[String], sources: &mut BTreeMap<Module,
         if path.is_dir() {
             read_sources(&path, &module, sources);
         } else if module != ["lib"] {
-            let text = std::fs::read_to_string(path).unwrap();
+            let text = std::fs::read_to_string(path).unwrap().replace("pub(in crate", "pub(in ");
             sources.insert(
                 module,
                 text.lines().filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n"),
@@ -89,5 +89,7 @@ fn no_files_import_one_another_in_a_circle() {
     }) {
         left.remove(&free.clone());
     }
-    assert_eq!(left.keys().map(|module| module.join("::")).collect::<Vec<_>>(), [""; 0]);
+    let edges = left.iter().flat_map(|(from, targets)| targets.iter().map(move |to| [from, to]));
+    let edges = edges.filter(|[_, to]| left.contains_key(*to)).map(|ends| ends.map(|end| end.join("::")).join(" -> "));
+    assert!(left.is_empty(), "{:#?}", edges.collect::<Vec<_>>());
 }

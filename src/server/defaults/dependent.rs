@@ -40,6 +40,11 @@ pub(super) fn fill<'a>(arena: &'a Arena, go_type: &str, value: Json<'a>) -> Json
             arena.with_at(value, "metadata.labels", arena.overlay(value.at("metadata.labels"), name))
         }
         "core/v1.NodeSpec" => node(arena, value),
+        // An attachment's inline volume does not get these.
+        "core/v1.PersistentVolume" => {
+            let value = arena.fill(value, "spec.persistentVolumeReclaimPolicy", Json::Text("Retain"));
+            arena.fill(value, "spec.volumeMode", Json::Text("Filesystem"))
+        }
         "core/v1.PersistentVolumeClaim" => arena.change_at(value, "spec", |spec| data_sources(arena, spec)),
         "core/v1.Pod" => arena.change_at(value, "spec", |spec| pod(arena, spec)),
         "core/v1.PodSpec" => service_account(arena, value),

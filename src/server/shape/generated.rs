@@ -1550,12 +1550,12 @@ pub(super) static CORE_V1_CONFIGMAP: GoType = record("core/v1.ConfigMap", &[
     field("metadata", &META_V1_OBJECTMETA).required(),
 ]);
 pub(super) static CORE_V1_CONFIGMAPENVSOURCE: GoType = record("core/v1.ConfigMapEnvSource", &[
-    field("name", &TEXT).required().with(&PLAIN.default("\"\"")),
+    field("name", &TEXT).required(),
     field("optional", &BOOL).pointer(),
 ]);
 pub(super) static CORE_V1_CONFIGMAPKEYSELECTOR: GoType = record("core/v1.ConfigMapKeySelector", &[
     field("key", &TEXT).required(),
-    field("name", &TEXT).required().with(&PLAIN.default("\"\"")),
+    field("name", &TEXT).required(),
     field("optional", &BOOL).pointer(),
 ]).atomic();
 pub(super) static CORE_V1_CONFIGMAPNODECONFIGSOURCE: GoType = record("core/v1.ConfigMapNodeConfigSource", &[
@@ -1567,14 +1567,14 @@ pub(super) static CORE_V1_CONFIGMAPNODECONFIGSOURCE: GoType = record("core/v1.Co
 ]);
 pub(super) static CORE_V1_CONFIGMAPPROJECTION: GoType = record("core/v1.ConfigMapProjection", &[
     field("items", &LIST_OF_CORE_V1_KEYTOPATH),
-    field("name", &TEXT).required().with(&PLAIN.default("\"\"")),
+    field("name", &TEXT).required(),
     field("optional", &BOOL).pointer(),
 ]);
 pub(super) static CORE_V1_CONFIGMAPVOLUMESOURCE: GoType = record("core/v1.ConfigMapVolumeSource", &[
     field("defaultMode", &INT32).pointer().with(&PLAIN.default("420")),
     field("defaultUser", &INT64).pointer().only_in(Versions::range(37, 37)),
     field("items", &LIST_OF_CORE_V1_KEYTOPATH),
-    field("name", &TEXT).required().with(&PLAIN.default("\"\"")),
+    field("name", &TEXT).required(),
     field("optional", &BOOL).pointer(),
 ]);
 pub(super) static CORE_V1_CONTAINER: GoType = record("core/v1.Container", &[
@@ -1983,7 +1983,7 @@ pub(super) static CORE_V1_LOADBALANCERSTATUS: GoType = record("core/v1.LoadBalan
     field("ingress", &LIST_OF_CORE_V1_LOADBALANCERINGRESS),
 ]);
 pub(super) static CORE_V1_LOCALOBJECTREFERENCE: GoType = record("core/v1.LocalObjectReference", &[
-    field("name", &TEXT).required().with(&PLAIN.default("\"\"")),
+    field("name", &TEXT).required(),
 ]).atomic();
 pub(super) static CORE_V1_LOCALVOLUMESOURCE: GoType = record("core/v1.LocalVolumeSource", &[
     field("fsType", &TEXT).pointer(),
@@ -2212,7 +2212,7 @@ pub(super) static CORE_V1_PERSISTENTVOLUMESPEC: GoType = record("core/v1.Persist
     field("capacity", &MAP_OF_QUANTITY),
     field("cephfs", &CORE_V1_CEPHFSPERSISTENTVOLUMESOURCE).pointer(),
     field("cinder", &CORE_V1_CINDERPERSISTENTVOLUMESOURCE).pointer(),
-    field("claimRef", &CORE_V1_OBJECTREFERENCE).pointer(),
+    field("claimRef", &CORE_V1_OBJECTREFERENCE).pointer().with(&PLAIN.granular()),
     field("csi", &CORE_V1_CSIPERSISTENTVOLUMESOURCE).pointer(),
     field("fc", &CORE_V1_FCVOLUMESOURCE).pointer(),
     field("flexVolume", &CORE_V1_FLEXPERSISTENTVOLUMESOURCE).pointer(),
@@ -2225,7 +2225,7 @@ pub(super) static CORE_V1_PERSISTENTVOLUMESPEC: GoType = record("core/v1.Persist
     field("mountOptions", &LIST_OF_TEXT),
     field("nfs", &CORE_V1_NFSVOLUMESOURCE).pointer(),
     field("nodeAffinity", &CORE_V1_VOLUMENODEAFFINITY).pointer(),
-    field("persistentVolumeReclaimPolicy", &TEXT).with(&PLAIN.one_of(&["Delete", "Recycle", "Retain"]).default("\"Retain\"")),
+    field("persistentVolumeReclaimPolicy", &TEXT).with(&PLAIN.one_of(&["Delete", "Recycle", "Retain"])),
     field("photonPersistentDisk", &CORE_V1_PHOTONPERSISTENTDISKVOLUMESOURCE).pointer(),
     field("portworxVolume", &CORE_V1_PORTWORXVOLUMESOURCE).pointer(),
     field("quobyte", &CORE_V1_QUOBYTEVOLUMESOURCE).pointer(),
@@ -2234,7 +2234,7 @@ pub(super) static CORE_V1_PERSISTENTVOLUMESPEC: GoType = record("core/v1.Persist
     field("storageClassName", &TEXT),
     field("storageos", &CORE_V1_STORAGEOSPERSISTENTVOLUMESOURCE).pointer(),
     field("volumeAttributesClassName", &TEXT).pointer(),
-    field("volumeMode", &TEXT).pointer().with(&PLAIN.one_of(&["Block", "Filesystem"]).default("\"Filesystem\"")),
+    field("volumeMode", &TEXT).pointer().with(&PLAIN.one_of(&["Block", "Filesystem"])),
     field("vsphereVolume", &CORE_V1_VSPHEREVIRTUALDISKVOLUMESOURCE).pointer(),
 ]);
 pub(super) static CORE_V1_PERSISTENTVOLUMESTATUS: GoType = record("core/v1.PersistentVolumeStatus", &[
@@ -2500,7 +2500,7 @@ pub(super) static CORE_V1_REPLICATIONCONTROLLERCONDITION: GoType = record("core/
     field("type", &TEXT).required(),
 ]);
 pub(super) static CORE_V1_REPLICATIONCONTROLLERSPEC: GoType = record("core/v1.ReplicationControllerSpec", &[
-    field("minReadySeconds", &INT32).with(&PLAIN.default("0")),
+    field("minReadySeconds", &INT32),
     field("replicas", &INT32).pointer().with(&PLAIN.default("1")),
     field("selector", &MAP_OF_TEXT).with(&PLAIN.atomic()),
     field("template", &CORE_V1_PODTEMPLATESPEC).pointer(),
@@ -2598,17 +2598,17 @@ pub(super) static CORE_V1_SECRET: GoType = record("core/v1.Secret", &[
     field("type", &TEXT).with(&PLAIN.default("\"Opaque\"")),
 ]);
 pub(super) static CORE_V1_SECRETENVSOURCE: GoType = record("core/v1.SecretEnvSource", &[
-    field("name", &TEXT).required().with(&PLAIN.default("\"\"")),
+    field("name", &TEXT).required(),
     field("optional", &BOOL).pointer(),
 ]);
 pub(super) static CORE_V1_SECRETKEYSELECTOR: GoType = record("core/v1.SecretKeySelector", &[
     field("key", &TEXT).required(),
-    field("name", &TEXT).required().with(&PLAIN.default("\"\"")),
+    field("name", &TEXT).required(),
     field("optional", &BOOL).pointer(),
 ]).atomic();
 pub(super) static CORE_V1_SECRETPROJECTION: GoType = record("core/v1.SecretProjection", &[
     field("items", &LIST_OF_CORE_V1_KEYTOPATH),
-    field("name", &TEXT).required().with(&PLAIN.default("\"\"")),
+    field("name", &TEXT).required(),
     field("optional", &BOOL).pointer(),
 ]);
 pub(super) static CORE_V1_SECRETREFERENCE: GoType = record("core/v1.SecretReference", &[

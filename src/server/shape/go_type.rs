@@ -74,7 +74,8 @@ pub(super) struct Field {
 
 /// What few fields have. Kept apart, it halves the table.
 pub(super) struct Details {
-    pub is_atomic: bool,
+    /// `None` leaves it to the type.
+    pub is_atomic: Option<bool>,
     pub is_set: bool,
     pub retains_keys: bool,
     pub patch_replaces: bool,
@@ -121,7 +122,7 @@ impl GoType {
 }
 
 pub(super) const PLAIN: Details = Details {
-    is_atomic: false,
+    is_atomic: None,
     is_set: false,
     retains_keys: false,
     patch_replaces: false,
@@ -155,7 +156,11 @@ impl Field {
 
 impl Details {
     pub const fn atomic(self) -> Self {
-        Self { is_atomic: true, ..self }
+        Self { is_atomic: Some(true), ..self }
+    }
+
+    pub const fn granular(self) -> Self {
+        Self { is_atomic: Some(false), ..self }
     }
 
     pub const fn set(self) -> Self {

@@ -245,7 +245,7 @@ impl<'a> Shape<'a> {
     pub fn is_atomic(self) -> bool {
         match self.0 {
             Source::Go { go_type, .. } => {
-                go_type.is_atomic || self.own_field().is_some_and(|field| field.details.is_atomic)
+                self.own_field().and_then(|field| field.details.is_atomic).unwrap_or(go_type.is_atomic)
             }
             Source::Schema { .. } => self.keyword("x-kubernetes-map-type").text() == "atomic",
         }

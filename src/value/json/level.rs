@@ -43,8 +43,23 @@ impl Arena {
     }
 }
 
+impl<'a> Unread<'a> {
+    #[inline(never)]
+    pub(super) fn parse(&self) -> Json<'a> {
+        let tree = match self.extents {
+            Some(extents) => read(self, extents),
+            None => self.arena.read(self.text).ok(),
+        };
+        if tree.is_none() && !budget::is_spent() {
+            self.arena.unreadable.set(true);
+        }
+        self.tree.set(Some(tree.unwrap_or_default()).filter(|_| !budget::is_spent()));
+        tree.unwrap_or_default()
+    }
+}
+
 /// The tree of an object or array whose nested ones are `extents`; `None` if it is malformed.
-pub(super) fn read<'a>(unread: &Unread<'a>, extents: &'a [Extent]) -> Option<Json<'a>> {
+fn read<'a>(unread: &Unread<'a>, extents: &'a [Extent]) -> Option<Json<'a>> {
     let mut level = Level { arena: unread.arena, text: unread.text, at: 1, extents };
     if unread.text.starts_with('[') {
         return level.sequence(b']', Level::value).map(Json::List);
@@ -133,7 +148,11 @@ impl<'a> Level<'a> {
                 let (extent, rest) = self.extents.split_first()?;
                 let (nested, after) = rest.split_at_checked(extent.nested as usize)?;
                 self.extents = after;
-                Some(self.arena.unread(self.take(extent.bytes as usize)?, Some(nested)))
+                Some(match self.take(extent.bytes as usize)? {
+                    "{}" => Json::Map(&[]),
+                    "[]" => Json::List(&[]),
+                    text => self.arena.unread(text, Some(nested)),
+                })
             }
             _ => {
                 let rest = self.text.as_bytes().get(self.at..)?;

@@ -95,12 +95,12 @@ impl Arena {
 
     /// An array of these items.
     pub fn list<'a>(&'a self, items: impl IntoIterator<Item = Json<'a>>) -> Json<'a> {
-        Json::List(self.slice(&items.into_iter().collect::<Vec<_>>()))
+        Json::List(self.slice(&within_budget(items)))
     }
 
     /// An object of these members. Of two with one key, the later wins.
     pub fn map<'a>(&'a self, members: impl IntoIterator<Item = Member<'a>>) -> Json<'a> {
-        let mut members: Vec<_> = members.into_iter().collect();
+        let mut members = within_budget(members);
         let comparisons = 1 + members.len().max(1).ilog2() as usize;
         let weight: usize = members.iter().map(|member| UNITS_PER_LOOK + UNITS_PER_BYTE * member.0.len()).sum();
         if !budget::charge_each(comparisons, weight) {
@@ -136,19 +136,8 @@ impl Arena {
     }
 }
 
-impl<'a> Unread<'a> {
-    #[inline(never)]
-    fn parse(&self) -> Json<'a> {
-        let tree = match self.extents {
-            Some(extents) => level::read(self, extents),
-            None => self.arena.read(self.text).ok(),
-        };
-        if tree.is_none() && !budget::is_spent() {
-            self.arena.unreadable.set(true);
-        }
-        self.tree.set(Some(tree.unwrap_or_default()).filter(|_| !budget::is_spent()));
-        tree.unwrap_or_default()
-    }
+fn within_budget<T>(elements: impl IntoIterator<Item = T>) -> Vec<T> {
+    if budget::is_spent() { Vec::new() } else { elements.into_iter().collect() }
 }
 
 impl<'a> Json<'a> {

@@ -149,8 +149,11 @@ impl Generator {
         let allowed = self.go.enumeration(&go.element);
         let default = self.defaults.get_mut(owner).and_then(|fields| fields.remove(name));
         let default = default.or_else(|| serde_json::from_str(go.markers.get("default")?).ok());
+        // Where zero is the same as nothing, it is no default.
+        let default = default.filter(|value| go.is_pointer || *value != 0 && value != "");
         let details = joined([
             (go.markers.is_atomic(), ".atomic()".into()),
+            (go.markers.get("structType") == Some("granular"), ".granular()".into()),
             (go.markers.get("listType") == Some("set"), ".set()".into()),
             (go.markers.get("listType") == Some("map"), format!(".keys(&{list_keys:?})")),
             (go.patch_strategy.contains("merge"), format!(".patch_merge({:?})", go.patch_merge_key)),
