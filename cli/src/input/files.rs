@@ -1,6 +1,6 @@
 //! Finds the files under the given paths, and reads their text.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
@@ -64,7 +64,7 @@ pub struct File {
 /// Each file once, however many paths and links lead to it.
 pub fn find(paths: &[PathBuf], is_excluded: impl Fn(&Path) -> bool) -> (Vec<File>, Vec<Error>) {
     let (mut files, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-    let real = |path: &Path| path.canonicalize().unwrap_or(path.into());
+    let mut real_paths = RealPaths::default();
     for root in paths {
         if is_stdin(root) || !root.is_dir() {
             let is_wanted = is_stdin(root) || !is_excluded(root);
@@ -76,11 +76,13 @@ pub fn find(paths: &[PathBuf], is_excluded: impl Fn(&Path) -> bool) -> (Vec<File
             !is_hidden && !is_excluded(entry.path()) && (!entry.file_type().is_dir() || seen.insert(real(entry.path())))
         };
         // Links come last, so that a file is reported under its own name.
-        let order = |entry: &DirEntry| (entry.path().is_symlink(), entry.file_name().to_owned());
-        for entry in WalkDir::new(root).follow_links(true).sort_by_key(order).into_iter().filter_entry(is_wanted) {
+        let order = |a: &DirEntry, b: &DirEntry| {
+            (a.path_is_symlink(), a.file_name()).cmp(&(b.path_is_symlink(), b.file_name()))
+        };
+        for entry in WalkDir::new(root).follow_links(true).sort_by(order).into_iter().filter_entry(is_wanted) {
             match entry {
                 Ok(entry) if entry.file_type().is_file() && is_manifest(entry.path()) => {
-                    files.push(File { real_path: real(entry.path()), path: entry.into_path(), is_found: true });
+                    files.push(File { real_path: real_paths.of(&entry), path: entry.into_path(), is_found: true });
                 }
                 Err(error)
                     if error.loop_ancestor().is_none()
@@ -94,6 +96,23 @@ pub fn find(paths: &[PathBuf], is_excluded: impl Fn(&Path) -> bool) -> (Vec<File
     }
     files.retain(|file| seen.insert(file.real_path.clone()));
     (files, errors)
+}
+
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or(path.into())
+}
+
+/// Resolving a path takes a system call for each of its parts, so that is done once for each folder.
+#[derive(Default)]
+struct RealPaths(HashMap<PathBuf, PathBuf>);
+
+impl RealPaths {
+    fn of(&mut self, file: &DirEntry) -> PathBuf {
+        match file.path().parent().filter(|_| !file.path_is_symlink()) {
+            Some(folder) => self.0.entry(folder.into()).or_insert_with(|| real(folder)).join(file.file_name()),
+            None => real(file.path()),
+        }
+    }
 }
 
 fn is_manifest(path: &Path) -> bool {
