@@ -16,6 +16,17 @@ spec:
     rules:
       # Monitor mode drops a patch, so a repair would claim what it did not do.
       status-overwrites-metadata: deny
+      # The preset only warns of these, and the metrics count only denials.
+      breaking-crd: deny
+      clashing-fields: deny
+      kept-value: deny
+    overrides:
+      # Named under `rules`, erased-value would cover every field and writer, and controllers remove others' fields all
+      # day. This keeps to its default scope; an erased finalizer stays a warning.
+      - match: {users: ["system:serviceaccount:*"], paths: [status]}
+        rules: {erased-value: deny}
+      - match: {users: ["system:serviceaccount:kube-system:*"]}
+        rules: {erased-value: "off"}
   contextAwareResources:
     - apiVersion: apiextensions.k8s.io/v1
       kind: CustomResourceDefinition

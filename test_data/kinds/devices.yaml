@@ -5,8 +5,7 @@
     - {via: status, set: {/status/allocation/devices/results/0/device: b}, refused: [/status/allocation/devices/results/0/device]}
     - {via: status, set: {/status/allocation: null}}
     - {create: true, set: {/spec/devices/requests/0/exactly/capacity/requests/a: "1"}, dropped: [/spec/devices/requests/0/exactly/capacity]}
-    - {create: true, set: {/spec/devices/constraints: [{distinctAttribute: example.com/a, matchAttribute: example.com/b}]}, dropped: [/spec/devices/constraints/0/distinctAttribute]}
-    # Its gate is off, but it is stored.
+    # Its gate is off, but the server stores it.
     - {create: true, set: {/spec/devices/requests/0/exactly/tolerations: [{operator: Exists}]}}
     - via: status
       set: {/status/devices: [{driver: a.example.com, pool: a, device: a, shareID: 00000000-0000-0000-0000-000000000000}]}

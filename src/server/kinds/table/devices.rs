@@ -17,7 +17,6 @@ pub(super) const KINDS: &[Kind] = &[
         unstored: &[
             device_capacity("spec.devices.requests[*].exactly.capacity"),
             device_capacity("spec.devices.requests[*].firstAvailable[*].capacity"),
-            device_capacity("spec.devices.constraints[*].distinctAttribute"),
             gated("spec.devices.requests[*].exactly.derivedAttributes", "DRADerivedAttributes", 37),
             gated("spec.devices.requests[*].firstAvailable[*].derivedAttributes", "DRADerivedAttributes", 37),
             device_capacity("status.allocation.devices.results[*].shareID"),
@@ -34,7 +33,6 @@ pub(super) const KINDS: &[Kind] = &[
         unstored: &[
             device_capacity("spec.spec.devices.requests[*].exactly.capacity"),
             device_capacity("spec.spec.devices.requests[*].firstAvailable[*].capacity"),
-            device_capacity("spec.spec.devices.constraints[*].distinctAttribute"),
             gated("spec.spec.devices.requests[*].exactly.derivedAttributes", "DRADerivedAttributes", 37),
             gated("spec.spec.devices.requests[*].firstAvailable[*].derivedAttributes", "DRADerivedAttributes", 37),
         ],
