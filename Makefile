@@ -59,8 +59,8 @@ bench: bench-module bench-run
 	cargo bench --locked -p write-guard
 
 bench-module: annotated-policy.wasm programs
-	@scripts/cargo-wasm build --locked --profile module --target $(WASM_TARGET) -p baseline
-	@$(RUNNER)/annotate $(MODULES)/baseline.wasm $(TARGET_DIR)/baseline.wasm
+	@scripts/cargo-wasm build --locked --profile baseline --target $(WASM_TARGET) -p baseline
+	@$(RUNNER)/annotate $(TARGET_DIR)/$(WASM_TARGET)/baseline/baseline.wasm $(TARGET_DIR)/baseline.wasm
 	$(BIN)/bench $(TARGET_DIR)/baseline.wasm
 
 bench-run: cli programs

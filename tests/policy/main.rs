@@ -15,6 +15,7 @@ mod messages;
 mod parsers;
 mod pointer;
 mod properties;
+mod released;
 mod settings;
 mod status_metadata;
 mod support;

@@ -37,14 +37,13 @@ fn main() -> Result<()> {
     let metadata: Value = serde_saphyr::from_str(&read("metadata.yml")?).context("metadata.yml is not valid YAML")?;
     match Task::parse() {
         Task::Generate { check } => {
+            let questions = reference::questions(&read("questions-ui.yml")?).context("the form has no rules")?;
             // The package keeps the time at which its version was first generated.
-            let package = artifacthub::package(
-                &metadata,
-                &read("questions-ui.yml")?,
-                read("artifacthub-pkg.yml").ok().as_deref(),
-            )?;
+            let package = artifacthub::package(&metadata, &questions, read("artifacthub-pkg.yml").ok().as_deref())?;
             for (path, text) in [
                 ("artifacthub-pkg.yml", package),
+                ("questions-ui.yml", questions),
+                ("README.md", reference::readme(&read("README.md")?).context("the README has no table of rules")?),
                 ("docs/rules.md", reference::rules()),
                 ("docs/kinds.md", reference::kinds()),
             ] {

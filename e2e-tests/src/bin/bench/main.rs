@@ -14,7 +14,6 @@ use e2e_tests::{in_project, read_request, recorded, widget_crd};
 use serde_json::{Value, json};
 
 const MIB: usize = 1 << 20;
-const FOR_EACH_CEL_RULE: u64 = 400_000;
 
 struct Bench {
     module: Meter,
@@ -63,14 +62,11 @@ impl Bench {
         println!("    {what}: {figure:.2} (at most {most}){}", if figure > most { "  MISSED" } else { "" });
     }
 
-    fn custom_resource(&mut self, name: &str, request: &str, crd: &Value, cel_rules: u64) -> Result<()> {
+    fn custom_resource(&mut self, name: &str, request: &str, crd: &Value) -> Result<()> {
         let work = work(&recorded(request), &json!({}), Some(crd));
-        let text = Work { payload: crd.to_string().into(), ..Work::default() };
-        let [own, baseline] =
-            self.compare(&format!("{name}, {:.1} KB CRD", text.payload.len() as f64 / 1e3), &[work], 50)?;
-        let allowed =
-            baseline.instructions + 2 * self.baseline.call("skip", &text)?.instructions + cel_rules * FOR_EACH_CEL_RULE;
-        self.target("share of the allowance, look-up included", own.instructions as f64 / allowed as f64, 1.0);
+        let [own, _] =
+            self.compare(&format!("{name}, {:.1} KB CRD", crd.to_string().len() as f64 / 1e3), &[work], 50)?;
+        self.target("millions of instructions", own.instructions as f64 / 1e6, 4.4);
         Ok(())
     }
 }
@@ -103,7 +99,7 @@ fn main() -> Result<()> {
         day.iter().map(|(request, now)| Work { now: *now, ..work(request, &json!({}), None) }).collect();
     println!("{:34}{:>11} {:>9} {:>9} | the baseline's", "", "instructions", "time", "memory");
     let [own, base] = bench.compare(&format!("ordinary day, {} requests", works.len()), &works, 300)?;
-    bench.target("share of the baseline's instructions", own.instructions as f64 / base.instructions as f64, 0.7);
+    bench.target("share of the baseline's instructions", own.instructions as f64 / base.instructions as f64, 0.4);
     bench.compare(
         "a refusal",
         &[work(&recorded("statefulset-claim-label"), &json!({"preset": "enforce"}), None)],
@@ -111,8 +107,8 @@ fn main() -> Result<()> {
     )?;
     bench.compare("a repair", &[work(&recorded("pod-stale-status"), &json!({}), None)], 50)?;
     for crd in [widget_crd(), workloads::large_crd(515)] {
-        bench.custom_resource("custom update", "widget-resize", &crd, 0)?;
-        bench.custom_resource("CEL refusal", "widget-tier-change", &crd, 1)?;
+        bench.custom_resource("custom update", "widget-resize", &crd)?;
+        bench.custom_resource("CEL refusal", "widget-tier-change", &crd)?;
     }
 
     type Workload = (&'static str, fn(usize) -> Work);

@@ -1,46 +1,75 @@
 //! The same comparison over HTTPS, in Kubewarden's policy-server.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use e2e_tests::cluster::Workspace;
+use e2e_tests::cluster::{Cluster, Workspace};
 use e2e_tests::process::is_on_path;
 use e2e_tests::webhooks::Webhooks;
+use e2e_tests::{recorded, widget_crd, workloads};
 use serde_json::{Value, json};
 
-const REQUESTS: usize = 3_000;
+const POLICIES: [&str; 2] = ["module", "baseline"];
 
-pub fn compare(baseline: &Path, requests: &[Value]) -> Result<()> {
-    if !is_on_path("policy-server") {
-        e2e_tests::skip_aloud("policy-server is not on PATH, so there are no times from it");
+pub fn compare(baseline: &Path, day: &[Value]) -> Result<()> {
+    if let Some(missing) = ["policy-server", "etcd", "kube-apiserver"].into_iter().find(|name| !is_on_path(name)) {
+        e2e_tests::skip_aloud(&format!("{missing} is not on PATH, so there are no times from policy-server"));
         return Ok(());
     }
-    let (workspace, spec) = (Workspace::new()?, json!({"mode": "protect", "mutating": true, "settings": {}}));
-    let policies = [("module".into(), e2e_tests::module(), spec.clone()), ("baseline".into(), baseline.into(), spec)];
-    let server = Webhooks::policy_server(&workspace, &policies, None)?;
+    let workspace = Workspace::new()?;
+    time("ordinary day", &workspace, &start(&workspace, baseline, None)?, day, 3_000)?;
+
+    // Here the look-up is real: its masks apply, and its answer is cached for five seconds.
+    let spec = recorded("widget-resize");
+    let changing = |subresource: &str, part: &str, member: &str, value: Value| {
+        let mut request = spec.clone();
+        (request["subResource"], request["object"]) = (subresource.into(), spec["oldObject"].clone());
+        request["object"][part][member] = value;
+        request
+    };
+    let updates = [
+        ("spec", spec.clone()),
+        ("status", changing("status", "status", "phase", "Down".into())),
+        ("label", changing("", "metadata", "labels", json!({"team": "shop"}))),
+    ];
+    for crd in [widget_crd(), workloads::large_crd(515)] {
+        let cluster = Cluster::start()?;
+        cluster.install_crd(&crd)?;
+        let server = start(&cluster.workspace, baseline, Some(cluster.kubeconfig("admin")?))?;
+        for (part, request) in &updates {
+            let name = format!("custom {part}, {:.1} KB CRD", crd.to_string().len() as f64 / 1e3);
+            time(&name, &cluster.workspace, &server, std::slice::from_ref(request), 500)?;
+        }
+    }
+    Ok(())
+}
+
+fn start(workspace: &Workspace, baseline: &Path, kubeconfig: Option<PathBuf>) -> Result<Webhooks> {
+    let spec = json!({"mode": "protect", "mutating": true, "settings": {},
+        "contextAwareResources": [{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}]});
+    let modules = POLICIES.into_iter().zip([e2e_tests::module(), baseline.into()]);
+    let policies: Vec<_> = modules.map(|(name, module)| (name.into(), module, spec.clone())).collect();
+    Webhooks::policy_server(workspace, &policies, kubeconfig)
+}
+
+fn time(name: &str, workspace: &Workspace, server: &Webhooks, requests: &[Value], rounds: usize) -> Result<()> {
     let mut times = [Vec::new(), Vec::new()];
-    for (round, request) in requests.iter().cycle().take(REQUESTS).enumerate() {
+    for (round, request) in requests.iter().cycle().take(rounds).enumerate() {
         let review =
             json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}).to_string();
         for which in [round % 2, 1 - round % 2] {
-            let (url, start) =
-                (format!("https://127.0.0.1:{}/validate/{}", server.port, policies[which].0), Instant::now());
-            let answer = workspace
-                .agent
-                .post(url)
-                .content_type("application/json")
-                .send(&review)?
-                .body_mut()
-                .read_to_string()?;
+            let url = format!("https://127.0.0.1:{}/validate/{}", server.port, POLICIES[which]);
+            let start = Instant::now();
+            let mut reply = workspace.agent.post(url).content_type("application/json").send(&review)?;
+            let answer = reply.body_mut().read_to_string()?;
             times[which].push(start.elapsed());
-            ensure!(answer.contains(r#""allowed":true"#), "policy-server answered {answer}");
+            let is_checked = answer.contains(r#""allowed":true"#) && !answer.contains("not-checked");
+            ensure!(is_checked, "policy-server answered {answer}");
         }
     }
     let [own, baseline] = times.map(crate::median);
-    println!(
-        "ordinary day in policy-server: median {own:.1?}, the baseline's {baseline:.1?}, share {:.2}",
-        own.div_duration_f64(baseline)
-    );
+    let share = own.div_duration_f64(baseline);
+    println!("in policy-server, {name}: median {own:.1?}, the baseline's {baseline:.1?}, share {share:.2}");
     Ok(())
 }

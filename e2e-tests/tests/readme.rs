@@ -1,0 +1,32 @@
+//! The README shows what the programs really print, and settings that the module takes.
+
+use anyhow::Result;
+use e2e_tests::documented::blocks;
+use e2e_tests::engine::{Engine, no_lookups};
+use e2e_tests::{module, recorded};
+use serde_json::json;
+
+#[test]
+fn the_warning_and_the_settings_are_the_modules() -> Result<()> {
+    let engine = Engine::load(&module())?;
+    let response = engine.validate(&recorded("statefulset-claim-label"), &json!({}), no_lookups())?.response;
+    let warning = format!("Warning: {}\n", response["warnings"][0].as_str().unwrap());
+    assert_eq!(blocks("README.md", "The policy", "text")?, [warning]);
+    let settings = serde_saphyr::from_str(&blocks("README.md", "Settings", "yaml")?[0])?;
+    assert_eq!(engine.settings_error(&settings)?, None);
+    Ok(())
+}
+
+/// The e2e tests run those pages.
+#[test]
+fn the_commands_and_their_output_are_those_of_the_docs() -> Result<()> {
+    for (section, page, heading) in
+        [("The gate", "docs/gate.md", "One line"), ("The test runner", "docs/test-suites.md", "Tutorial")]
+    {
+        for language in ["sh", "text"] {
+            let shown = &blocks("README.md", section, language)?[0];
+            assert!(blocks(page, heading, language)?.concat().contains(shown), "{page} lacks {shown}");
+        }
+    }
+    Ok(())
+}
