@@ -107,7 +107,7 @@ impl Job<'_> {
 
         let mut outcome = Outcome { errors, assumptions, ..self.extent(&new, compared) };
         for report in reports::of(remarks, &new, &before.stored.objects, &settings).into_iter().chain(unplaced) {
-            outcome.add(report);
+            outcome.add(cluster::without_place_in_cluster(report));
         }
         Ok(outcome)
     }

@@ -22,7 +22,7 @@ const USERS: &str = "admin,admin,1,system:masters\nnode-agent,node-agent,2,syste
 
 // Loopback needs no post-quantum algorithms, and the other provider takes minutes to compile.
 #[allow(deprecated)]
-pub(crate) fn crypto() -> tokio_rustls::rustls::crypto::CryptoProvider {
+pub fn crypto() -> tokio_rustls::rustls::crypto::CryptoProvider {
     tokio_rustls::rustls::crypto::ring::default_provider()
 }
 
@@ -39,9 +39,7 @@ impl Workspace {
         let (folder, certificate) = (TempDir::new()?, rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?);
         std::fs::write(folder.path().join("tls.crt"), certificate.cert.pem())?;
         std::fs::write(folder.path().join("tls.key"), certificate.signing_key.serialize_pem())?;
-        let roots = RootCerts::new_with_certs(&[Certificate::from_der(certificate.cert.der()).to_owned()]);
-        let config = ureq::Agent::config_builder().tls_config(TlsConfig::builder().root_certs(roots).build());
-        Ok(Self { folder, agent: config.http_status_as_error(false).proxy(None).build().into(), certificate })
+        Ok(Self { folder, agent: agent(Certificate::from_der(certificate.cert.der()).to_owned()), certificate })
     }
 
     pub fn path(&self) -> &Path {
@@ -77,14 +75,32 @@ pub struct Reply {
 pub struct Client {
     agent: ureq::Agent,
     url: String,
-    token: &'static str,
+    token: String,
+    /// Its user agent, and so its field manager.
+    name: String,
+}
+
+fn agent(certificate: Certificate<'static>) -> ureq::Agent {
+    let tls = TlsConfig::builder().root_certs(RootCerts::new_with_certs(&[certificate])).build();
+    ureq::Agent::config_builder().tls_config(tls).http_status_as_error(false).proxy(None).build().into()
 }
 
 impl Client {
+    /// For the first cluster and user of a kubeconfig that holds their certificate and token.
+    pub fn from_kubeconfig(path: &Path) -> Result<Self> {
+        let config = crate::read_value(path)?;
+        let text = |pointer| config.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
+        let certificate = BASE64_STANDARD.decode(text("/clusters/0/cluster/certificate-authority-data"))?;
+        let (url, token) = (text("/clusters/0/cluster/server"), text("/users/0/user/token"));
+        Ok(Self { agent: agent(Certificate::from_pem(&certificate)?), url, token, name: "suite".into() })
+    }
+
     pub fn send(&self, method: &str, path: &str, content_type: &str, body: &Value) -> Result<Reply> {
         let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
-        let request =
-            request.header("Authorization", format!("Bearer {}", self.token)).header("User-Agent", self.token);
+        let mut request = request.header("User-Agent", &self.name);
+        if !self.token.is_empty() {
+            request = request.header("Authorization", format!("Bearer {}", self.token));
+        }
         let body = if body.is_null() { String::new() } else { body.to_string() };
         let mut response = self.agent.run(request.header("Content-Type", content_type).body(body)?)?;
         let warnings = response
@@ -112,8 +128,13 @@ impl Client {
         self.must("POST", collection, JSON, object)
     }
 
-    pub fn as_user(&self, token: &'static str) -> Self {
-        Self { token, ..self.clone() }
+    /// An empty token is no user at all.
+    pub fn as_user(&self, token: &str) -> Self {
+        Self { token: token.into(), ..self.named(token) }
+    }
+
+    pub fn named(&self, name: &str) -> Self {
+        Self { name: name.into(), ..self.clone() }
     }
 }
 
@@ -146,7 +167,8 @@ impl Cluster {
         );
         let etcd = Server::start(Command::new("etcd").args(etcd.split(' ')), workspace.path())?;
         let mut api = Server::start(Command::new("kube-apiserver").args(api.split(' ')).args(flags), workspace.path())?;
-        let admin = Client { agent: workspace.agent.clone(), url: format!("https://127.0.0.1:{port}"), token: "admin" };
+        let url = format!("https://127.0.0.1:{port}");
+        let admin = Client { agent: workspace.agent.clone(), url, token: "admin".into(), name: "admin".into() };
         api.wait_until(|| admin.get("/readyz").and(admin.get("/api/v1/namespaces/default")).is_ok())?;
         Ok(Self { _servers: [api, etcd], admin, workspace })
     }

@@ -1,6 +1,7 @@
 //! Runs the built module: in Kubewarden's engine, under a meter, and behind a real API server.
 
 pub mod cluster;
+pub mod command;
 pub mod differential;
 pub mod documented;
 pub mod engine;

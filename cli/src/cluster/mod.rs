@@ -22,9 +22,15 @@ use self::reader::{Reader, Unread};
 pub use self::snapshot::{Deployment, Snapshot};
 use crate::args::Options;
 use crate::input::{Error, Input, Object};
+use crate::output::Report;
 
 /// In place of a file's name.
 const SOURCE: &str = "<cluster>";
+
+/// A stored object has no line that anybody could look at.
+pub fn without_place_in_cluster(report: Report) -> Report {
+    Report { location: report.location.filter(|location| location.source.name != SOURCE), ..report }
+}
 
 #[derive(clap::Args)]
 #[group(id = "cluster-flags")]

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::locked;
 use super::tally::{Tally, Verdict};
 
-/// Where a write goes.
+/// Where a write goes, and whose it is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Target {
     pub group: String,
@@ -21,6 +21,8 @@ pub struct Target {
     /// Empty if the URL and the body leave it open.
     pub name: String,
     pub is_delete: bool,
+    /// The writer's name in `managedFields`. Empty if admission leaves it open.
+    pub manager: String,
 }
 
 impl Target {
@@ -48,6 +50,7 @@ impl Target {
             subresource: part(2),
             namespace: namespace.into(),
             is_delete: method == Method::DELETE,
+            manager: String::new(),
         };
         let is_connection = ["exec", "attach", "portforward", "proxy"].contains(&target.subresource.as_str());
         (!target.resource.is_empty() && !is_connection && !target.is_question()).then_some(target)
@@ -66,14 +69,13 @@ impl Target {
             == (&admitted.group, &admitted.resource, &admitted.subresource, admitted.is_delete)
             && (is_namespace || self.namespace == admitted.namespace)
             && (self.name.is_empty() || self.name == admitted.name)
+            && (admitted.manager.is_empty() || self.manager == admitted.manager)
     }
 }
 
 /// A write that the proxy has passed on, and that the server has not answered yet.
 pub struct Flight {
     pub target: Target,
-    /// The name under which the server enters it in `managedFields`.
-    pub manager: String,
     /// The AdmissionRequest without its objects.
     pub admitted: Mutex<Option<Value>>,
     /// The server may run admission on an outdated object first, so only the last verdict counts.
@@ -93,8 +95,8 @@ impl Drop for Flight {
 pub struct Flights(Mutex<Vec<Weak<Flight>>>);
 
 impl Flights {
-    pub fn take_off(&self, target: Target, manager: String, tally: Arc<Tally>) -> Arc<Flight> {
-        let flight = Arc::new(Flight { target, manager, admitted: Mutex::default(), verdict: Mutex::default(), tally });
+    pub fn take_off(&self, target: Target, tally: Arc<Tally>) -> Arc<Flight> {
+        let flight = Arc::new(Flight { target, admitted: Mutex::default(), verdict: Mutex::default(), tally });
         let mut flights = locked(&self.0);
         flights.retain(|flight| flight.strong_count() > 0);
         flights.push(Arc::downgrade(&flight));
@@ -128,6 +130,16 @@ mod tests {
         ] {
             assert_eq!(parts(Method::PUT, path).as_deref(), Some(expected));
         }
+    }
+
+    #[test]
+    fn a_write_to_the_same_object_by_somebody_else_is_not_the_flights() {
+        let by = |manager: &str| Target { name: "web".into(), manager: manager.into(), ..Target::default() };
+        let flights = Flights::default();
+        let flight = flights.take_off(by("kubectl"), Arc::default());
+        assert_eq!([by("kubectl"), by(""), by("operator")].map(|seen| flights.matching(&seen).len()), [1, 1, 0]);
+        drop(flight);
+        assert!(flights.matching(&by("kubectl")).is_empty());
     }
 
     #[test]

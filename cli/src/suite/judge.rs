@@ -134,7 +134,7 @@ impl Judge {
                 "If the suite deletes MutatingWebhookConfigurations, have it spare the one named zz-write-guard-run-*.";
             report.not_checked(&Path::default(), || (problem.into(), remedy.into()));
         }
-        verdict(report, &write, Some(&flight.manager), is_missed)
+        verdict(report, &write, Some(&target.manager), is_missed)
     }
 }
 

@@ -27,10 +27,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use futures_util::FutureExt;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::net::UnixListener;
 use tokio::process::Command;
+use write_guard_policy::internal::value::text::printable;
 
 use self::processes::{Interruptions, Suite};
 use self::registration::Host;
@@ -86,7 +88,8 @@ impl Args {
 pub fn run(args: &Args, conclude: impl Fn(Outcome, Format) -> (String, Vec<Error>, u8)) -> (String, Vec<Error>, u8) {
     let save = |text: &str| {
         let Some(path) = &args.report else { return Ok(()) };
-        fs::write(path, text).map_err(|error| Error::in_file(&path.display().to_string(), None, error.to_string()))
+        fs::write(path, anstream::adapter::strip_str(text).to_string())
+            .map_err(|error| Error::in_file(&path.display().to_string(), None, error.to_string()))
     };
     // Before the suite, so that a wrong path wastes no run, and an earlier report cannot pass for this one's.
     let (mut outcome, suites_status) = match save("").and_then(|()| crate::run::read_settings(args.settings.as_deref()))
@@ -152,6 +155,10 @@ async fn watch_suite(args: &Args, session: &Session) -> Result<u8> {
             session.tally.fail(error.to_string());
         }
     };
+    if let Some(interruption) = interruptions.next().now_or_never() {
+        unregister().await;
+        return Ok(interruption.status);
+    }
     let mut suite = match start_suite(&args.command, folder.path(), &kubeconfig.to_string()) {
         Ok(suite) => suite,
         Err(error) => {
@@ -174,6 +181,12 @@ async fn watch_suite(args: &Args, session: &Session) -> Result<u8> {
     match no_cluster {
         Some(cause) if session.tally.servers() == 0 => {
             Err(cause.context("no API server was watched: envtest started none, and there is no cluster to use"))
+        }
+        Some(cause) if status != 0 && !args.envtest => {
+            let cause = printable(&format!("{cause:#}"));
+            let _ =
+                writeln!(std::io::stderr(), "write-guard: the suite was given no cluster beside envtest's: {cause}");
+            Ok(status)
         }
         _ => Ok(status),
     }

@@ -51,7 +51,7 @@ async fn try_forward(
     head.headers.remove(HOST);
     head.headers.remove(TRANSFER_ENCODING);
 
-    let flight = write_target(&head, &body).map(|target| watcher.take_off(target, manager(&head)));
+    let flight = write_target(&head, &body).map(|target| watcher.take_off(target));
     let hides_pruning = parameter(&head, "fieldValidation").is_some_and(|value| value == "Ignore");
     let mut response = upstream.send(Request::from_parts(head, body.clone().into())).await?;
 
@@ -92,7 +92,7 @@ fn write_target(head: &Parts, body: &[u8]) -> Option<Target> {
     {
         target.name = object.metadata.name;
     }
-    Some(target)
+    Some(Target { manager: manager(head), ..target })
 }
 
 /// The server's own rule: the `fieldManager` parameter, else the user agent up to its first slash.

@@ -15,6 +15,7 @@ use tokio::net::TcpListener;
 use tokio::runtime::Handle;
 use tokio::task::block_in_place;
 use write_guard_policy::internal::review::lookup::{LookupError, Parts, Surroundings};
+use write_guard_policy::internal::server::ownership;
 use write_guard_policy::internal::server::write::{Operation, Write};
 use write_guard_policy::internal::value::json::{Arena, Json};
 use write_guard_policy::internal::value::time::Nanos;
@@ -76,14 +77,18 @@ impl Webhook {
     /// Returns when the server has been seen to call the webhook. After an error nothing is left registered.
     pub async fn register(&self) -> Result<()> {
         let registration = &self.watcher.registration;
-        registration.create(self.port, &self.identity).await?;
-        registration.sweep().await;
-        let called = self.first_call().await;
-        match called {
+        let steps = async {
+            registration.create(self.port, &self.identity).await?;
+            registration.sweep().await;
+            self.first_call().await
+        };
+        let registered = steps.await;
+        match registered {
             Ok(()) => self.watcher.tally.add_server(),
-            Err(_) => self.unregister().await?,
+            // Even a create that has timed out may have been stored.
+            Err(_) => drop(self.unregister().await),
         }
-        called
+        registered
     }
 
     pub async fn unregister(&self) -> Result<()> {
@@ -163,7 +168,10 @@ impl Watcher {
     }
 
     fn admit<'a>(&self, arena: &'a Arena, write: &Write<'a>) {
+        // A new object may be a copy, with others' entries in its `managedFields`.
+        let manager = ownership::writer(write).filter(|_| write.operation == Operation::Update);
         let target = Target {
+            manager: manager.unwrap_or_default().into(),
             group: write.group.into(),
             resource: write.resource.into(),
             subresource: write.subresource.into(),
@@ -186,12 +194,13 @@ impl Watcher {
             [] if Handle::current().block_on(self.registration.is_anothers(&target)) => return,
             [] => Route::Direct,
             [first, others @ ..] => {
-                Route::Proxy(others.iter().all(|other| other.manager == first.manager).then_some(&first.manager))
+                let manager = &first.target.manager;
+                Route::Proxy(others.iter().all(|other| other.target.manager == *manager).then_some(manager))
             }
         };
         let verdict = self.judge.admitted(arena, write, route, self);
         for flight in &flights {
-            *locked(&flight.admitted) = Some(without_objects(write.request));
+            *locked(&flight.admitted) = Some(without_objects(write));
         }
         match flights.as_slice() {
             // Without a name it may be a whole collection that is deleted, with one call for each object.
@@ -200,8 +209,8 @@ impl Watcher {
         }
     }
 
-    pub fn take_off(&self, target: Target, manager: String) -> Arc<Flight> {
-        self.flights.take_off(target, manager, Arc::clone(&self.tally))
+    pub fn take_off(&self, target: Target) -> Arc<Flight> {
+        self.flights.take_off(target, Arc::clone(&self.tally))
     }
 
     /// A 409 tells the writer to look again, so nothing was lost.
@@ -251,7 +260,7 @@ fn revision_of(crd: Json<'_>) -> Value {
     json!({"uid": crd.at("metadata.uid").to_value(), "generation": crd.at("metadata.generation").to_value()})
 }
 
-fn without_objects(request: Json<'_>) -> Value {
-    let members = request.members().iter().filter(|(key, _)| !["object", "oldObject"].contains(key));
-    members.map(|(key, value)| (*key, value.to_value())).collect()
+fn without_objects(write: &Write<'_>) -> Value {
+    let members = write.request.members().iter().filter(|(key, _)| !["object", "oldObject"].contains(key));
+    members.map(|(key, value)| (*key, value.to_value())).chain([("name", write.name.into())]).collect()
 }
