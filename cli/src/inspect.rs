@@ -243,7 +243,8 @@ impl<'a> Inspector<'a> {
             }
             Partner::Old(old) => self.upgrade(object, new, old, crd),
         };
-        if crd.is_none() && !kinds::is_builtin_group(&object.group) {
+        // No CRD can have a group without a dot, which `unserved-api` reports.
+        if crd.is_none() && !kinds::is_builtin_group(&object.group) && object.group.contains('.') {
             let problem = format!("there is no CRD for {} in {}", object.kind, object.group);
             let doubt = self.not_checked(object, "", problem, "Give it with --crds.");
             remarks.extend(doubt.map(|doubt| doubt.for_want_of_crd()));

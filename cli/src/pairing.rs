@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use write_guard_policy::internal::value::json::Arena;
+
 use crate::catalog::Catalog;
 use crate::input::{Input, Object};
 
@@ -14,7 +16,7 @@ pub enum Partner<'i> {
     Undecided,
 }
 
-/// Settles namespaces.
+/// Settles namespaces. Of a stored object that kubectl was asked for twice, one copy stays.
 pub fn settle(input: &mut Input, catalog: &Catalog, namespace: Option<&str>) {
     for object in &mut input.objects {
         if catalog.is_cluster_scoped(object) {
@@ -23,6 +25,21 @@ pub fn settle(input: &mut Input, catalog: &Catalog, namespace: Option<&str>) {
             object.namespace = namespace.unwrap_or_default().into();
         }
     }
+    let repeats = repeated_copies(&input.objects);
+    let mut index = 0..;
+    input.objects.retain(|_| index.next().is_none_or(|index| !repeats.contains(&index)));
+}
+
+fn repeated_copies(objects: &[Object]) -> HashSet<usize> {
+    let uid =
+        |object: &Object| Arena::default().read(&object.json).ok()?.at("metadata.uid").as_text().map(String::from);
+    let mut first = HashMap::new();
+    let stored = objects.iter().enumerate().filter(|(_, object)| object.is_stored);
+    let repeats = stored.filter(|(index, object)| {
+        let earlier = *first.entry(identity(object)).or_insert(*index);
+        earlier != *index && uid(object).is_some_and(|own| Some(own) == uid(&objects[earlier]))
+    });
+    repeats.map(|(index, _)| index).collect()
 }
 
 /// Finds objects by group, kind, name and namespace.

@@ -7,8 +7,8 @@ use crate::review::lookup::Surroundings;
 use crate::review::rule::Rule;
 use crate::review::rules::clashing_fields::{self, Deployment, Scene};
 use crate::review::rules::{
-    apply_conflict, breaking_crd, destructive_removal, empty_write, immutable_field, invalid_value, kept_value,
-    lossy_crd,
+    apply_conflict, breaking_crd, destructive_removal, dropped_write, empty_write, immutable_field, invalid_value,
+    kept_value, lossy_crd,
 };
 use crate::review::settings::Settings;
 use crate::review::{crd_upgrade, run};
@@ -19,11 +19,13 @@ use crate::server::apply::history::as_manifest;
 use crate::server::apply::leftovers::leftovers;
 use crate::server::apply::tool::{Applier, Marks, Tool, is_helms};
 use crate::server::defaults::Defaults;
-use crate::server::field_set::Guide;
+use crate::server::field_set::{Guide, Tracer};
 use crate::server::write::{Operation, Write};
 use crate::value::json::Json;
 use crate::value::path::Path;
 
+/// Finding out who left a value takes a pass over the lists around it, and one object's further ones tell nothing new.
+const MOST_BLAMED: usize = 100;
 const NAME_THE_APPLIER: &str = "Name the tool with --applier.";
 
 /// A finding, with as much of its path as the manifest has.
@@ -66,8 +68,15 @@ impl<'r, 'a> Inspection<'r, 'a> {
         let mut report = self.report();
         let fresh = self.guide(new, self.defaults.complete(new.shape, self.manifest(new)));
         let deployment = Some(Deployment { applier: Applier::ServerSide, manifest: new.object, previous: Json::Null });
-        Scene { write: &self.subject, result: fresh, stored: Json::Null, is_stored: false, deployment }
-            .report(&mut report);
+        Scene {
+            write: &self.subject,
+            versions: self.settings.versions,
+            result: fresh,
+            stored: Json::Null,
+            is_stored: false,
+            deployment,
+        }
+        .report(&mut report);
         distinct([self.of_manifest(new), self.placed(report.findings, fresh, new)])
     }
 
@@ -186,11 +195,14 @@ impl<'r, 'a> Inspection<'r, 'a> {
         &self,
         upgrade: &Upgrade<'a>,
         forecast: &Forecast<'a>,
-        on_create: &mut [Placed<'a>],
+        on_create: &mut Vec<Placed<'a>>,
         in_result: &mut Vec<Placed<'a>>,
     ) {
         let place = |placed: &Placed<'a>| (placed.in_manifest.clone(), placed.finding.path.0.len());
         let in_manifest: FxHashSet<_> = on_create.iter().filter(|placed| is_invalid(placed)).map(place).collect();
+        let breaking = in_result.iter().filter(|placed| placed.finding.rule == &breaking_crd::RULE);
+        let breaking: FxHashSet<_> = breaking.map(|placed| &placed.finding.path).collect();
+        on_create.retain(|placed| !is_invalid(placed) || !breaking.contains(&placed.finding.path));
         for Placed { finding, .. } in on_create.iter_mut().filter(|placed| is_invalid(placed)) {
             finding.problem = format!("on a fresh install, {}", finding.problem);
             finding.is_note = true;
@@ -205,7 +217,9 @@ impl<'r, 'a> Inspection<'r, 'a> {
             in_result.iter().map(|placed| &placed.finding).filter(|finding| finding.rule == &clashing_fields::RULE);
         let explained: Vec<_> = clashes.map(|finding| finding.path.clone()).collect();
         let is_news = |finding: &Finding<'a>| !explained.iter().any(|path| finding.path.0.starts_with(&path.0));
-        for Finding { path, problem, .. } in by_merge.into_iter().map(|placed| placed.finding).filter(is_news) {
+        for Finding { path, problem, .. } in
+            by_merge.into_iter().map(|placed| placed.finding).filter(is_news).take(MOST_BLAMED)
+        {
             report.add(&clashing_fields::RULE, &path, || scene.invalid_by_merge(&path, problem));
         }
         in_result.extend(self.placed(report.findings, forecast.result, upgrade.new));
@@ -214,7 +228,14 @@ impl<'r, 'a> Inspection<'r, 'a> {
     fn scene(&self, upgrade: &Upgrade<'a>, forecast: &Forecast<'a>) -> Scene<'_, 'a> {
         let Forecast { applier, result, stored, manifest, previous, .. } = *forecast;
         let deployment = Some(Deployment { applier, manifest, previous });
-        Scene { write: &self.subject, result, stored, is_stored: upgrade.old.is_stored, deployment }
+        Scene {
+            write: &self.subject,
+            versions: self.settings.versions,
+            result,
+            stored,
+            is_stored: upgrade.old.is_stored,
+            deployment,
+        }
     }
 
     /// The findings for the update of a CRD, as its stored objects decide them.
@@ -258,12 +279,16 @@ impl<'r, 'a> Inspection<'r, 'a> {
                 clashing_fields::null(applier, path, is_stated),
             );
         }
+        if result.shape.go_type() == "core/v1.Service" {
+            dropped_write::report_cleared(result.arena, &mut report, &write, manifest, |_| true);
+        }
         if result.shape.go_type() == "core/v1.PersistentVolumeClaim" {
             self.expansion(&mut report, upgrade, forecast);
         }
         if !is_stopped && !report.findings.iter().any(is_refusal) {
-            for leftover in leftovers(forecast, self.defaults.complete(result.shape, manifest)) {
-                kept_value::report_leftover(&mut report, &write, forecast, &leftover);
+            for leftover in leftovers(forecast, self.defaults.complete(result.shape, manifest)).iter().take(MOST_BLAMED)
+            {
+                kept_value::report_leftover(&mut report, &write, forecast, leftover);
             }
             destructive_removal::note_swapped_volumes(&mut report, &write, forecast);
         }
@@ -275,11 +300,11 @@ impl<'r, 'a> Inspection<'r, 'a> {
     fn of_manifest(&self, new: Side<'a>) -> Vec<Placed<'a>> {
         let create = Write { operation: Operation::Create, old: Json::Null, new: self.manifest(new), ..self.subject };
         let audit = new.is_stored.then_some(Write { operation: Operation::Audit, new: new.object, ..create });
-        let findings = [create]
-            .into_iter()
-            .chain(audit)
-            .flat_map(|write| run::findings(self.defaults.arena, &write, self.settings, self.host));
-        self.placed(findings.collect(), self.guide(new, new.object), new)
+        let found = |write: Write<'a>| {
+            let findings = run::findings(self.defaults.arena, &write, self.settings, self.host);
+            self.placed(findings, self.guide(new, new.object), new)
+        };
+        distinct([found(create), audit.map(found).unwrap_or_default()])
     }
 
     fn repeated_keys(&self, report: &mut Report<'_, 'a>, applier: Applier, is_certain: bool, new: Side<'a>) {
@@ -352,7 +377,8 @@ impl<'r, 'a> Inspection<'r, 'a> {
     /// `seen` is the object that the findings' paths lead through.
     fn placed(&self, findings: Vec<Finding<'a>>, seen: Guide<'a>, side: Side<'a>) -> Vec<Placed<'a>> {
         let findings = findings.into_iter().filter(|finding| finding.rule != &empty_write::RULE);
-        findings.map(|finding| Placed { in_manifest: seen.trace_in(side.object, &finding.path), finding }).collect()
+        let mut tracer = Tracer::new(seen, side.object);
+        findings.map(|finding| Placed { in_manifest: tracer.trace(&finding.path), finding }).collect()
     }
 }
 

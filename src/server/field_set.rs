@@ -35,18 +35,6 @@ impl<'a> Keys<'a> {
         }
     }
 
-    /// The place of an item's namesake in `list`. It is seldom far from `index`, so the search starts there.
-    fn place_near(&self, index: usize, list: Json<'a>, item: Json<'a>) -> Option<usize> {
-        let is_namesake = |place: &usize| match self.members.as_slice() {
-            [] => list.item(*place) == item,
-            keys => keys.iter().all(|key| key_of(list.item(*place), key) == key_of(item, key)),
-        };
-        let count = list.items().len();
-        let outwards =
-            (0..=count.max(index)).flat_map(|distance| [index.checked_sub(distance), Some(index + distance + 1)]);
-        outwards.flatten().filter(|place| *place < count).find(is_namesake)
-    }
-
     /// The items by identity. Of two with one identity, the first counts.
     pub fn index(&self, list: Json<'a>) -> FxHashMap<Json<'a>, Json<'a>> {
         list.items().iter().rev().map(|item| (self.identity(*item), *item)).collect()
@@ -101,21 +89,7 @@ pub(crate) struct Guide<'a> {
 impl<'a> Guide<'a> {
     /// As much of the path as `other` has, with the items' places there.
     pub fn trace_in(self, other: Json<'a>, path: &Path<'a>) -> Path<'a> {
-        let (mut here, mut there, mut found) = (self, other, Path::default());
-        for step in &path.0 {
-            let next = match (*step, Keys::of(self.arena, here.shape)) {
-                (Step::Key(key), _) => there.member(key).map(|member| (*step, member)),
-                (Step::Index(index), keys) => {
-                    let place = keys.map_or(Some(index), |keys| keys.place_near(index, there, here.object.item(index)));
-                    place.and_then(|place| Some((Step::Index(place), *there.items().get(place)?)))
-                }
-                _ => None,
-            };
-            let Some((step_there, value)) = next else { break };
-            (here, there) = (here.enter(*step), value);
-            found.0.push(step_there);
-        }
-        found
+        Tracer::new(self, other).trace(path)
     }
 
     /// The path of the same value in `other`, if it is set there.
@@ -155,5 +129,47 @@ impl<'a> Guide<'a> {
             _ => Json::Null,
         };
         Self { shape: self.shape.step(step), object, ..self }
+    }
+}
+
+/// Does [`Guide::trace_in`] for many paths, with one pass over each list.
+pub(crate) struct Tracer<'a> {
+    guide: Guide<'a>,
+    other: Json<'a>,
+    /// For each list of `other` that has been searched, its items' places by identity.
+    places: FxHashMap<*const Json<'a>, FxHashMap<Json<'a>, usize>>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(guide: Guide<'a>, other: Json<'a>) -> Self {
+        Self { guide, other, places: FxHashMap::default() }
+    }
+
+    pub fn trace(&mut self, path: &Path<'a>) -> Path<'a> {
+        let (mut here, mut there, mut found) = (self.guide, self.other, Path::default());
+        for step in &path.0 {
+            let next = match *step {
+                Step::Key(key) => there.member(key).map(|member| (*step, member)),
+                Step::Index(index) => {
+                    let items = there.items();
+                    self.place(here, index, items).and_then(|place| Some((Step::Index(place), *items.get(place)?)))
+                }
+                Step::Removed(_) | Step::Named(_) => None,
+            };
+            let Some((step_there, value)) = next else { break };
+            (here, there) = (here.enter(*step), value);
+            found.0.push(step_there);
+        }
+        found
+    }
+
+    fn place(&mut self, list: Guide<'a>, index: usize, items: &'a [Json<'a>]) -> Option<usize> {
+        let Some(keys) = Keys::of(list.arena, list.shape) else { return Some(index) };
+        let identity = keys.identity(list.object.item(index));
+        if items.get(index).is_some_and(|item| keys.identity(*item) == identity) {
+            return Some(index);
+        }
+        let places = || items.iter().enumerate().rev().map(|(place, item)| (keys.identity(*item), place)).collect();
+        self.places.entry(items.as_ptr()).or_insert_with(places).get(&identity).copied()
     }
 }

@@ -248,3 +248,24 @@ fn a_custom_resource_is_judged_by_the_nearest_crd() {
         ["b/w.yaml"]
     );
 }
+
+#[test]
+fn a_stored_object_may_be_listed_twice_and_its_annotations_count() {
+    let kept = object(
+        "PersistentVolumeClaim",
+        &RELEASED.replace("annotations: {", "annotations: {helm.sh/resource-policy: keep, "),
+        CLAIM,
+    );
+    let previous = object("PersistentVolumeClaim", "", CLAIM);
+    assert_eq!(diff(&[&kept.repeat(2), OTHER, &previous], "--applier helm3 --previous previous.yaml"), [""; 0]);
+    assert_eq!(diff(&[OTHER, OTHER, &previous], "--applier helm3 --previous previous.yaml"), ["destructive-removal"]);
+}
+
+#[test]
+fn a_clash_that_older_servers_store_is_a_note() {
+    let set = |container| object("StatefulSet", "", &WEB.replace('@', container));
+    let files = [&*set(""), &set("env: [{name: A, value: a, valueFrom: {secretKeyRef: {name: s, key: a}}}]")];
+    let clash = "clashing-fields /spec/template/spec/containers/0/env/0/value";
+    assert_eq!(diff(&files, ""), [clash]);
+    assert_eq!(diff(&files, "--kubernetes-version 1.33"), [format!("note {clash}")]);
+}

@@ -1,4 +1,5 @@
 //! `apply-conflict`: an unforced apply that meets another owner, or an object that Helm will not adopt.
+#![cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the command knows of deployments"))]
 
 use crate::review::findings::{Report, Words};
 use crate::review::rule::{Page, Rule, Strictness};

@@ -1,4 +1,5 @@
 //! `clashing-fields`: a write whose merged result the server will refuse.
+#![cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the command knows of deployments"))]
 
 use crate::review::context::Review;
 use crate::review::findings::Report;
@@ -12,6 +13,7 @@ use crate::server::field_set::Guide;
 use crate::server::privacy;
 use crate::server::shape::Shape;
 use crate::server::unions::{self, Clash, Scope, custom};
+use crate::server::versions::Versions;
 use crate::server::write::{Operation, Write};
 use crate::value::json::Json;
 use crate::value::path::{Path, Step};
@@ -54,7 +56,8 @@ pub(crate) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let is_service = shape.go_type() == "core/v1.Service" && write.touches("spec");
     let object = if is_service { service::settled(review.arena, write.old, write.new) } else { write.new };
     let result = Guide { arena: review.arena, shape, object };
-    Scene { write, result, stored: write.old, is_stored: true, deployment: None }.report(report);
+    Scene { write, versions: review.settings.versions, result, stored: write.old, is_stored: true, deployment: None }
+        .report(report);
 }
 
 fn check_custom<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
@@ -65,7 +68,15 @@ fn check_custom<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         };
         let result = Guide { arena, shape: definition.shape(), object: write.new };
         if let Some(clash) = growth.clash(arena, result.shape, write.new) {
-            Scene { write, result, stored: write.old, is_stored: true, deployment: None }.report_one(report, clash);
+            Scene {
+                write,
+                versions: review.settings.versions,
+                result,
+                stored: write.old,
+                is_stored: true,
+                deployment: None,
+            }
+            .report_one(report, clash);
         }
     }
 }
@@ -73,6 +84,7 @@ fn check_custom<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
 /// A merged object, and what tells where its values came from.
 pub(crate) struct Scene<'w, 'a> {
     pub write: &'w Write<'a>,
+    pub versions: Versions,
     pub result: Guide<'a>,
     /// `Null` for a new object.
     pub stored: Json<'a>,
@@ -103,14 +115,14 @@ impl<'a> Scene<'_, 'a> {
         match clash {
             Clash::Members { holder, members, may_be_bare } => self.members(report, &holder, members, may_be_bare),
             Clash::Repeat { items, keys } => self.repeat(report, items, keys),
-            Clash::Nameless { item, key } if self.is_left_over(&item) => report.add(&RULE, &item, || {
+            Clash::Nameless { item, key } if self.is_left_over(&item) => self.add(report, &item, || {
                 let problem = format!("the server will refuse {item}, which has no {key}, beside other items");
                 self.with_leftover(format!("{problem}: it"), &item, |patch, stored| {
                     self.make_way(patch, stored, self.first_new_sibling(&item))
                 })
             }),
             Clash::Bare { holder, members } if self.deployment.is_some() && self.is_unstated(&holder) => {
-                report.add(&RULE, &holder, || {
+                self.add(report, &holder, || {
                     let problem = format!("the server will refuse {holder} with none of {}", members.join(", "));
                     self.with_leftover(format!("{problem}: it"), &holder, Patch::remove)
                 });
@@ -118,6 +130,18 @@ impl<'a> Scene<'_, 'a> {
             // The writer's own omission is no clash.
             Clash::Nameless { .. } | Clash::Bare { .. } => {}
         }
+    }
+
+    /// It is a note where none of the releases in question refuses the object itself.
+    fn add(&self, report: &mut Report<'_, 'a>, path: &Path<'a>, words: impl FnOnce() -> (String, String)) {
+        let releases = unions::refusing_releases(self.result.shape, path);
+        let words = || match words() {
+            (problem, remedy) if !releases.include(self.versions) => {
+                (format!("{problem}; servers before 1.34 store it, and refuse its pods"), remedy)
+            }
+            words => words,
+        };
+        if releases.meet(self.versions) { report.add(&RULE, path, words) } else { report.note(&RULE, path, words) }
     }
 
     fn is_unchanged(&self, path: &Path<'a>) -> bool {
@@ -150,7 +174,7 @@ impl<'a> Scene<'_, 'a> {
         let Some((blamed, other, is_left_over)) = self.blame(members) else { return };
         let other_steps = other.0.get(holder.0.len()..).unwrap_or_default();
         let other_value = other.find(self.result.object);
-        report.add(&RULE, &blamed, || {
+        self.add(report, &blamed, || {
             let rival = self.with_value(&other, Path(other_steps.to_vec()));
             let problem = format!("the server will refuse {} beside {rival}", self.with_value(&blamed, blamed.clone()));
             if !is_left_over {
@@ -180,7 +204,7 @@ impl<'a> Scene<'_, 'a> {
     fn repeat(&self, report: &mut Report<'_, 'a>, items: [Path<'a>; 2], keys: &[&str]) {
         let [earlier, later] = items;
         let Some((blamed, other, is_left_over)) = self.blame([later, earlier]) else { return };
-        report.add(&RULE, &blamed, || {
+        self.add(report, &blamed, || {
             let stated: Vec<_> =
                 keys.iter().copied().filter(|key| other.find(self.result.object).get(key).is_set()).collect();
             let key = if stated.is_empty() { "key".into() } else { stated.join(" and ") };

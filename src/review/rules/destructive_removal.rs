@@ -1,4 +1,5 @@
 //! `destructive-removal`: a deployment that deletes or abandons data.
+#![cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the command knows of deployments"))]
 
 use crate::review::findings::Report;
 use crate::review::rule::{Page, Rule, Strictness};

@@ -1,4 +1,5 @@
 //! `kept-value`: a deployment that succeeds, and stores something other than a fresh install would.
+#![cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the command knows of deployments"))]
 
 use crate::review::context::Review;
 use crate::review::findings::{Report, Words};

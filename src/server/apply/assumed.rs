@@ -5,6 +5,8 @@ use crate::value::json::{Arena, Json};
 
 /// Stands for a value that the cluster chose.
 const ASSIGNED: &str = "assigned-by-the-cluster";
+/// The server keeps this annotation of a DaemonSet itself.
+pub(super) const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
 const JOB_NAMES: [&str; 2] = ["job-name", "batch.kubernetes.io/job-name"];
 const JOB_UIDS: [&str; 2] = ["controller-uid", "batch.kubernetes.io/controller-uid"];
 const TOLERATED_BY_DEFAULT: [&str; 2] = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];
@@ -147,7 +149,7 @@ pub(super) fn without_additions<'a>(arena: &'a Arena, shape: Shape<'a>, stored: 
         let domain = key.split_once('/').map_or("", |parts| parts.0);
         let is_reserved =
             domain == "kubernetes.io" || domain.ends_with(".kubernetes.io") || domain.ends_with(".k8s.io");
-        is_reserved || key == "deprecated.daemonset.template.generation"
+        is_reserved || key == TEMPLATE_GENERATION
     };
     let stored = arena.drop_members(stored, "metadata.annotations", is_kubernetes);
     let stored = arena.drop_members(stored, "metadata", |key| matches!(key, "finalizers" | "ownerReferences"));

@@ -216,6 +216,12 @@ impl<'a> Merge<'_, 'a> {
             .defaults
             .complete(shape, if keeps_status { arena.with(merged, "status", stored.get("status")) } else { merged });
         match shape.go_type() {
+            "apps/v1.DaemonSet" => {
+                let generation = stored.at("metadata.annotations").get(assumed::TEMPLATE_GENERATION);
+                let annotations =
+                    arena.with(result.at("metadata.annotations"), assumed::TEMPLATE_GENERATION, generation);
+                if generation.is_set() { arena.with_at(result, "metadata.annotations", annotations) } else { result }
+            }
             "core/v1.Pod" => assumed::readmitted(arena, stored, result),
             "core/v1.Service" => service::settled(arena, stored, result),
             _ => result,

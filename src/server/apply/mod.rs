@@ -1,4 +1,5 @@
 //! What the deployment tools do with an object, and what the server makes of that.
+#![cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the command knows of deployments"))]
 
 mod assumed;
 mod client_side;

@@ -10,6 +10,7 @@ pub(crate) use self::clash::Clash;
 use self::table::{Constraint, Test};
 use crate::server::defaults::is_schema;
 use crate::server::shape::{ListType, Shape, Type};
+use crate::server::versions::Versions;
 use crate::value::budget;
 use crate::value::json::{Arena, Json};
 use crate::value::path::{Path, Step};
@@ -36,6 +37,12 @@ pub(crate) fn clashes<'a>(
     let mut search = Search { arena, scope, path: Path::default(), found: Vec::new() };
     search.in_struct(shape, stored, object);
     search.found
+}
+
+/// The releases that refuse a clash at this place. Earlier ones do not validate a StatefulSet's templates.
+pub(crate) fn refusing_releases(root: Shape<'_>, path: &Path<'_>) -> Versions {
+    let is_in_template = path.is_under("spec.template") || path.is_under("spec.volumeClaimTemplates");
+    if root.go_type() == "apps/v1.StatefulSet" && is_in_template { Versions::since(34) } else { Versions::ALL }
 }
 
 /// Whether a member is among those of which a built-in struct needs one.
