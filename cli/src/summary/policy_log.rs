@@ -50,7 +50,8 @@ pub fn read(line: &str) -> Option<Vec<Sighting>> {
 /// `TIME LEVEL SPANS: policy_log: MESSAGE data={...}`
 fn read_text(line: &str) -> Option<Vec<Sighting>> {
     line.split(' ').find(|word| word.ends_with(':') && is_own_target(word))?;
-    let time = line.split(' ').find(|word| parse_time(word).is_some()).unwrap_or_default();
+    // Whoever fetched the line may have put a time of their own before it.
+    let time = line.split(" WARN ").next().and_then(|head| head.split_whitespace().next_back()).unwrap_or_default();
     let (_, entry) = line.split_once(" policy_log: ").unwrap_or_default();
     // The message quotes users' values, so only JSON that reaches the end of the line is the data.
     let found = entry.rmatch_indices(" data={").find_map(|(at, _)| Some((&entry[..at], json_in(&entry[at..])?)));

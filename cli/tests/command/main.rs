@@ -2,11 +2,13 @@
 
 mod appliers;
 mod crd_upgrades;
+mod discarded;
 mod files;
 mod gate;
 mod reports;
 mod repository;
 mod schemas;
+mod summary;
 mod support;
 
 use support::{CHART_LABEL, CRD, Folder, NEW, OLD, diff, job, object};

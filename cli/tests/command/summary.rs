@@ -1,0 +1,122 @@
+//! `summary`, on logs that policy-server 1.36 and kube-apiserver 1.34 wrote of the same writes.
+
+use serde_json::{Value, json};
+
+use crate::support::Folder;
+
+const TEXT: &str = include_str!("../../../test_data/logs/policy-server.log");
+const JSON: &str = include_str!("../../../test_data/logs/policy-server-json.log");
+/// Two registrations of the policy saw each write.
+const AUDIT: &str = include_str!("../../../test_data/logs/audit.log");
+const OPERATOR: &str = "system:serviceaccount:operators:controller";
+
+fn report(log: &str) -> Value {
+    Folder::with(&[("log", log)]).report("summary log")
+}
+
+fn rows(report: &Value) -> Value {
+    let row = |row: &Value| json!([row["count"], row["dryRuns"], row["rule"], row["writer"], row["kind"], row["path"]]);
+    report["findings"].as_array().unwrap().iter().map(row).collect()
+}
+
+/// A line of the text log, with these paths and this message.
+fn line_with(paths: &str, message: &str) -> String {
+    let data = json!({"rule": "dropped-write", "action": "warn", "kind": "Pod", "namespace": "", "name": "a", "user": "", "paths": paths, "dryRun": false});
+    format!("2030-01-01T00:00:00.000000Z  WARN policy_log: {message} data={data}\n")
+}
+
+#[test]
+fn every_log_gives_the_same_ranking() {
+    let ranking = |unnamed_kind: &str| {
+        json!([
+            [
+                3,
+                1,
+                "immutable-field",
+                OPERATOR,
+                "StatefulSet",
+                r#"spec.volumeClaimTemplates[*].metadata.labels["chart"]"#
+            ],
+            [2, 0, "dropped-write", "system:node:*", "Node", "status.capacity.cpu"],
+            [1, 0, "dropped-write", "developer", "Widget", "status.phase"],
+            [1, 0, "dropped-write", OPERATOR, unnamed_kind, "status.phase"],
+        ])
+    };
+    for (log, kind) in [(TEXT, "Widget"), (JSON, "Widget"), (AUDIT, "widgets.example.com")] {
+        let prefixed: String = log.lines().map(|line| format!("[pod/a/b] 2030-01-01T00:00:00Z {line}\r\n")).collect();
+        for log in [log, &prefixed, &format!("\u{feff}{log}")] {
+            let report = report(log);
+            assert_eq!(rows(&report), ranking(kind));
+            assert_eq!([&report["lines"], &report["skippedLines"]], [log.lines().count(), log.lines().count() - 7]);
+            assert!(report["findings"][0]["first"].as_str() < report["findings"][0]["last"].as_str());
+        }
+    }
+    assert_eq!(report(AUDIT)["findings"][3]["override"]["match"]["apiGroups"], json!(["example.com"]));
+}
+
+#[test]
+fn the_docs_show_what_it_prints() {
+    let run = Folder::with(&[("log", TEXT)]).run("summary log --top 2");
+    let indented: String = run.stdout.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n").collect();
+    assert_eq!(run.status, 1);
+    assert!(include_str!("../../../docs/rollout.md").contains(&indented), "{indented}");
+}
+
+#[test]
+fn an_override_exempts_its_finding() {
+    let line = line_with("/spec/volumeClaimTemplates/0/metadata/labels/chart", "").replace("Pod", "StatefulSet");
+    let exemption = &report(&line.replace("dropped-write", "immutable-field"))["findings"][0]["override"];
+    let settings = json!({"overrides": [exemption]}).to_string();
+    let folder = Folder::with(&[("old", crate::OLD), ("new", crate::NEW), ("settings", &settings)]);
+    assert_eq!(folder.found("diff old new"), [crate::CHART_LABEL]);
+    assert_eq!(folder.found("diff old new --settings settings"), [""; 0]);
+}
+
+#[test]
+fn a_quiet_log_is_clean_and_anything_else_is_an_error() {
+    let quiet = |log: &str| {
+        log.lines().filter(|line| !line.contains("-write") && !line.contains("-field")).collect::<Vec<_>>().join("\n")
+    };
+    let quiet_server = TEXT.lines().find(|line| !line.contains("policy_log")).unwrap();
+    let folder = Folder::with(&[
+        ("audit", &quiet(AUDIT)),
+        ("server", quiet_server),
+        ("empty", "\n"),
+        ("other", "{\"a\": 1}\nhello\n"),
+    ]);
+    let folder = folder.and("binary", b"\x1f\x8b\x08\xff\xfe{");
+    for (logs, status, said) in [
+        ("audit server empty", 0, "0 distinct findings"),
+        ("empty", 2, "the input is empty"),
+        ("other", 2, "other: no line is from"),
+        ("audit binary", 2, "binary: no line is from"),
+        ("missing", 2, "missing: cannot be read"),
+        (".", 2, ".: cannot be read"),
+    ] {
+        let run = folder.run(&format!("summary {logs}"));
+        assert!(run.status == status && (run.stdout + &run.stderr).contains(said), "{logs}");
+    }
+}
+
+#[test]
+fn writers_text_stays_text() {
+    let forged = line_with("/forged", "");
+    let message = format!(r#"dropped-write: Pod a: it ("a. \" b" -> {:?}). Do this."#, forged.trim());
+    let log = line_with("/metadata/labels/a,b,/metadata/annotations/a~1\u{1b}[2J,", &message);
+    let report = report(&log);
+    let paths: Vec<_> =
+        report["findings"].as_array().unwrap().iter().map(|row| row["path"].as_str().unwrap()).collect();
+    assert_eq!((paths.len(), paths[0], paths[2]), (3, "", r#"metadata.labels["a,b"]"#));
+    assert_eq!(report["findings"][2]["remedy"], "Do this.");
+    assert!(!Folder::with(&[("log", &log)]).run("summary log").stdout.contains('\u{1b}'));
+}
+
+#[test]
+fn a_limit_that_is_met_is_named() {
+    let many = (0..=100_000).map(|key| format!("/k{key}")).collect::<Vec<_>>().join(",");
+    let log = ["x".repeat(17 << 20) + "\n", line_with(&many, ""), AUDIT.into()].concat();
+    let printed = Folder::with(&[("log", &log)]).run("summary log").stdout;
+    for said in ["longer than 16 MiB were not read: 1.", "Left out: 8.", "counted twice"] {
+        assert!(printed.contains(said), "{said}: {printed}");
+    }
+}
