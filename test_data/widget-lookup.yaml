@@ -8,6 +8,7 @@
     namespace: null
     disable_cache: false
     field_masks:
+    - spec.conversion.strategy
     - spec.names.kind
     - spec.preserveUnknownFields
     - spec.versions.name
@@ -16,6 +17,7 @@
     - spec.versions.schema.openAPIV3Schema.type
     - spec.versions.schema.openAPIV3Schema.x-kubernetes-preserve-unknown-fields
     - spec.versions.schema.openAPIV3Schema.x-kubernetes-validations
+    - spec.versions.storage
     - spec.versions.subresources
   response:
     type: Success
