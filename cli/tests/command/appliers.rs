@@ -269,3 +269,11 @@ fn a_clash_that_older_servers_store_is_a_note() {
     assert_eq!(diff(&files, ""), [clash]);
     assert_eq!(diff(&files, "--kubernetes-version 1.33"), [format!("note {clash}")]);
 }
+
+#[test]
+fn what_the_server_keeps_itself_is_no_leftover() {
+    let manifest = deployment("").replace("Deployment", "DaemonSet");
+    let stored = manifest
+        .replace("{name: a, }", "{name: a, uid: u, annotations: {deprecated.daemonset.template.generation: '1'}}");
+    assert_eq!(diff(&[&stored, &manifest], "--applier replace"), [""; 0]);
+}

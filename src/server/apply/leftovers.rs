@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::assumed::TEMPLATE_GENERATION;
 use super::forecast::Forecast;
 use crate::server::compare;
 use crate::server::field_set::Keys;
@@ -67,7 +68,8 @@ fn is_idle(field: (&str, &str), value: Json<'_>) -> bool {
         ("apps/v1.DaemonSetUpdateStrategy" | "apps/v1.StatefulSetUpdateStrategy", "rollingUpdate")
         | ("core/v1.PodSpec", "preemptionPolicy" | "priority" | "serviceAccount" | "tolerations")
         | ("core/v1.PersistentVolumeClaimSpec", "dataSourceRef")
-        | ("core/v1.ServicePort", "nodePort") => true,
+        | ("core/v1.ServicePort", "nodePort")
+        | ("", TEMPLATE_GENERATION) => true,
         _ => false,
     }
 }
