@@ -79,8 +79,10 @@ impl Webhook {
         let registration = &self.watcher.registration;
         let steps = async {
             registration.create(self.port, &self.identity).await?;
+            self.first_call().await?;
+            // Only now is it certain that the address in other runs' webhooks means this machine.
             registration.sweep().await;
-            self.first_call().await
+            Ok(())
         };
         let registered = steps.await;
         match registered {
