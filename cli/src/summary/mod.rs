@@ -91,11 +91,21 @@ fn add_lines(source: impl Read, tally: &mut Tally) -> io::Result<()> {
             reader.skip_until(b'\n')?;
             tally.add_overlong_line();
         } else if !bytes.trim_ascii().is_empty() {
-            let line = String::from_utf8_lossy(bytes.trim_ascii());
-            let in_audit_log = audit_log::read(&line).map(|found| (Log::Audit, found));
-            tally.add_line(in_audit_log.or_else(|| policy_log::read(&line).map(|found| (Log::PolicyServer, found))));
+            add_line(&String::from_utf8_lossy(bytes.trim_ascii()), tally);
         }
         bytes.clear();
     }
     Ok(())
+}
+
+fn add_line(line: &str, tally: &mut Tally) {
+    let in_audit_log = audit_log::read(line).map(|found| (Log::Audit, found));
+    let read = in_audit_log.or_else(|| policy_log::read(line).map(|found| (Log::PolicyServer, found)));
+    let has_none = read.as_ref().is_none_or(|(_, found)| found.is_empty());
+    let shows_one = || {
+        line.contains(r#"/findings":"[{"#)
+            || line.contains("policy_log") && line.contains("dryRun") && line.contains("paths")
+    };
+    tally.damaged_lines += u64::from(has_none && shows_one());
+    tally.add_line(read);
 }

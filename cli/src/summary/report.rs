@@ -110,6 +110,9 @@ fn caveats(tally: &Tally) -> Vec<String> {
     if tally.overlong_lines > 0 {
         caveats.push(format!("Lines longer than 16 MiB were not read: {}.", tally.overlong_lines));
     }
+    if tally.damaged_lines > 0 {
+        caveats.push(format!("Lines that show a finding but are cut short or damaged: {}.", tally.damaged_lines));
+    }
     if tally.unranked > 0 {
         caveats.push(format!(
             "Only the first {MOST_SUBJECTS} distinct findings are ranked. Left out: {}.",

@@ -18,6 +18,8 @@ pub struct Tally {
     pub known_lines: u64,
     pub lines_with_findings: u64,
     pub overlong_lines: u64,
+    /// Lines that show a finding but cannot be read, as when they were cut short.
+    pub damaged_lines: u64,
     /// Findings that came after [`MOST_SUBJECTS`] others.
     pub unranked: u64,
     /// The kinds of log that had findings.

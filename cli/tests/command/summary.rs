@@ -112,6 +112,15 @@ fn writers_text_stays_text() {
 }
 
 #[test]
+fn a_damaged_line_is_not_passed_over_in_silence() {
+    for log in [TEXT, JSON, AUDIT] {
+        assert_eq!(report(log)["notes"], json!([]));
+        let cut_short: String = log.lines().map(|line| format!("{}\n", &line[..line.len() - 1])).collect();
+        assert_eq!(report(&cut_short)["notes"], json!(["Lines that show a finding but are cut short or damaged: 7."]));
+    }
+}
+
+#[test]
 fn a_limit_that_is_met_is_named() {
     let many = (0..=100_000).map(|key| format!("/k{key}")).collect::<Vec<_>>().join(",");
     let log = ["x".repeat(17 << 20) + "\n", line_with(&many, ""), AUDIT.into()].concat();
