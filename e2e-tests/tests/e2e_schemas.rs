@@ -93,7 +93,7 @@ fn diff_ratchets_as_the_server_does() -> Result<()> {
             );
         }
     }
-    tally.require(0.95)
+    tally.require(1.0)
 }
 
 #[test]
@@ -116,7 +116,8 @@ fn the_server_agrees_with_each_expression_of_the_cel_library() -> Result<()> {
             json!({"type": "string", "maxLength": 1, "x-kubernetes-validations": [{"rule": rule}]}),
         )
     });
-    *crd.pointer_mut(&format!("{SCHEMA}/properties/spec/properties")).unwrap() = fields.collect();
+    *crd.pointer_mut(&format!("{SCHEMA}/properties/spec")).unwrap() =
+        json!({"type": "object", "properties": fields.collect::<Value>()});
     crd["spec"]["versions"][0]["subresources"] = json!({});
     cluster.install_crd(&crd)?;
     for (index, (rule, code)) in cases.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use crate::server::cel::{self, CelError, Evaluator, Operands, Read};
+use crate::server::cel::{self, CelError, Evaluator, Operands, Program, Read};
 use crate::server::shape::{ListType, Shape};
 use crate::server::{compare, privacy};
 use crate::value::budget;
@@ -92,7 +92,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     fn rule(&mut self, path: &Path<'a>, shape: Shape<'a>, rule: Json<'a>, sent: [Json<'a>; 2]) -> Result<(), CelError> {
         let (arena, source) = (self.arena, rule.get("rule").text());
         let program = self.evaluator.compile(source)?;
-        let [old, new] = held(arena, path, shape, source, sent)?;
+        let [old, new] = held(arena, path, shape, &program, sent)?;
         let changed = program.changed_reads(old, new);
         if !program.reads_old || changed.is_empty() && old.is_set() {
             return Ok(());
@@ -102,7 +102,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             Ok(false) => {
                 let is_public = !privacy::is_private(self.kind, path);
                 self.evaluator
-                    .message(rule, shape, |source| held(arena, path, shape, source, sent).ok().filter(|_| is_public))
+                    .message(rule, shape, |program| held(arena, path, shape, program, sent).ok().filter(|_| is_public))
             }
             Err(CelError::Fails(how)) => cel::failure_message(rule, how),
             Err(error) => return Err(error),
@@ -158,15 +158,18 @@ fn held<'a>(
     arena: &'a Arena,
     path: &Path<'a>,
     mut shape: Shape<'a>,
-    source: &str,
+    program: &Program,
     mut values: [Json<'a>; 2],
 ) -> Result<[Json<'a>; 2], CelError> {
-    if let Some(members) = cel::members_read(source).filter(|_| values.iter().any(|value| value.is_map())) {
+    if let Some(members) = program.members.as_ref().filter(|_| values.iter().any(|value| value.is_map())) {
         // The defaults of the other members are not worth filling in.
-        let node =
-            arena.with(shape.schema(), "properties", cel::only_members(arena, shape.keyword("properties"), &members));
+        let node = arena.with(
+            shape.schema(),
+            "properties",
+            cel::only_members(arena, shape.keyword("properties"), members.iter()),
+        );
         shape = if path.0.is_empty() { Shape::of_root_schema(node) } else { Shape::of_schema(node) };
-        values = values.map(|value| cel::only_members(arena, value, &members));
+        values = values.map(|value| cel::only_members(arena, value, members.iter()));
     }
     values.into_iter().try_for_each(Operands::pay_for)?;
     Ok(values.map(|value| shape.decoded(arena, value)))

@@ -75,3 +75,10 @@ pub(super) fn charge_for(value: &dyn Val, bytes_per_unit: usize) -> Result<usize
     let mut parts = items(value).unwrap_or_default().iter().map(Box::as_ref).chain(members).chain(content);
     parts.try_fold(own, |sum, part| Ok(sum + charge_for(part, bytes_per_unit)?))
 }
+
+/// Whether any part of a value does not keep to its schema.
+pub(super) fn holds_invalid(value: &dyn Val) -> bool {
+    let members = value.downcast_ref::<CelMap>().into_iter().flat_map(|map| map.values());
+    let mut parts = items(value).unwrap_or_default().iter().chain(members);
+    matches!(value.downcast_ref(), Some(Scalar::Invalid)) || parts.any(|part| holds_invalid(part.as_ref()))
+}

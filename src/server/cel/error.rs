@@ -24,6 +24,7 @@ pub(crate) enum CelError {
 
 pub(super) type Result<T, E = ExecutionError> = std::result::Result<T, E>;
 
+pub(super) const BAD_VALUE: &str = "cannot be evaluated for this value";
 const SHARED: &str = "kubernetes";
 /// The crate's functions that fail on the same values as the server's.
 const FAIL_ALIKE: [&str; 9] = [SHARED, "bool", "double", "int", "uint", "value", "charAt", "substring", "slice"];
@@ -68,7 +69,7 @@ pub(super) fn classified<T>(evaluate: impl FnOnce() -> Result<T>) -> Result<T, C
             }
             ExecutionError::Overflow(..) => CelError::Fails("overflows"),
             ExecutionError::FunctionError { function, .. } if FAIL_ALIKE.contains(&function.as_str()) => {
-                CelError::Fails("cannot be evaluated for this value")
+                CelError::Fails(BAD_VALUE)
             }
             _ => CelError::Evaluation,
         })

@@ -4,6 +4,8 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::budget;
 use super::error::CelError;
 use super::program::Program;
@@ -25,7 +27,7 @@ pub(crate) struct Evaluator<'a> {
 /// For the command, which meets the same rules in object after object.
 fn compile_for_good(source: &str) -> Compiled {
     thread_local! {
-        static COMPILED: RefCell<HashMap<String, Compiled>> = RefCell::default();
+        static COMPILED: RefCell<FxHashMap<String, Compiled>> = RefCell::default();
     }
     COMPILED.with_borrow_mut(|compiled| {
         if let Some(known) = compiled.get(source) {
@@ -59,11 +61,11 @@ impl<'a> Evaluator<'a> {
         &mut self,
         rule: Json<'a>,
         shape: Shape<'a>,
-        values: impl FnOnce(&'a str) -> Option<[Json<'a>; 2]>,
+        values: impl FnOnce(&Program) -> Option<[Json<'a>; 2]>,
     ) -> String {
         let computed = rule.get("messageExpression").as_text().and_then(|source| {
             let program = self.compile(source).ok()?;
-            let [old, new] = values(source).filter(|values| !values.iter().copied().any(privacy::holds_private))?;
+            let [old, new] = values(&program).filter(|values| !values.iter().copied().any(privacy::holds_private))?;
             program.text(&Operands::new(shape, old, new).ok()?, rule.get("optionalOldSelf").is_true()).ok()
         });
         match computed.as_deref().filter(|message| !message.trim().is_empty()).or(rule.get("message").as_text()) {

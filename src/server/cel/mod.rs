@@ -16,5 +16,6 @@ mod values;
 
 pub(crate) use error::CelError;
 pub(crate) use evaluator::{Evaluator, failure_message, field_path};
+pub(crate) use program::Program;
 pub(crate) use reads::{Read, members_read, only_members};
 pub(crate) use values::{Operands, aligned};

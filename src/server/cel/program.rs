@@ -8,6 +8,7 @@ use cel::context::VariableResolver;
 use cel::parser::PrattParser;
 use cel::{Context, Env, IdedExpr, Value};
 
+use super::collection::holds_invalid;
 use super::error::{self, CelError};
 use super::reads::{self, Read};
 use super::values::Operands;
@@ -18,6 +19,8 @@ pub(crate) struct Program {
     expression: IdedExpr,
     env: Arc<Env>,
     reads: Vec<Read>,
+    /// Those of `self` and `oldSelf` that it may read; `None` if it may read any.
+    pub members: Option<Vec<String>>,
     /// Whether it is a transition rule.
     pub reads_old: bool,
 }
@@ -56,7 +59,8 @@ impl Program {
         let parsed = parser.parse(source).map_err(|_| CelError::Syntax)?;
         let (expression, functions) = rewrite::for_kubernetes(&parsed)?;
         let env = library::environment(&functions)?;
-        Ok(Self { reads: reads::of(&parsed), reads_old: reads::names_old(&parsed), env, expression })
+        let (reads, members) = (reads::of(&parsed), reads::members_read(source));
+        Ok(Self { reads, members, reads_old: reads::names_old(&parsed), env, expression })
     }
 
     /// Those of the fields that it reads which differ.
@@ -92,6 +96,11 @@ impl Program {
         });
         let is_spent = budget::is_spent();
         budget::start_run();
-        if is_spent { Err(CelError::Budget) } else { outcome }
+        match outcome {
+            _ if is_spent => Err(CelError::Budget),
+            // The server has checked the rule's types against the schema, so the value is to blame.
+            Err(CelError::Evaluation) if holds_invalid(operands.new.as_ref()) => Err(CelError::Fails(error::BAD_VALUE)),
+            outcome => outcome,
+        }
     }
 }

@@ -38,9 +38,13 @@ pub(crate) fn members_read(source: &str) -> Option<Vec<String>> {
 }
 
 /// An object with no other members than these. Any other value stays as it is.
-pub(crate) fn only_members<'a>(arena: &'a Arena, object: Json<'a>, names: &[String]) -> Json<'a> {
+pub(crate) fn only_members<'a, 'n>(
+    arena: &'a Arena,
+    object: Json<'a>,
+    names: impl IntoIterator<Item = &'n String>,
+) -> Json<'a> {
     let member = |name: &String| object.member(name).map(|value| (arena.text(name), value));
-    if object.is_map() { arena.map(names.iter().filter_map(member)) } else { object }
+    if object.is_map() { arena.map(names.into_iter().filter_map(member)) } else { object }
 }
 
 pub(super) fn names_old(expression: &IdedExpr) -> bool {

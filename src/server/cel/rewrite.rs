@@ -45,9 +45,27 @@ fn size(expression: &IdedExpr) -> i64 {
     children(expression).into_iter().map(size).sum::<i64>() + 1
 }
 
-/// Passes a value through one of the library's `#` functions. A literal needs no conversion.
+/// Whether a rewritten expression gives a number or a boolean, or is a short literal. No hook has anything to do for
+/// one, and a hook's call costs more than most steps.
+fn is_slight(expression: &IdedExpr) -> bool {
+    match &expression.expr {
+        Expr::Literal(LiteralValue::String(text)) => text.len() < budget::BYTES_PER_UNIT,
+        Expr::Literal(LiteralValue::Bytes(_)) => false,
+        Expr::Literal(_) => true,
+        Expr::Select(select) => select.test,
+        Expr::Call(call) => match (call.func_name.as_str(), call.args.as_slice()) {
+            (CONDITIONAL, [_, then, otherwise]) => is_slight(then) && is_slight(otherwise),
+            // A sum of literals is no longer than the rule.
+            (ADD, operands) => operands.iter().all(is_slight),
+            (name, _) => ["size", "#equal", "#in", LOGICAL_AND, LOGICAL_OR, LOGICAL_NOT].contains(&name),
+        },
+        _ => false,
+    }
+}
+
+/// Passes a value through one of the library's `#` functions.
 fn through(hook: &str, value: IdedExpr) -> IdedExpr {
-    if matches!(value.expr, Expr::Literal(_)) && hook == "#plain" { value } else { call(hook, [value]) }
+    if is_slight(&value) { value } else { call(hook, [value]) }
 }
 
 fn rewrite(expression: IdedExpr) -> Result<IdedExpr, CelError> {
@@ -114,13 +132,15 @@ fn rewrite_call(mut original: CallExpr) -> Result<IdedExpr, CelError> {
         INDEX | OPT_INDEX | "size" => &["#plain"],
         ADD | "value" | "orValue" | "or" | "optional.of" => &["#weigh"],
         _ if QUADRATIC.contains(&name) => &["#square", "#plain"],
-        _ => &["#weigh", "#plain"],
+        _ => &["#weighPlain"],
     };
     let prepare = |value| Ok(hooks.iter().fold(rewrite(value)?, |value, hook| through(hook, value)));
     let target = original.target.map(|target| prepare(*target).map(Box::new)).transpose()?;
     let args = original.args.into_iter().map(prepare).collect::<Result<Vec<_>, CelError>>()?;
     let as_is = |func_name: &str, args| node(Expr::Call(CallExpr { func_name: func_name.into(), target, args }));
     Ok(match name {
+        // Beside such an operand there is no set to unite.
+        ADD if args.iter().any(is_slight) => as_is(name, args),
         EQUALS => call("#equal", args),
         NOT_EQUALS => call(LOGICAL_NOT, [call("#equal", args)]),
         IN => call("#in", args),

@@ -2,9 +2,10 @@
 
 use std::net::{IpAddr, Ipv6Addr};
 
+use super::named::{Format, SHARED, format};
+use super::names::{is_dns_label, is_dns_subdomain};
 use super::numbers::is_uuid;
 use super::times::parse_loose_duration;
-use super::{Format, SHARED, format, is_dns_label, is_dns_subdomain};
 use crate::server::versions::Versions;
 
 pub(crate) static CIDR: Format = format("cidr", is_cidr, "a range such as 192.0.2.0/24");

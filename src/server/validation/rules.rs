@@ -1,10 +1,11 @@
 //! The CEL rules of a CRD's schema, but for the transitions that `immutable-field` reports.
 
 use std::cell::LazyCell;
+use std::rc::Rc;
 
 use super::correlation::{is_unchanged, member_schema, old_items};
 use super::violation::{Cause, Violation};
-use crate::server::cel::{self, CelError, Evaluator, Operands};
+use crate::server::cel::{self, CelError, Evaluator, Operands, Program};
 use crate::server::privacy;
 use crate::server::shape::Shape;
 use crate::value::json::{Arena, Json};
@@ -29,13 +30,15 @@ pub(super) struct Place<'a> {
 }
 
 impl<'a> Place<'a> {
-    /// The old and the new value, less the members that these expressions cannot read.
-    fn read_by(self, arena: &'a Arena, sources: impl Iterator<Item = &'a str>) -> [Json<'a>; 2] {
-        let values = [self.old.unwrap_or_default(), self.new];
-        match self.new.is_map().then(|| sources.map(cel::members_read).collect::<Option<Vec<_>>>()).flatten() {
-            Some(members) => values.map(|value| cel::only_members(arena, value, &members.concat())),
-            None => values,
+    /// The old and the new value, less the members that these programs cannot read.
+    fn read_by<'p>(self, arena: &'a Arena, programs: impl Iterator<Item = &'p Program> + Clone) -> [Json<'a>; 2] {
+        let values =
+            [self.old.filter(|_| programs.clone().any(|program| program.reads_old)).unwrap_or_default(), self.new];
+        if programs.clone().any(|program| program.members.is_none()) {
+            return values;
         }
+        let members = programs.flat_map(|program| program.members.iter().flatten());
+        values.map(|value| cel::only_members(arena, value, members.clone()))
     }
 }
 
@@ -66,18 +69,18 @@ impl<'a> Rules<'a> {
 
     fn rules(&mut self, here: Place<'a>, ratchet: Option<(usize, Place<'a>)>) {
         let (arena, rules) = (self.arena, here.shape.keyword("x-kubernetes-validations").items());
+        let programs: Vec<_> = rules.iter().map(|rule| self.evaluator.compile(rule.get("rule").text())).collect();
         let operands = LazyCell::new(|| {
-            let sources = rules.iter().map(|rule| rule.get("rule").text());
-            let [old, new] = here.read_by(arena, sources.clone());
-            let needs_old = sources.into_iter().any(|source| source.contains("oldSelf"));
-            Operands::new(here.shape, if needs_old { old } else { Json::Null }, new)
+            let [old, new] = here.read_by(arena, programs.iter().flatten().map(Rc::as_ref));
+            Operands::new(here.shape, old, new)
         });
-        for &rule in rules {
-            let (cause, demand) = match self.judge(rule, here, ratchet, || operands.as_ref().map_err(Clone::clone)) {
+        for (&rule, program) in rules.iter().zip(&programs) {
+            let operands = || operands.as_ref().map_err(Clone::clone);
+            let (cause, demand) = match self.judge(rule, program, here, ratchet, operands) {
                 Ok(true) => continue,
                 Ok(false) => {
                     let is_public = !privacy::is_private(self.kind, &self.path);
-                    let values = |source| is_public.then(|| here.read_by(arena, [source].into_iter()));
+                    let values = |program: &Program| is_public.then(|| here.read_by(arena, [program].into_iter()));
                     (Cause::Value, format!("the CRD says: {}", self.evaluator.message(rule, here.shape, values)))
                 }
                 Err(CelError::Fails(how)) => (Cause::Value, cel::failure_message(rule, how)),
@@ -90,16 +93,17 @@ impl<'a> Rules<'a> {
 
     /// Whether the value gets past the rule, or the rule is not for this walk.
     fn judge<'o>(
-        &mut self,
+        &self,
         rule: Json<'a>,
+        program: &Result<Rc<Program>, CelError>,
         here: Place<'a>,
         ratchet: Option<(usize, Place<'a>)>,
         operands: impl FnOnce() -> Result<&'o Operands, CelError>,
     ) -> Result<bool, CelError> {
         let (source, is_optional) = (rule.get("rule").text(), rule.get("optionalOldSelf").is_true());
-        let program = match self.evaluator.compile(source) {
+        let program = match program {
             Err(_) if source.contains("oldSelf") && !is_optional && here.old.is_none() => return Ok(true),
-            compiled => compiled?,
+            compiled => compiled.as_ref().map_err(Clone::clone)?,
         };
         let is_due = match here.old.filter(|old| old.is_set()) {
             _ if !program.reads_old => true,

@@ -19,6 +19,10 @@ pub(super) const FUNCTIONS: &[Declaration] = &[
     ("#square", Global(1), |args| charged(args, charge_square)),
     ("#loop", Global(2), |args| charged(args, charge_loop)),
     ("#plain", Global(1), plain),
+    ("#weighPlain", Global(1), |args| {
+        args.iter().try_for_each(|value| charge_for(value.as_ref(), BYTES_PER_UNIT).map(drop))?;
+        plain(args)
+    }),
     ("#equal", Global(2), function!(|a| equal(a.get(0)?, a.get(1)?)?)),
     ("#in", Global(2), function!(|a| is_in(a.get(0)?, a.get(1)?)?)),
     ("#add", Global(2), function!(|a| add(a.get(0)?, a.get(1)?)?)),
