@@ -32,77 +32,126 @@ questions:
     required: false
   - variable: rules.immutable-field
     label: immutable-field
-    description: When unset, the preset decides.
+    description: "A transition that the server will refuse: built-in kinds, and CRD rules over oldSelf. When unset, the preset decides."
     group: Rules
     type: enum
     options: [deny, warn, "off"]
     required: false
   - variable: rules.locked-field
     label: locked-field
-    description: When unset, the preset decides.
+    description: "A change that one of the user's locks forbids. When unset, the preset decides."
     group: Rules
     type: enum
     options: [deny, warn, "off"]
     required: false
   - variable: rules.status-overwrites-metadata
     label: status-overwrites-metadata
-    description: When unset, the preset decides.
+    description: "A /status write that would change or remove labels, annotations, finalizers or owner references belonging to someone else. When unset, the preset decides."
     group: Rules
     type: enum
     options: [deny, warn, repair, "off"]
     required: false
   - variable: rules.dropped-write
     label: dropped-write
-    description: When unset, the preset decides.
+    description: "A value that the server will discard with a 2xx, and the endpoint that would keep it. When unset, the preset decides."
     group: Rules
     type: enum
     options: [deny, warn, "off"]
     required: false
   - variable: rules.pruned-field
     label: pruned-field
-    description: When unset, the preset decides.
+    description: "A field that the schema prunes, with the nearest declared name or the level where it belongs. When unset, the preset decides."
     group: Rules
     type: enum
     options: [deny, warn, "off"]
     required: false
   - variable: rules.lossy-crd
     label: lossy-crd
-    description: When unset, the preset decides.
+    description: "A CRD that will lose data: a bare object, a removed field, or a withdrawn x-kubernetes-preserve-unknown-fields. When unset, the preset decides."
     group: Rules
     type: enum
     options: [deny, warn, "off"]
     required: false
   - variable: rules.stalled-controller
     label: stalled-controller
-    description: When unset, the preset decides.
+    description: "observedGeneration has lagged generation for longer than stalledAfter. When unset, the preset decides."
     group: Rules
     type: enum
     options: [deny, warn, "off"]
     required: false
   - variable: rules.empty-write
     label: empty-write
-    description: When unset, the preset decides.
+    description: "An update that changes nothing: the only live trace of a wholly pruned patch. When unset, the preset decides."
     group: Rules
     type: enum
     options: [deny, warn, "off"]
     required: false
   - variable: rules.early-delete
     label: early-delete
-    description: When unset, the preset decides.
+    description: "A controller's pod is deleted before minPodAge, other than by a node or a built-in controller. When unset, the preset decides."
+    group: Rules
+    type: enum
+    options: [deny, warn, "off"]
+    required: false
+  - variable: rules.clashing-fields
+    label: clashing-fields
+    description: "A write whose merged result the server will refuse: members that exclude one another, or one key or name twice. When unset, the preset decides."
+    group: Rules
+    type: enum
+    options: [deny, warn, "off"]
+    required: false
+  - variable: rules.kept-value
+    label: kept-value
+    description: "A deployment that succeeds and stores something other than a fresh install would. When unset, the preset decides."
+    group: Rules
+    type: enum
+    options: [deny, warn, "off"]
+    required: false
+  - variable: rules.breaking-crd
+    label: breaking-crd
+    description: "A CRD change after which stored objects cannot be read, updated or deleted. When unset, the preset decides."
+    group: Rules
+    type: enum
+    options: [deny, warn, "off"]
+    required: false
+  - variable: rules.invalid-value
+    label: invalid-value
+    description: "A value that the server refuses whatever is stored. When unset, the preset decides."
+    group: Rules
+    type: enum
+    options: [deny, warn, "off"]
+    required: false
+  - variable: rules.unserved-api
+    label: unserved-api
+    description: "An apiVersion that the release or the CRD does not serve, with its successor. When unset, the preset decides."
     group: Rules
     type: enum
     options: [deny, warn, "off"]
     required: false
   - variable: rules.erased-value
     label: erased-value
-    description: When unset, the preset decides, for status and finalizers that controllers remove. When set, it covers every field and writer.
+    description: "A controller's update removes a finalizer or a status field that another manager owns. When unset, the preset decides."
+    group: Rules
+    type: enum
+    options: [deny, warn, "off"]
+    required: false
+  - variable: rules.apply-conflict
+    label: apply-conflict
+    description: "An unforced apply that meets another owner, or an object that Helm will not adopt. When unset, the preset decides."
+    group: Rules
+    type: enum
+    options: [deny, warn, "off"]
+    required: false
+  - variable: rules.destructive-removal
+    label: destructive-removal
+    description: "A deployment that deletes or abandons data: a CRD, a Namespace, a claim, a StatefulSet with claim templates. When unset, the preset decides."
     group: Rules
     type: enum
     options: [deny, warn, "off"]
     required: false
   - variable: rules.not-checked
     label: not-checked
-    description: When unset, the preset decides.
+    description: "What could not be checked, why, and the remedy. When unset, the preset decides."
     group: Rules
     type: enum
     options: [deny, warn, "off"]

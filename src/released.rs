@@ -354,7 +354,9 @@ pub mod builtin {
 
         /// Whether the server keeps a zero value in this field. In others it is as if left out.
         pub fn keeps_zero(parent: &str, name: &str) -> bool {
-            named(parent).any(|field| field.values == Type::Quantity)
+            // A claim's empty class means "none", though most fields of that name are no pointers.
+            name == "storageClassName"
+                || named(parent).any(|field| field.values == Type::Quantity)
                 || mostly(name, |field| !field.is_object() && field.holds != Type::List, |field| field.keeps_zero)
         }
 

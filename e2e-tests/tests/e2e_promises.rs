@@ -103,7 +103,8 @@ fn a_repair_never_makes_a_write_fail() -> Result<()> {
 fn no_side_door_leads_past_a_lock() -> Result<()> {
     const PODS: &str = "/api/v1/namespaces/guarded/pods";
     let mut crd = widget_crd();
-    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["size"] = json!({"type": "integer"});
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["size"] =
+        json!({"type": "integer"});
     let locks = json!([{"paths": ["metadata.annotations.locked", r#"metadata.finalizers["example.com/keep"]"#, "spec.metrics", "spec.size"]}]);
     for is_mutating in [false, true] {
         let (cluster, _webhooks) = guarded(is_mutating, json!({"preset": "none", "locks": locks, "crds": [crd]}))?;

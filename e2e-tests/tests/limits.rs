@@ -44,7 +44,7 @@ fn nested(levels: usize) -> String {
 fn a_request_past_a_limit_is_not_checked_and_refused_only_under_a_lock() {
     // Closing brackets in a string must not hide the depth that follows.
     let disguised = format!("{}1{}", r#"{"}}}":"#.repeat(5_000), "}".repeat(5_000));
-    for text in [format!("\"{}\"", "x".repeat(8 << 20)), nested(125), nested(200_000), disguised, "[1e999]".into()] {
+    for text in [format!("\"{}\"", "x".repeat(8 << 20)), nested(125), nested(200_000), disguised, "1e999".into()] {
         let lock = |kind| json!({"locks": [{"match": {"kinds": [kind]}, "paths": ["metadata.labels"]}]});
         assert_eq!(rules_fired(&pod_with(&text, json!({}))), ["not-checked"]);
         assert_eq!(rules_fired(&pod_with(&text, lock("Service"))), ["not-checked"]);
@@ -79,6 +79,7 @@ fn a_rule_that_nests_or_works_too_much_is_not_checked() {
         format!("oldSelf{}", ".map(x,x)".repeat(450)),
         format!("oldSelf{}", "?1:1".repeat(1_020)),
         format!("oldSelf || {}1", "-!".repeat(2_030)),
+        format!("oldSelf || {}{}1{}", "(".repeat(45), "-!".repeat(204), ")".repeat(45)),
         format!("oldSelf == {}1{}", "{1:".repeat(1_000), "}".repeat(1_000)),
         format!("{}self == oldSelf", "true ? false : ".repeat(2_000)),
         "self.all(a, self.all(b, oldSelf.all(c, a + b != c)))".into(),

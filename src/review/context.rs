@@ -7,7 +7,7 @@ use crate::review::settings::Settings;
 use crate::server::crd::Definition;
 use crate::server::kinds::{self, Endpoint, Kind};
 use crate::server::write::Write;
-use crate::value::json::{Arena, Json};
+use crate::value::json::Arena;
 
 /// One write under review.
 pub struct Review<'r, 'a> {
@@ -39,9 +39,9 @@ impl<'r, 'a> Review<'r, 'a> {
         !self.write.request.is_set()
     }
 
-    /// The request's version of the CRD, with the schema of at least `parts`. `objects` are those that will be read
-    /// against it. `None` if there is no CRD or the look-up failed, which is then reported once.
-    pub fn definition(&self, parts: Parts, _: &[Json<'a>]) -> Option<Definition<'a>> {
+    /// The request's version of the CRD, with the schema of at least `parts`.
+    /// `None` if there is no CRD or the look-up failed, which is then reported once.
+    pub fn definition(&self, parts: Parts) -> Option<Definition<'a>> {
         let mut lookup = self.lookup.try_borrow_mut().ok().filter(|_| self.is_custom)?;
         lookup.get(self.arena, self.write, self.settings.crds, self.host, parts)
     }
@@ -53,7 +53,7 @@ impl<'r, 'a> Review<'r, 'a> {
 
     /// The table's entry; for a custom resource with the status subresource, the one that they all share.
     pub fn behaviour(&self) -> Option<&'static Kind> {
-        let has_status = || self.definition(Parts::NONE, &[]).is_some_and(|definition| definition.has_status());
+        let has_status = || self.definition(Parts::NONE).is_some_and(|definition| definition.has_status());
         self.builtin.or_else(|| has_status().then_some(&kinds::CUSTOM_WITH_STATUS))
     }
 

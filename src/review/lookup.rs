@@ -121,14 +121,8 @@ fn find<'a>(
     host: &dyn Surroundings,
     parts: Parts,
 ) -> Result<Option<Json<'a>>, LookupError> {
-    let defines_it = |crd: &&Json<'a>| {
-        let names = crd.at("spec.names");
-        crd.at("spec.group").text() == write.group
-            && (names.get("plural").text() == write.resource
-                || write.subresource != "scale" && names.get("kind").text() == write.kind)
-    };
-    if let Some(crd) = given.iter().rfind(defines_it) {
-        return Ok(Some(*crd));
+    if let Some(crd) = crd::defining(given, write) {
+        return Ok(Some(crd));
     }
     let Some(answer) = host.crd(&format!("{}.{}", write.resource, write.group), parts)? else { return Ok(None) };
     if answer.len() > MAX_BYTES {

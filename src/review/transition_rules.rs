@@ -26,9 +26,9 @@ pub(crate) fn check<'a>(rule: &'static Rule, review: &Review<'_, 'a>, report: &m
         Parts::NONE => Parts::ALL,
         parts => parts,
     };
-    let Some(definition) = review.definition(parts, &[write.new, write.old]) else { return };
+    let Some(definition) = review.definition(parts) else { return };
     let root_rules: Vec<_> = transitions::rules_of(definition.shape()).collect();
-    let whole = || review.definition(Parts::ALL, &[write.new, write.old]);
+    let whole = || review.definition(Parts::ALL);
     let Some(definition) = (if root_rules.is_empty() { Some(definition) } else { whole() }) else { return };
 
     // The server validates what it would store.

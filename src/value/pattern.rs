@@ -140,7 +140,8 @@ fn descend<'a>(
 ) {
     // A plain step is cheaper than a comparison, so compare only before fanning out and at the end.
     let is_plain = matches!(tokens.first(), Some(Token::Key(key)) if !glob::has_wildcard(key));
-    if (!is_plain || old.source().is_some()) && old == new {
+    let is_same = if is_plain { old.source().is_some() && old.is_plainly(new) } else { old == new };
+    if is_same {
         return;
     }
     let Some((token, rest)) = tokens.split_first() else { return visit(path, old, new) };
@@ -167,7 +168,7 @@ fn descend<'a>(
 /// A key as it is, or as a message prints it, with backslashes before odd characters.
 fn names(pattern: &str, key: &str) -> bool {
     let as_printed = || {
-        let printed = budget::charge_each(key.len(), 100).then(|| format!("{key:?}")).unwrap_or_default();
+        let printed = if budget::charge_each(key.len(), 100) { format!("{key:?}") } else { String::new() };
         glob::matches(pattern, printed.get(1..printed.len().saturating_sub(1)).unwrap_or_default())
     };
     glob::matches(pattern, key) || pattern.contains('\\') && as_printed()

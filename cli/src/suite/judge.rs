@@ -120,8 +120,7 @@ impl Judge {
 
         for field in stored.warnings.iter().filter_map(|warning| pruned::field_in(warning)) {
             let Some(path) = pruned::lost_path(arena.text(&field), body) else { continue };
-            let root =
-                review.definition(Parts::ALL, &[]).map_or_else(|| write.shape(), |definition| definition.shape());
+            let root = review.definition(Parts::ALL).map_or_else(|| write.shape(), |definition| definition.shape());
             let problem = format!("the server pruned {path}, which the schema does not declare");
             report.add(&pruned_field::RULE, &path, || (problem, undeclared::remedy(root, &path)));
         }

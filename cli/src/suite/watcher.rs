@@ -237,7 +237,7 @@ impl Watcher {
 
 impl Surroundings for Watcher {
     fn now(&self) -> Option<Nanos> {
-        Timestamp::now().as_nanosecond().try_into().ok()
+        Some(Timestamp::now().as_nanosecond())
     }
 
     fn crd(&self, name: &str, _parts: Parts) -> Result<Option<Vec<u8>>, LookupError> {

@@ -63,7 +63,7 @@ pub(crate) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
 fn check_custom<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (write, arena) = (review.write, review.arena);
     for growth in custom::growths(write.old, write.new) {
-        let Some(definition) = review.definition(Parts::of(growth.path.keys().take(1)), &[write.new, write.old]) else {
+        let Some(definition) = review.definition(Parts::of(growth.path.keys().take(1))) else {
             return;
         };
         let result = Guide { arena, shape: definition.shape(), object: write.new };

@@ -50,9 +50,9 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     }
     let parts = discarded_parts(review);
     let kind = match review.builtin {
-        None if !parts.is_empty() => review
-            .definition(Parts::of(parts.iter().filter_map(|part| part.keys().next())), &[write.new])
-            .and(review.behaviour()),
+        None if !parts.is_empty() => {
+            review.definition(Parts::of(parts.iter().filter_map(|part| part.keys().next()))).and(review.behaviour())
+        }
         builtin => builtin,
     };
     let Some(kind) = kind else { return };
@@ -171,7 +171,7 @@ fn wrong_endpoint<'a>(
 ) {
     let (write, arena) = (review.write, review.arena);
     let (old, new) = (part.find(write.old), part.find(write.new));
-    let root = review.definition(Parts::NONE, &[]).map_or_else(|| write.shape(), |definition| definition.shape());
+    let root = review.definition(Parts::NONE).map_or_else(|| write.shape(), |definition| definition.shape());
     let defaults = LazyCell::new(|| Filling::of(arena, root));
     let set_by_server = LazyCell::new(|| (kind.sets_itself)(write));
     let is_default = |path: &Path<'a>, value| defaults.at(arena, path).account_for(arena, value);

@@ -112,7 +112,7 @@ fn is_stored<'a>(review: &Review<'_, 'a>, path: &Path<'a>) -> bool {
     match (review.write.subresource, path.is_under("status")) {
         ("status", is_status) => is_status,
         (_, false) => true,
-        (_, true) => review.definition(Parts::NONE, &[]).is_some_and(|definition| !definition.has_status()),
+        (_, true) => review.definition(Parts::NONE).is_some_and(|definition| !definition.has_status()),
     }
 }
 

@@ -54,7 +54,7 @@ pub(crate) fn report_unchecked<'a>(report: &mut Report<'_, 'a>, path: &Path<'a>,
 pub(crate) fn target_kind<'a>(review: &Review<'_, 'a>) -> &'a str {
     match kinds::target_kind(review.write) {
         "" if may_lock_replicas(review, "") => {
-            review.definition(Parts::NONE, &[]).map_or("", |definition| definition.kind())
+            review.definition(Parts::NONE).map_or("", |definition| definition.kind())
         }
         kind => kind,
     }
@@ -91,7 +91,7 @@ fn check_lock<'a>(
         if !review.is_custom || path.is_under("metadata") {
             return root.at(path).list_keys();
         }
-        let definition = review.definition(Parts::of(path.keys().take(1)), &[new, old]);
+        let definition = review.definition(Parts::of(path.keys().take(1)));
         unpaired = unpaired.take().or_else(|| review.lookup_error().map(|error| (path.clone(), error)));
         definition.map(|definition| definition.shape().at(path).list_keys()).unwrap_or_default()
     };
@@ -163,7 +163,7 @@ fn through_scale<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, kind:
         return;
     }
     let (write, arena, is_ambiguous) = (review.write, review.arena, may_set_zero(review));
-    let definition = review.definition(if is_ambiguous { Parts::of(["spec"]) } else { Parts::NONE }, &[]);
+    let definition = review.definition(if is_ambiguous { Parts::of(["spec"]) } else { Parts::NONE });
     if let Some(error) = review.lookup_error() {
         return report_unchecked(report, &Path::of("spec.replicas"), &error.problem);
     }

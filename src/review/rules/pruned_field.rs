@@ -63,7 +63,7 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let left_out =
         write.old.members().iter().filter(|member| write.subresource.is_empty() && !write.new.get(member.0).is_set());
     let parts = Parts::of(sent.members().iter().chain(applied.members()).chain(left_out).map(|member| member.0));
-    let Some(definition) = review.definition(parts, &[sent, applied]).filter(|definition| definition.prunes()) else {
+    let Some(definition) = review.definition(parts).filter(|definition| definition.prunes()) else {
         return;
     };
     let root = definition.shape();

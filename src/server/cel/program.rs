@@ -55,6 +55,10 @@ impl Program {
         };
         // The parser does not count plain parentheses.
         source.bytes().try_fold(0, step).ok_or(CelError::Syntax)?;
+        // Nor does it count prefix operators, and it recurses for each.
+        if source.bytes().filter(|byte| matches!(byte, b'!' | b'-')).count() > limits.source_bytes / 10 {
+            return Err(CelError::Syntax);
+        }
         let parser = PrattParser::new().enable_optional_syntax(true).max_recursion_depth(limits.depth);
         let parsed = parser.parse(source).map_err(|_| CelError::Syntax)?;
         let (expression, functions) = rewrite::for_kubernetes(&parsed)?;
