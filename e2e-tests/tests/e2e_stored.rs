@@ -224,8 +224,7 @@ fn stored_objects_are_checked_without_a_path(cluster: &Cluster) -> Result<()> {
     lossy["spec"]["group"] = "lossy.example.com".into();
     lossy["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["status"] = json!({"type": "object"});
     cluster.install_crd(&lossy)?;
-    let mut found = run(cluster, "admin", "check", "")?.findings();
-    found.dedup();
+    let found = run(cluster, "admin", "check", "")?.findings();
     assert_eq!(
         found,
         ["lossy-crd widgets.lossy.example.com /spec/versions/0/schema/openAPIV3Schema/properties/status"]
