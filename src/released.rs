@@ -322,6 +322,7 @@ pub mod builtin {
             keeps_zero: bool,
             is_atomic: bool,
             is_set: bool,
+            patch_merges: bool,
             keys: Vec<&'static str>,
         }
 
@@ -333,6 +334,7 @@ pub mod builtin {
                     keeps_zero: field.keeps_zero(),
                     is_atomic: field.is_atomic(),
                     is_set: field.list_type() == ListType::Set,
+                    patch_merges: field.patch_merges(),
                     keys: field.list_keys(),
                 }
             }
@@ -374,7 +376,7 @@ pub mod builtin {
 
         /// Whether an apply merges this list of scalars.
         pub fn is_set(name: &str) -> bool {
-            named(name).any(|field| field.is_set) && named(name).all(|field| field.is_set || field.holds != Type::List)
+            named(name).any(|field| field.is_set && (field.patch_merges || named(name).all(|other| other.is_set)))
         }
 
         /// The members that identify the items of the list `name`; none if it has no merge key.

@@ -16,7 +16,6 @@ use write_guard_policy::internal::server::defaults::Defaults;
 use write_guard_policy::internal::server::kinds;
 use write_guard_policy::internal::server::shape::Shape;
 use write_guard_policy::internal::server::versions::Versions;
-use write_guard_policy::internal::server::write::{Operation, Write};
 use write_guard_policy::internal::value::json::{Arena, Json};
 use write_guard_policy::internal::value::path::Path;
 use write_guard_policy::internal::value::time::Nanos;
@@ -192,25 +191,11 @@ impl<'a> Inspector<'a> {
     }
 
     fn with_inspection<T>(&self, object: &'a Object, work: impl FnOnce(&Inspection<'_, 'a>) -> T) -> T {
-        let subject = Write {
-            operation: Operation::Create,
-            group: &object.group,
-            version: &object.version,
-            kind: &object.kind,
-            resource: "",
-            subresource: "",
-            namespace: &object.namespace,
-            name: &object.name,
-            new: Json::Null,
-            old: Json::Null,
-            request: Json::Null,
-        };
-
         work(&Inspection {
             defaults: &self.defaults,
             settings: &self.settings,
             host: &Offline,
-            subject,
+            subject: object.subject(),
             neighbours: self,
         })
     }
