@@ -1,6 +1,8 @@
 //! Globs agree with the textbook table of which prefixes match.
 #![no_main]
 
+use write_guard_policy::internal::value::glob;
+
 fn by_table(pattern: &str, text: &[char]) -> bool {
     let mut fits: Vec<bool> = (0..=text.len()).map(|length| length == 0).collect();
     for symbol in pattern.chars() {
@@ -17,5 +19,5 @@ fn by_table(pattern: &str, text: &[char]) -> bool {
 
 libfuzzer_sys::fuzz_target!(|input: (&str, &str)| {
     let (pattern, text) = input;
-    assert_eq!(write_guard_policy::internal::value::glob::matches(pattern, text), by_table(pattern, &text.chars().collect::<Vec<_>>()));
+    assert_eq!(glob::matches(pattern, text), by_table(pattern, &text.chars().collect::<Vec<_>>()));
 });
