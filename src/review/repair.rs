@@ -1,7 +1,7 @@
 //! What a status write takes from an object's metadata, and how to put it back.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 
 use crate::server::metadata::{ANNOTATION_BYTES, DELETION_FINALIZERS, SECTIONS};
 use crate::server::ownership::{Entry, entries};
@@ -140,9 +140,9 @@ pub(crate) fn restore<'a>(arena: &'a Arena, old: Json<'a>, new: Json<'a>, edits:
         let (stored, sent) = (old.get("metadata").get(section), metadata.get(section));
         metadata = arena.with(metadata, section, restore_values(arena, section, stored, sent, &undone));
         // "." is the claim to the section itself, which goes when its last member does.
-        let members: BTreeSet<&str> =
+        let members: HashSet<&str> =
             undone.iter().map(|edit| edit.member).chain((!sent.is_set()).then_some(".")).collect();
-        let is_undone = |member: &str| budget::charge(UNITS_PER_KEY + 100 * member.len()) && members.contains(member);
+        let is_undone = |member: &str| budget::charge(500 + 20 * member.len()) && members.contains(member);
         for (before, after) in &mut managers {
             let kept = claims(*after, section).members().iter().filter(|claim| !is_undone(claim.0));
             let returned = claims(*before, section).members().iter().filter(|claim| is_undone(claim.0));

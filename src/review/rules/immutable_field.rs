@@ -10,6 +10,7 @@ use crate::review::transition_rules::{self, is_first};
 use crate::server::kinds::{self, Field, Site, When};
 use crate::server::versions::Versions;
 use crate::server::write::Operation;
+use crate::value::budget;
 use crate::value::json::Json;
 use crate::value::path::{Path, Step};
 use crate::value::pattern::Pattern;
@@ -22,7 +23,7 @@ pub static RULE: Rule = Rule {
         summary: "A transition that the server will refuse: built-in kinds, and CRD rules over `oldSelf`.",
         server: "The server answers 422, often with a message that names no field. A controller retries for ever.",
         details: "For a built-in kind, on a change that its entry in the table of kinds forbids (`write-guard explain KIND`). \
-            Quantities compare by amount, and empty equals absent. With `kubernetesVersion` unset, only what every supported \
+            Quantities compare by amount, and a zero that the server does not keep equals absent. With `kubernetesVersion` unset, only what every supported \
             release refuses is reported, and what a known feature gate will allow is a note, which no preset denies. For a custom resource, when a rule in `x-kubernetes-validations` that mentions \
             `oldSelf` fails, or reads a field that is not set. A rule whose fields are unchanged is not run, and neither is \
             any on a create. A write from a stale copy is not reported: it gets a 409, which the client retries.",
@@ -73,10 +74,7 @@ fn by_table<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
                 })
                 .map(|(_, gated)| gated.versions);
             let refused_in = taken_over.chain(stripped).fold(field.versions, Versions::without);
-            // An item that comes or goes is one finding, whatever checks there are inside it.
-            let is_inside_reported = |other: &Path<'a>| other.0.len() < path.0.len() && path.0.starts_with(&other.0);
-            if refused_in.include(versions) && !reported.iter().any(is_inside_reported) && is_first(&mut reported, path)
-            {
+            if refused_in.include(versions) && !is_inside_any(&reported, path) && is_first(&mut reported, path) {
                 let remedy =
                     || kind.map_or(field.remedy.unwrap_or_default(), |kind| kind.remedy_for(field, write, path));
                 match field.lifted_by.filter(|_| versions.may_be_later()) {
@@ -96,4 +94,12 @@ fn by_table<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
 /// Whether the change adds a list item whose member the pattern names.
 fn is_added_with<'a>(pattern: &Pattern<'_>, path: &Path<'a>, old: Json<'a>, new: Json<'a>) -> bool {
     !old.is_set() && new.members().iter().any(|member| pattern.covers(&path.join(&[Step::Key(member.0)])))
+}
+
+/// An item that comes or goes is one finding, whatever checks there are inside it.
+fn is_inside_any<'a>(reported: &HashSet<Path<'a>>, path: &Path<'a>) -> bool {
+    let item_ends = path.0.iter().enumerate().filter(|(_, step)| !matches!(step, Step::Key(_))).map(|(at, _)| at + 1);
+    let items = item_ends.filter(|end| *end < path.0.len()).filter_map(|end| path.0.get(..end));
+    let bytes = || path.keys().map(|key| 16 + key.len()).sum::<usize>();
+    items.take_while(|_| budget::charge_each(bytes(), 20)).any(|item| reported.contains(&Path(item.to_vec())))
 }

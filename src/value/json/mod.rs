@@ -166,12 +166,13 @@ impl<'a> Json<'a> {
 
     /// False only if `word` is in no key or string. It parses nothing.
     pub fn may_mention(self, word: &str) -> bool {
-        let is_in = |text: &str| {
-            budget::charge(4 * UNITS_PER_LOOK + 4 * text.len())
-                && memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some()
-        };
+        let is_paid = |text: &str| text.len() >= word.len() && budget::charge(4 * UNITS_PER_LOOK + 4 * text.len());
+        // Setting up a fast search takes longer than a plain one through a key.
+        let is_in = |text: &str| is_paid(text) && text.contains(word);
         match self {
-            Self::Unread(unread) => is_in(unread.text),
+            Self::Unread(Unread { text, .. }) => {
+                is_paid(text) && memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some()
+            }
             Self::Text(text) => is_in(text),
             Self::List(_) => self.items().iter().any(|item| item.may_mention(word)),
             Self::Map(_) => self.members().iter().any(|(key, value)| is_in(key) || value.may_mention(word)),
