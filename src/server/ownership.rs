@@ -25,6 +25,11 @@ impl<'a> Entry<'a> {
         self.0.get("subresource").text()
     }
 
+    /// Whether a server-side apply made it, rather than a patch or a PUT.
+    pub fn is_apply(self) -> bool {
+        self.0.get("operation").text() == "Apply"
+    }
+
     /// When it last changed a field.
     pub fn time(self) -> Option<Nanos> {
         parse_timestamp(self.0.get("time").text())

@@ -116,3 +116,29 @@ fn a_service_that_changes_its_type_loses_only_what_its_applier_still_asks_for() 
     assert_eq!(findings("Apply", "Apply"), ["dropped-write /spec/externalTrafficPolicy warn"]);
     assert_eq!([findings("Update", "Apply"), findings("Update", "Update")].concat(), [""; 0]);
 }
+
+#[test]
+fn a_patch_by_a_manager_that_also_applies_is_not_taken_for_its_apply() {
+    let stored = "spec: {type: NodePort, externalTrafficPolicy: Local, externalIPs: [192.0.2.1]}";
+    let applied = |second: u8| {
+        format!(
+            "{{manager: ci, operation: Apply, time: '2026-01-01T00:00:0{second}Z', fieldsV1: {{'f:spec': {{'f:externalTrafficPolicy': {{}}}}}}}}"
+        )
+    };
+    let findings = |stored: &str, change: &str, entries: String| {
+        let write = Case::update("/Service", stored, &format!("{change}, /metadata/managedFields: [{entries}]"));
+        write
+            .edit(&format!("/options/fieldManager: ci, /oldObject/metadata/managedFields: [{}]", applied(0)))
+            .findings()
+    };
+    let patched =
+        format!("{}, {{manager: ci, operation: Update, fieldsV1: {{'f:spec': {{'f:type': {{}}}}}}}}", applied(0));
+    assert_eq!(findings(stored, "/spec/type: ClusterIP, /spec/externalIPs: []", patched), [""; 0]);
+    // A patch that only removes leaves no entry, and an apply renews its own.
+    let exposed = stored.replace("NodePort", "ClusterIP");
+    assert_eq!(findings(&exposed, "/spec/externalIPs: []", applied(0)), [""; 0]);
+    assert_eq!(
+        findings(&exposed, "/spec/externalIPs: []", applied(5)),
+        ["dropped-write /spec/externalTrafficPolicy warn"]
+    );
+}

@@ -74,15 +74,22 @@ fn cleared_from_apply<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) 
     if now != before {
         return report_cleared(arena, report, write, arena.read(now.text()).unwrap_or_default(), |_| true);
     }
-    let writer = LazyCell::new(|| ownership::writer(write));
-    let is_writers_apply =
-        |entry: &Entry<'a>| entry.0.get("operation").text() == "Apply" && Some(entry.manager()) == *writer;
-    let is_applied_in = |service, path: &Path<'a>| {
-        ownership::entries(service).filter(is_writers_apply).any(|entry| entry.names(&path.0))
-    };
+    let appliers = LazyCell::new(|| appliers_entries(write));
     // What is new to the applier, and equal to the stored value, came from a copy of the stored object.
-    let is_applied = |path: &Path<'a>| is_applied_in(write.new, path) && is_applied_in(write.old, path);
+    let is_applied = |path: &Path<'a>| appliers.is_some_and(|entries| entries.iter().all(|entry| entry.names(&path.0)));
     report_cleared(arena, report, write, write.new, is_applied);
+}
+
+/// The writer's entry before and after, if this write to a Service is its server-side apply.
+fn appliers_entries<'a>(write: &Write<'a>) -> Option<[Entry<'a>; 2]> {
+    let writer = ownership::writer(write)?;
+    let own = |service| ownership::entries(service).find(|entry| entry.is_apply() && entry.manager() == writer);
+    let (before, now) = (own(write.old)?, own(write.new)?);
+    // One manager may both apply and patch. Within a second, only the owner of the new type tells which it did.
+    let kind = Path::of("spec.type");
+    let is_patched = ownership::entries(write.new).any(|entry| !entry.is_apply() && entry.names(&kind.0));
+    let is_type_applied = kind.find(write.old) != kind.find(write.new) && !is_patched;
+    (now.time() > before.time() || is_type_applied).then_some([before, now])
 }
 
 /// Reports what a Service's update asks for again, and the server clears because the new type has no use for it.
