@@ -112,7 +112,9 @@ fn stored_objects_and_crds_decide_and_a_missing_object_is_a_create(cluster: &Clu
 
 fn a_secret_is_compared_but_not_shown(cluster: &Cluster) -> Result<()> {
     let secret = |value| {
-        format!("{{apiVersion: v1, kind: Secret, metadata: {{name: key}}, immutable: true, data: {{key: {value}}}}}")
+        format!(
+            "---\n{{apiVersion: v1, kind: Secret, metadata: {{name: key}}, immutable: true, data: {{key: {value}}}}}"
+        )
     };
     apply(cluster, &secret("b2xkLXNlY3JldA=="))?;
     let verdict = diff(cluster, &secret("bmV3LXNlY3JldA=="))?;
