@@ -26,7 +26,7 @@ pub struct Finding<'a> {
 
 impl<'a> Finding<'a> {
     fn of(finding: current::Finding<'a>) -> Option<Self> {
-        let current::Finding { rule, action, path, problem, remedy, is_note } = finding;
+        let current::Finding { rule, action, path, problem, remedy, is_note, .. } = finding;
         let rule = rules::Rule::ALL.into_iter().find(|released| released.id() == rule.id).filter(|_| !is_note)?;
         Some(Self { rule, action, path, problem, remedy })
     }

@@ -5,12 +5,14 @@ use std::time::SystemTime;
 
 use rayon::prelude::*;
 use serde_json::Value;
-use write_guard_policy::internal::review::deployment::{self, Inspection, Placed};
+use write_guard_policy::internal::review::crd_upgrade::Instance;
+use write_guard_policy::internal::review::deployment::{Inspection, Placed};
 use write_guard_policy::internal::review::lookup::Surroundings;
+use write_guard_policy::internal::review::neighbours::{self, Namespace};
 use write_guard_policy::internal::review::rules::destructive_removal::may_hold_data;
 use write_guard_policy::internal::review::settings::Settings;
-use write_guard_policy::internal::server::apply::course::{Side, Upgrade};
-use write_guard_policy::internal::server::apply::tool::{Applier, Tool, is_in_crds_folder};
+use write_guard_policy::internal::server::apply::course::{self, Side, Upgrade};
+use write_guard_policy::internal::server::apply::tool::{Applier, Tool};
 use write_guard_policy::internal::server::crd::Definition;
 use write_guard_policy::internal::server::defaults::Defaults;
 use write_guard_policy::internal::server::kinds;
@@ -21,8 +23,10 @@ use write_guard_policy::internal::value::path::Path;
 use write_guard_policy::internal::value::time::Nanos;
 
 use crate::catalog::Catalog;
-use crate::input::Object;
-use crate::pairing::{Index, Partner};
+use crate::cluster::Presence;
+use crate::input::{Draft, Object};
+use crate::neighbours::{Neighbours, is_from_crds_folder};
+use crate::pairing::Partner;
 use crate::progress;
 use crate::remark::Remark;
 
@@ -41,7 +45,13 @@ pub struct Run<'i> {
     pub context: &'i [Object],
     /// Whether `old` and `context` hold every stored object of the CRDs that change.
     pub is_complete: bool,
+    /// Whether nothing of the deployment is there yet.
+    pub is_first_install: bool,
+    /// With a cluster: what it says of the namespaces in which objects are to be created.
+    pub namespaces: Option<&'i HashMap<String, Presence>>,
     pub catalog: &'i Catalog,
+    /// OLD's CRDs, and those that the user has given.
+    pub installed: &'i Catalog,
     pub old_catalog: &'i Catalog,
     /// They have been found valid.
     pub settings: &'i Value,
@@ -60,17 +70,7 @@ pub struct Inspected<'i> {
 
 impl<'i> Run<'i> {
     pub fn inspect(&self) -> Inspected<'i> {
-        let old = self.old.unwrap_or_default();
-        let is_class = |object: &&Object| object.kind == "StorageClass" && object.group == "storage.k8s.io";
-        let surroundings = Neighbours {
-            old: Index::of(old),
-            new: Index::of(if self.old.is_some() { self.new } else { &[] }),
-            previous: self.previous.map(Index::of),
-            storage_classes: self.context.iter().chain(old).chain(self.new).filter(is_class).collect(),
-            lists_crds_folder: old
-                .iter()
-                .any(|object| is_from_crds_folder(object) || object.is_stored && object.is_crd()),
-        };
+        let surroundings = Neighbours::of(self);
         let bar = progress::bar("Checking", self.new.len());
         let inspect_batch = |batch: &'i [Object]| {
             let arena = Arena::default();
@@ -124,21 +124,6 @@ fn assumption((applier, count): (Applier, usize)) -> String {
     format!("{count} stored {objects} {}, and {are} judged as by --applier {}.", applier.title(), applier.id())
 }
 
-fn is_from_crds_folder(object: &Object) -> bool {
-    object.helm_source.as_deref().is_some_and(is_in_crds_folder)
-}
-
-/// The other objects that bear on one.
-struct Neighbours<'i> {
-    old: Index<'i>,
-    /// Empty for `check`.
-    new: Index<'i>,
-    previous: Option<Index<'i>>,
-    storage_classes: Vec<&'i Object>,
-    /// Whether OLD would show a CRD that is in a chart's `crds/`.
-    lists_crds_folder: bool,
-}
-
 pub struct Offline;
 
 impl Surroundings for Offline {
@@ -190,6 +175,18 @@ impl<'a> Inspector<'a> {
         Some(self.neighbours.previous.as_ref()?.get(object).map_or(Json::Null, |previous| self.read(&previous.json)))
     }
 
+    /// Whether a stored object that NEW lacks is one of the last deployment's.
+    fn was_deployed(&self, object: &Object) -> bool {
+        let (arena, previous) = (Arena::default(), self.neighbours.previous.as_ref());
+        match previous {
+            Some(previous) => previous.get(object).is_some(),
+            None => course::may_be_own(
+                self.run.tool,
+                arena.skim(&object.json).map(|object| object.root).unwrap_or_default(),
+            ),
+        }
+    }
+
     fn with_inspection<T>(&self, object: &'a Object, work: impl FnOnce(&Inspection<'_, 'a>) -> T) -> T {
         work(&Inspection {
             defaults: &self.defaults,
@@ -226,8 +223,17 @@ impl<'a> Inspector<'a> {
                     self.not_checked(object, "apiVersion", problem, "Give OLD in the new version, as kubectl get can.");
                 self.check(object, new).into_iter().chain(doubt).collect()
             }
+            Partner::Old(old) if old.draft == Some(Draft::Encrypted) => {
+                let problem = "it is not compared, as SOPS has encrypted it in OLD";
+                let doubt = self.not_checked(object, "", problem.into(), "Give the output of sops decrypt as OLD.");
+                self.check(object, new).into_iter().chain(doubt).collect()
+            }
             Partner::Old(old) => self.upgrade(object, new, old, crd),
         };
+        if self.run.old.is_some() {
+            let found = self.with_inspection(object, |inspection| inspection.prerequisites(self.run.tool, new));
+            remarks.extend(self::remarks(found));
+        }
         // No CRD can have a group without a dot, which `unserved-api` reports.
         if crd.is_none() && !kinds::is_builtin_group(&object.group) && object.group.contains('.') {
             let problem = format!("there is no CRD for {} in {}", object.kind, object.group);
@@ -259,17 +265,42 @@ impl<'a> Inspector<'a> {
     }
 }
 
-impl<'a> deployment::Neighbours<'a> for Inspector<'a> {
-    fn storage_classes(&self) -> Vec<Json<'a>> {
-        self.neighbours.storage_classes.iter().map(|class| self.read(&class.json)).collect()
+impl<'a> neighbours::Neighbours<'a> for Inspector<'a> {
+    fn storage_class(&self, name: Option<&str>) -> Option<Json<'a>> {
+        let classes: &HashMap<Option<&str>, &'a Object> = &self.neighbours.storage_classes;
+        classes.get(&name).map(|class| self.read(&class.json))
     }
 
-    fn objects_of(&self, group: &str, kind: &str) -> Vec<(&str, Option<&str>)> {
-        let Neighbours { old, new, .. } = self.neighbours;
-        let context = self.run.context.iter().filter(|object| old.get(object).is_none());
-        let all = self.run.old.unwrap_or_default().iter().chain(context);
-        let of_kind = all.filter(|object| object.kind == kind && object.group == group);
-        of_kind.map(|object| (&*object.json, new.get(object).map(|successor| &*successor.json))).collect()
+    fn objects_of(&self, group: &str, kind: &str) -> Vec<Instance<'_>> {
+        let instance = |object: &&'a Object| {
+            let successor = self.neighbours.new.get(object).map(|successor| &*successor.json);
+            let is_bystander = object.is_stored && successor.is_none() && !self.was_deployed(object);
+            Instance { json: &object.json, successor, is_bystander }
+        };
+        let by_kind: &HashMap<[&str; 2], Vec<&'a Object>> = &self.neighbours.by_kind;
+        by_kind.get(&[group, kind]).into_iter().flatten().map(instance).collect()
+    }
+
+    fn is_first_install(&self) -> bool {
+        self.run.is_first_install
+    }
+
+    fn new_crd_for(&self, group: &str, version: &str, kind: &str) -> Option<Side<'a>> {
+        Some(self.side(self.neighbours.new_crds.get(&[group, version, kind].map(String::from))?, None))
+    }
+
+    fn namespace(&self, name: &str) -> Namespace<'a> {
+        let in_cluster = self.run.namespaces.and_then(|namespaces| namespaces.get(name));
+        match (in_cluster, self.neighbours.new_namespaces.get(name)) {
+            (Some(Presence::Terminating), _) => Namespace::Terminating,
+            (Some(Presence::Present), _) => Namespace::Present,
+            _ if kinds::SYSTEM_NAMESPACES.contains(&name) || self.neighbours.old_namespaces.contains(name) => {
+                Namespace::Present
+            }
+            (_, Some(manifest)) => Namespace::InNew(self.side(manifest, None)),
+            (Some(Presence::Missing), None) => Namespace::Missing,
+            (None, None) => Namespace::Unknown,
+        }
     }
 
     fn is_complete(&self) -> bool {

@@ -1,13 +1,17 @@
 //! The `write-guard` command: the policy's rules, before a deployment and without a cluster.
 
 mod args;
+mod baseline;
 mod catalog;
 mod cluster;
 mod explain;
+mod fingerprint;
 mod input;
 mod inspect;
+mod neighbours;
 mod output;
 mod pairing;
+mod placeholders;
 mod progress;
 mod remark;
 mod reports;
@@ -18,6 +22,7 @@ mod sides;
 mod suite;
 mod summary;
 mod tool;
+mod upgrade;
 mod verdict;
 
 use std::io::{self, Write};

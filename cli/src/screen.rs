@@ -2,17 +2,20 @@
 
 use std::collections::HashSet;
 
-use write_guard_policy::internal::review::findings::{Detail, Finding, Report};
-use write_guard_policy::internal::review::rule::{Action, NOT_CHECKED};
-use write_guard_policy::internal::review::rules::pruned_field;
+use serde_json::Value;
+use write_guard_policy::internal::review::findings::{Detail, Report};
+use write_guard_policy::internal::review::rule::NOT_CHECKED;
+use write_guard_policy::internal::review::rules::{invalid_value, pruned_field};
 use write_guard_policy::internal::review::settings::Settings;
+use write_guard_policy::internal::server::write::Write;
 use write_guard_policy::internal::value::json::{Arena, Json};
 use write_guard_policy::internal::value::path::{Path, Step};
+use write_guard_policy::internal::value::placeholder::any_text;
 
 use crate::input::{Draft, Object, Origin, Reason};
+use crate::placeholders::variable;
 use crate::remark::Remark;
 
-const INVALID_VALUE: &str = "invalid-value";
 const RENDER: &str = "Check the result with --render and the kustomization's folder.";
 const FILL_IN: &str = "Fill it in first, as with envsubst or flux envsubst, and check the result.";
 
@@ -20,27 +23,23 @@ const FILL_IN: &str = "Fill it in first, as with envsubst or flux envsubst, and 
 pub fn is_needed(object: &Object, remarks: &[Remark]) -> bool {
     !object.repeated_keys.is_empty()
         || object.draft.is_some()
+        || object.second_rendering.is_some()
         || may_have_placeholders(object) && (!remarks.is_empty() || object.json.contains("${"))
 }
 
-/// `old` is all of OLD.
-pub fn screen<'a>(
-    arena: &'a Arena,
-    settings: &Settings<'a>,
-    object: &'a Object,
-    old: &[Object],
-    remarks: &mut Vec<Remark>,
-) {
+pub fn screen<'a>(arena: &'a Arena, settings: &Settings<'a>, object: &'a Object, remarks: &mut Vec<Remark>) {
     let manifest = arena.read(&object.json).unwrap_or_default();
     let write = object.subject();
     let mut report = Report::new(settings, &write, write.kind, Detail::EVERYTHING);
     report_repeated_keys(object, manifest, &mut report);
     if may_have_placeholders(object) {
-        let old_self = || old.iter().find(|old| old.name == object.name && old.kind == object.kind);
-        allow_for_placeholders(manifest, old_self, remarks, &mut report);
+        allow_for_placeholders(arena, manifest, remarks, &mut report);
+    }
+    if let Some(second) = &object.second_rendering {
+        allow_for_lookups(arena, [&object.json, second], remarks, &mut report);
     }
     if let Some(draft) = object.draft {
-        allow_for_draft(draft, remarks, &mut report);
+        allow_for_draft(object, draft, remarks, &mut report);
     }
     for finding in report.findings {
         let path = finding.path.clone();
@@ -67,7 +66,7 @@ fn report_repeated_keys<'a>(object: &'a Object, manifest: Json<'a>, report: &mut
     }
 }
 
-fn allow_for_draft(draft: Draft, remarks: &mut Vec<Remark>, report: &mut Report<'_, '_>) {
+fn allow_for_draft(object: &Object, draft: Draft, remarks: &mut Vec<Remark>, report: &mut Report<'_, '_>) {
     // A misspelt key is one in any case, but for those that are meant for the tool.
     let is_misspelt = |remark: &Remark| {
         remark.rule == &pruned_field::RULE && !remark.pointer.starts_with("/sops") && !remark.pointer.contains("/$")
@@ -84,11 +83,18 @@ fn allow_for_draft(draft: Draft, remarks: &mut Vec<Remark>, report: &mut Report<
                 "List it there, or leave it out with --exclude.",
             )
         }
-        Draft::Base | Draft::Renamed => {
-            let may_change = |pointer: &str| draft == Draft::Base || pointer.starts_with("/metadata/name");
-            for remark in
-                remarks.iter_mut().filter(|remark| remark.rule.id == INVALID_VALUE && may_change(&remark.pointer))
-            {
+        Draft::Base => {
+            let (shape, edits) =
+                (object.subject().shape(), || object.source.edits.iter().flat_map(|edits| edits.iter()));
+            let is_edited =
+                |place: &[Step<'_>]| edits().any(|edit| edit.touches([&object.kind, &object.name], shape, place));
+            let may_be_mended = |remark: &&mut Remark| {
+                // A fault in a CRD's schema has no causes of its own, only its place.
+                let in_place = || remark.causes.is_empty() && is_edited(&remark.steps());
+                remark.rule == &invalid_value::RULE
+                    && (remark.causes.iter().any(|cause| is_edited(&cause.steps())) || in_place())
+            };
+            for remark in remarks.iter_mut().filter(may_be_mended) {
                 remark.is_note = true;
                 remark.problem += ", unless a kustomization changes that";
                 remark.remedy = RENDER.into();
@@ -105,80 +111,54 @@ fn may_have_placeholders(object: &Object) -> bool {
     !object.is_stored && object.helm_source.is_none()
 }
 
-fn allow_for_placeholders<'a, 'o>(
+fn allow_for_placeholders<'a>(
+    arena: &'a Arena,
     manifest: Json<'a>,
-    old_self: impl Fn() -> Option<&'o Object>,
     remarks: &mut Vec<Remark>,
     report: &mut Report<'_, 'a>,
 ) {
-    let (mut doubtful, mut seen) = (Vec::new(), HashSet::new());
-    remarks.retain(|remark| {
-        let Some((path, value)) = follow(manifest, remark) else { return true };
-        let is_doubtful = if remark.rule.id == INVALID_VALUE {
-            holds(value, &|text| !text.trim_end().contains('\n') && has_placeholder(text))
-                || path_has_placeholder(&path)
-        } else {
-            // A variable that OLD has too is filled in on neither side, so the change is real.
-            let is_new = |name: &str| old_self().is_some_and(|old| !old.json.contains(name));
-            remark.rule != &pruned_field::RULE && variable(value.text()).is_some_and(is_new)
-        };
-        if is_doubtful && seen.insert(path.clone()) {
-            doubtful.push(path);
-        }
-        !is_doubtful
-    });
+    let doubtful = take_places(arena, remarks, |remark| remark.awaits_substitution);
     for path in &doubtful {
         report.not_checked(path, || ("a value holds a placeholder, so it is not judged".into(), FILL_IN.into()));
     }
-    if doubtful.is_empty() && holds(manifest, &|text| variable(text).is_some()) {
+    if doubtful.is_empty() && any_text(manifest, &|text| variable(text).is_some()) {
         let problem = "it holds a ${...} placeholder, whose final value is not known";
         report.note(&NOT_CHECKED, &Path::default(), || (problem.into(), FILL_IN.into()));
     }
 }
 
-/// The manifest's own value at a remark's path, if it has one there.
-fn follow<'a>(manifest: Json<'a>, remark: &Remark) -> Option<(Path<'a>, Json<'a>)> {
-    let (mut path, mut value) = (Path::default(), manifest);
-    for step in remark.steps() {
-        let (step, inner) = match step {
-            Step::Key(key) => {
-                value.members().iter().find(|member| member.0 == key).map(|member| (Step::Key(member.0), member.1))?
-            }
-            Step::Index(index) => (Step::Index(index), *value.items().get(index)?),
-            Step::Removed(_) | Step::Named(_) => return None,
-        };
-        path.0.push(step);
-        value = inner;
+/// A value that differs between two renderings is a stand-in for what the chart will look up.
+fn allow_for_lookups<'a>(
+    arena: &'a Arena,
+    renderings: [&str; 2],
+    remarks: &mut Vec<Remark>,
+    report: &mut Report<'_, 'a>,
+) {
+    let [first, second] = renderings.map(|json| serde_json::from_str::<Value>(json).unwrap_or_default());
+    let is_unsettled = |remark: &Remark| {
+        // The server stores a Secret's `stringData` under `data`.
+        let pointers = [remark.pointer.clone(), remark.pointer.replacen("/data/", "/stringData/", 1)];
+        remark.fingerprint.is_some() && pointers.iter().any(|pointer| first.pointer(pointer) != second.pointer(pointer))
+    };
+    for path in take_places(arena, remarks, is_unsettled) {
+        let problem = "a value depends on what the chart looks up in the cluster, so it is not judged";
+        report.not_checked(&path, || (problem.into(), "Try the upgrade with Helm's --dry-run=server.".into()));
     }
-    Some((path, value))
 }
 
-fn path_has_placeholder(path: &Path<'_>) -> bool {
-    matches!(path.0.last(), Some(Step::Key(key)) if has_placeholder(key))
+/// Removes the chosen remarks, and gives their places in the manifest, each once.
+fn take_places<'a>(arena: &'a Arena, remarks: &mut Vec<Remark>, is_chosen: impl Fn(&Remark) -> bool) -> Vec<Path<'a>> {
+    let in_arena = |step: Step<'_>| match step {
+        Step::Key(key) | Step::Named(key) => Step::Key(arena.text(key)),
+        Step::Index(index) | Step::Removed(index) => Step::Index(index),
+    };
+    let (chosen, mut seen) = (remarks.extract_if(.., |remark| is_chosen(remark)), HashSet::new());
+    let places = chosen.map(|remark| Path(remark.steps().into_iter().map(in_arena).collect()));
+    places.filter(|place| seen.insert(place.clone())).collect()
 }
 
-/// Whether any key or string in a value passes the test.
-fn holds(value: Json<'_>, test: &impl Fn(&str) -> bool) -> bool {
-    test(value.text())
-        || value.items().iter().any(|item| holds(*item, test))
-        || value.members().iter().any(|(key, value)| test(key) || holds(*value, test))
-}
-
-/// As envsubst, Flux, Kustomize's `vars`, Go templates and Argo CD's Vault plugin write them.
-fn has_placeholder(text: &str) -> bool {
-    let opens_variable = |rest: &str| rest.starts_with(|c: char| c.is_ascii_uppercase() || matches!(c, '{' | '('));
-    text.split('$').skip(1).any(opens_variable) || text.contains("{{") || text.contains("<path:")
-}
-
-/// The `${NAME` in a value that is one word. In a script, the shell fills it in.
-fn variable(text: &str) -> Option<&str> {
-    let start = text.find("${").filter(|_| !text.contains(char::is_whitespace))?;
-    let name = text[start + 2..].split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
-    (!name.is_empty()).then(|| &text[start..start + 2 + name.len()])
-}
-
-/// The note for text that was passed over.
-pub fn unread(reason: Reason) -> Remark {
+/// What is said of text that was passed over; `None` if the settings turn `not-checked` off.
+pub fn unread(settings: &Settings<'_>, reason: Reason) -> Option<Remark> {
     let (problem, remedy) = match reason {
         Reason::ChartTemplate => ("a chart's template is skipped", "Check it with --render and the chart's folder."),
         Reason::Template => {
@@ -190,18 +170,14 @@ pub fn unread(reason: Reason) -> Remark {
         Reason::Encrypted => {
             ("a document is skipped, as SOPS has encrypted its kind", "Check the output of sops decrypt.")
         }
-        Reason::AfterTheEnd => (
-            "the document ends here, and kubectl ignores the rest of it",
-            "Mend the indentation, or begin the next document with a --- line.",
+        Reason::Nameless => (
+            "a document is skipped, as it has an apiVersion and a kind but no metadata",
+            "Give it a metadata.name if it is an object, or else leave it out with --exclude.",
         ),
     };
-    let finding = Finding {
-        rule: &NOT_CHECKED,
-        action: Action::Warn,
-        path: Path::default(),
-        problem: problem.into(),
-        remedy: remedy.into(),
-        is_note: reason != Reason::AfterTheEnd,
-    };
-    Remark::new(finding, &Path::default())
+    let mut report = Report::new(settings, &Write::from_request(Json::Null), "", Detail::EVERYTHING);
+    report.not_checked(&Path::default(), || (problem.into(), remedy.into()));
+    let mut remark = Remark::new(report.findings.pop()?, &Path::default());
+    remark.is_note = reason == Reason::OtherJson;
+    Some(remark)
 }

@@ -1,13 +1,12 @@
 //! What fails a run: `--baseline`, `--fail-on` and `--strict`.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueEnum;
-use serde::Deserialize;
 use write_guard_policy::internal::review::rule::Action;
 
-use crate::input::{self, Error};
+use crate::baseline::Baseline;
+use crate::input::Error;
 use crate::output::{Outcome, Report};
 
 #[derive(clap::Args)]
@@ -42,8 +41,8 @@ impl FailOn {
 impl VerdictArgs {
     pub fn apply(&self, outcome: &mut Outcome) {
         outcome.fail_on = self.fail_on;
-        match self.baseline.as_deref().map(read_baseline) {
-            Some(Ok(accepted)) => accept(outcome, &accepted),
+        match self.baseline.as_deref().map(Baseline::read) {
+            Some(Ok(baseline)) => baseline.accept(outcome),
             Some(Err(error)) => outcome.errors.push(error),
             None => {}
         }
@@ -52,54 +51,4 @@ impl VerdictArgs {
             outcome.errors.push(Error::general(format!("{count} not checked, and --strict is set")));
         }
     }
-}
-
-/// What makes two findings the same. Files, lines and words come and go.
-#[derive(Deserialize, PartialEq, Eq, Hash)]
-struct Identity {
-    rule: String,
-    kind: String,
-    #[serde(default)]
-    namespace: String,
-    name: String,
-    path: String,
-}
-
-#[derive(Deserialize)]
-struct Baseline {
-    findings: Vec<Identity>,
-    #[serde(default)]
-    notes: Vec<Note>,
-}
-
-#[derive(Deserialize)]
-struct Note {
-    #[serde(flatten)]
-    identity: Identity,
-    #[serde(default)]
-    accepted: bool,
-}
-
-/// A report that was itself made with a baseline keeps what that one accepted.
-fn read_baseline(path: &Path) -> Result<HashSet<Identity>, Error> {
-    // The parser's own words could quote a value, if a manifest is given by mistake.
-    let message = "it is no report of write-guard: make one with --output json";
-    let baseline: Baseline = serde_json::from_value(input::read_single(path)?)
-        .map_err(|_| Error::in_file(&input::files::name(path), None, message.into()))?;
-    let accepted = baseline.notes.into_iter().filter(|note| note.accepted).map(|note| note.identity);
-    Ok(baseline.findings.into_iter().chain(accepted).collect())
-}
-
-fn accept(outcome: &mut Outcome, accepted: &HashSet<Identity>) {
-    let is_accepted = |report: &mut Report| {
-        accepted.contains(&Identity {
-            rule: report.remark.rule.id.into(),
-            kind: report.kind.clone(),
-            namespace: report.namespace.clone(),
-            name: report.name.clone(),
-            path: report.remark.pointer.clone(),
-        })
-    };
-    let findings = outcome.findings.extract_if(.., is_accepted);
-    outcome.notes.extend(findings.map(|report| Report { is_accepted: true, ..report }));
 }

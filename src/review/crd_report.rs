@@ -1,6 +1,6 @@
 //! How a change to a CRD becomes a finding.
 
-use crate::review::findings::Report;
+use crate::review::findings::{Evidence, Report};
 use crate::review::rule::{Action, Rule};
 use crate::server::crd_changes::{Change, Upgrade};
 use crate::value::path::Path;
@@ -20,6 +20,9 @@ impl<'a> Report<'_, 'a> {
         let for_field = for_field.filter(|action| Some(*action) != self.actions.chosen(rule, &Path::default()));
         let by_preset = || self.actions.at(rule, &place).min(if is_note { Action::Warn } else { Action::Deny });
         let action = for_field.or_else(|| self.actions.chosen(rule, &place)).unwrap_or_else(by_preset);
-        self.add_graded(rule, action, &place, is_note, || (format!("{change}{suffix}"), change.remedy.into()));
+        let types = [upgrade.old, upgrade.new].map(|crd| place.find(crd).get("type"));
+        self.on_evidence(Evidence::Change(types), |report| {
+            report.add_graded(rule, action, &place, is_note, || (format!("{change}{suffix}"), change.remedy.into()));
+        });
     }
 }

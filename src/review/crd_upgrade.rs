@@ -15,30 +15,39 @@ use crate::value::json::{Arena, Json};
 const BATCH: usize = 512;
 const NAMES_SHOWN: usize = 5;
 
+/// An old object of a CRD's kind.
+pub struct Instance<'j> {
+    /// The object, as JSON.
+    pub json: &'j str,
+    /// The manifest that is deployed over it.
+    pub successor: Option<&'j str>,
+    /// It is stored and no part of the deployment, so whoever gave it has listed the kind's objects.
+    pub is_bystander: bool,
+}
+
 /// The findings of both rules for the update of a CRD.
 ///
-/// `objects` gives, as JSON, each old object of the kind, and the manifest that is deployed over it if there is one.
-/// With `is_complete` they are all that there are. Manifests can show that a change does harm, but not that it does none.
+/// Any object can show that a change does harm. That it does none takes all of them: `is_complete`, or a listing.
 pub fn with_stored<'a>(
     arena: &'a Arena,
     write: &Write<'a>,
     settings: &Settings<'a>,
-    objects: &mut dyn Iterator<Item = (&str, Option<&str>)>,
+    objects: &[Instance<'_>],
     is_complete: bool,
 ) -> Vec<Finding<'a>> {
     let Some(upgrade) = Upgrade::of(write) else { return Vec::new() };
     let lossy = upgrade.prunings().into_iter().map(|change| Entry::new(&lossy_crd::RULE, change));
     let breaking = upgrade.breaks(arena, true).into_iter().map(|change| Entry::new(&breaking_crd::RULE, change));
-    let mut tally =
-        Tally { arena, entries: lossy.chain(breaking).collect(), known: HashMap::new(), is_decisive: is_complete };
+    let mut tally = Tally { arena, entries: lossy.chain(breaking).collect(), known: HashMap::new() };
+    let is_decisive = is_complete || objects.iter().any(|object| object.is_bystander);
 
     let [old, new] = [upgrade.old, upgrade.new].map(Json::to_value);
-    for batch in objects.collect::<Vec<_>>().chunks(BATCH) {
+    for batch in objects.chunks(BATCH) {
         let scratch = Arena::default();
         let upgrade = Upgrade { old: scratch.copy(&old), new: scratch.copy(&new) };
         let read = |json: &str| scratch.read(scratch.text(json)).unwrap_or_default();
-        for (object, successor) in batch {
-            let (object, successor) = (read(object), successor.map(read).unwrap_or_default());
+        for Instance { json, successor, .. } in batch {
+            let (object, successor) = (read(json), successor.map(read).unwrap_or_default());
             tally.count(object, &harms(&scratch, upgrade, settings.versions, object, successor));
         }
     }
@@ -47,7 +56,7 @@ pub fn with_stored<'a>(
     for entry in tally.entries.iter().filter(|entry| !tally.is_superseded(entry)) {
         let depends_on_objects = !matches!(entry.change.effect, Effect::Hole | Effect::PossibleHole | Effect::Refused);
         let (is_note, suffix) = match entry.count {
-            0 if depends_on_objects && tally.is_decisive => (true, "; no stored object is affected now".into()),
+            0 if depends_on_objects && is_decisive => (true, "; no stored object is affected now".into()),
             0 => (!entry.change.effect.is_certain(), String::new()),
             _ => (false, entry.affected()),
         };
@@ -82,8 +91,6 @@ struct Tally<'a> {
     entries: Vec<Entry<'a>>,
     /// The entry for each harm that has been met, by its words.
     known: HashMap<String, Option<usize>>,
-    /// Whether the objects came from a cluster.
-    is_decisive: bool,
 }
 
 fn edges<'c, 'a>(change: &'c Change<'a>) -> &'c [Edge<'a>] {
@@ -93,7 +100,6 @@ fn edges<'c, 'a>(change: &'c Change<'a>) -> &'c [Edge<'a>] {
 impl<'a> Tally<'a> {
     fn count(&mut self, object: Json<'_>, harms: &[Change<'_>]) {
         let metadata = object.get("metadata");
-        self.is_decisive |= metadata.get("resourceVersion").is_set() || metadata.get("uid").is_set();
         let mut indexes: Vec<_> = harms.iter().filter_map(|harm| self.entry_for(harm)).collect();
         indexes.sort_unstable();
         indexes.dedup();

@@ -2,8 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::review::findings::{Detail, Finding, Report, Words};
+use crate::review::findings::{Detail, Evidence, Finding, Report, Words};
 use crate::review::lookup::Surroundings;
+use crate::review::neighbours::Neighbours;
+use crate::review::prerequisites::{Sending, report_last_applied};
 use crate::review::rule::Rule;
 use crate::review::rules::clashing_fields::{self, Deployment, Scene};
 use crate::review::rules::{
@@ -20,6 +22,7 @@ use crate::server::apply::leftovers::leftovers;
 use crate::server::apply::tool::{Applier, Marks, Tool, is_helms};
 use crate::server::defaults::Defaults;
 use crate::server::field_set::{Guide, Tracer};
+use crate::server::kinds;
 use crate::server::write::{Operation, Write};
 use crate::value::json::Json;
 use crate::value::path::Path;
@@ -50,18 +53,6 @@ pub struct Inspection<'r, 'a> {
     pub neighbours: &'r dyn Neighbours<'a>,
 }
 
-/// The other objects that bear on one.
-pub trait Neighbours<'a> {
-    /// The StorageClasses, old ones first.
-    fn storage_classes(&self) -> Vec<Json<'a>>;
-    /// Each old object of a kind, and the manifest that is deployed over it, as JSON.
-    fn objects_of(&self, group: &str, kind: &str) -> Vec<(&str, Option<&str>)>;
-    /// Whether [`Self::objects_of`] gives all that are stored.
-    fn is_complete(&self) -> bool;
-    /// Whether OLD would show a CRD that is in a chart's `crds/`.
-    fn shows_crds_folder(&self) -> bool;
-}
-
 impl<'r, 'a> Inspection<'r, 'a> {
     /// An object on its own.
     pub fn check(&self, new: Side<'a>) -> Vec<Placed<'a>> {
@@ -83,7 +74,7 @@ impl<'r, 'a> Inspection<'r, 'a> {
     /// An object that OLD lacks.
     pub fn install(&self, tool: Tool<'a>, new: Side<'a>) -> Vec<Placed<'a>> {
         let mut report = self.report();
-        if tool.is_helm() && new.is_in_crds_folder {
+        if tool.is_helm() && new.is_in_crds_folder && !self.neighbours.is_first_install() {
             let lead = "an upgrade does not install what is in crds/";
             if self.neighbours.shows_crds_folder() {
                 report.add(&kept_value::RULE, &Path::default(), || {
@@ -96,7 +87,9 @@ impl<'r, 'a> Inspection<'r, 'a> {
                 });
             }
         }
-        let applier = tool.applier.unwrap_or(Applier::ServerSide);
+        let chosen = Marks(new.object).argo_applier().filter(|_| !tool.is_helm());
+        let applier = chosen.or(tool.applier).unwrap_or(Applier::ServerSide);
+        self.last_applied(&mut report, applier, new);
         self.repeated_keys(&mut report, applier, tool.applier.is_some(), new);
         if applier.is_server_side() {
             for path in forecast::nulls(self.defaults.arena, new.shape, new.object) {
@@ -104,6 +97,13 @@ impl<'r, 'a> Inspection<'r, 'a> {
             }
         }
         distinct([self.check(new), self.placed(report.findings, self.guide(new, new.object), new)])
+    }
+
+    /// What the tool needs before it can send any object of NEW.
+    pub fn prerequisites(&self, tool: Tool<'a>, new: Side<'a>) -> Vec<Placed<'a>> {
+        let mut report = self.report();
+        Sending { tool, subject: &self.subject, new, neighbours: self.neighbours }.report(&mut report);
+        self.placed(report.findings, self.guide(new, new.object), new)
     }
 
     /// An object that NEW lacks. `previous` is as in [`Upgrade`].
@@ -116,15 +116,19 @@ impl<'r, 'a> Inspection<'r, 'a> {
     /// An object that both have.
     pub fn upgrade(&self, upgrade: &Upgrade<'a>) -> Vec<Placed<'a>> {
         let (Upgrade { old, new, .. }, mut report) = (*upgrade, self.report());
-        let rest = match upgrade.course() {
+        let course = upgrade.course();
+        if !matches!(course, Course::Leave) {
+            self.last_applied(&mut report, upgrade.applier(), new);
+        }
+        let rest = match course {
             Course::Update(applier) => self.update(upgrade, applier),
-            Course::UpdateOrRecreate(applier) => match self.update(upgrade, applier) {
+            Course::UpdateThenDelete(applier, tool) => {
+                destructive_removal::report_recreated(&mut report, old, tool);
+                self.update(upgrade, applier)
+            }
+            Course::UpdateOrRecreate(applier, tool) => match self.update(upgrade, applier) {
                 found if is_refused(&found) => {
-                    destructive_removal::report_recreated(
-                        &mut report,
-                        old,
-                        "the server will refuse the update, so Flux",
-                    );
+                    destructive_removal::report_recreated(&mut report, old, tool);
                     self.check(new)
                 }
                 found => found,
@@ -132,6 +136,10 @@ impl<'r, 'a> Inspection<'r, 'a> {
             Course::Create => self.check(new),
             Course::Recreate(tool) => {
                 destructive_removal::report_recreated(&mut report, old, tool);
+                self.check(new)
+            }
+            Course::MayRecreate => {
+                destructive_removal::report_perhaps_recreated(&mut report, old);
                 self.check(new)
             }
             Course::Leave => self.check(new),
@@ -149,7 +157,7 @@ impl<'r, 'a> Inspection<'r, 'a> {
                 without_old_holes(self.check(new))
             }
             Course::HookInTheWay => {
-                apply_conflict::report_hook_in_the_way(&mut report);
+                apply_conflict::report_hook_in_the_way(&mut report, new.object);
                 self.check(new)
             }
         };
@@ -177,8 +185,8 @@ impl<'r, 'a> Inspection<'r, 'a> {
             }
         }
 
-        let forecast =
-            Forecast::of(self.defaults, &Upgrade { new: Side { object: manifest, ..new }, ..*upgrade }, applier);
+        let sides = Upgrade { old: self.as_created(old), new: Side { object: manifest, ..new }, ..*upgrade };
+        let forecast = Forecast::of(self.defaults, &sides, applier, self.settings.versions);
         for repeat in &forecast.disordered {
             in_manifest.add(&clashing_fields::RULE, &repeat.path, || clashing_fields::repeated_key(applier, repeat));
         }
@@ -187,7 +195,37 @@ impl<'r, 'a> Inspection<'r, 'a> {
         let mut on_create = without_old_holes(self.of_manifest(new));
         let mut in_result = self.of_result(upgrade, &forecast, is_refused(&in_manifest));
         self.grade_invalid(upgrade, &forecast, &mut on_create, &mut in_result);
-        distinct([in_manifest, in_result, on_create])
+        let mut by_merge = distinct([in_manifest, in_result]);
+        for doubt in &forecast.doubts {
+            if let Doubt::Pairing(list) = doubt {
+                let is_inside = |placed: &Placed<'a>| placed.in_manifest.0.starts_with(&list.0);
+                let is_by_pairing = |rule| [&clashing_fields::RULE, &kept_value::RULE].contains(&rule);
+                by_merge.retain(|placed| !is_inside(placed) || !is_by_pairing(placed.finding.rule));
+            }
+        }
+        // A fresh install would discard such a value, but this update is refused for it.
+        let refused: FxHashSet<_> =
+            by_merge.iter().filter(|placed| is_refusal(&placed.finding)).map(|placed| &placed.in_manifest).collect();
+        on_create
+            .retain(|placed| placed.finding.rule != &dropped_write::RULE || !refused.contains(&placed.in_manifest));
+        distinct([by_merge, on_create])
+    }
+
+    /// An old manifest may set a field whose gate is off. The server never stored that, so it is not in use.
+    fn as_created(&self, old: Side<'a>) -> Side<'a> {
+        let Some(kind) = kinds::of(&self.subject).filter(|_| !old.is_stored) else { return old };
+        let create = Write { operation: Operation::Create, old: Json::Null, new: old.object, ..self.subject };
+        Side { object: kind.without_gated(self.defaults.arena, &create, self.settings.versions), ..old }
+    }
+
+    fn last_applied(&self, report: &mut Report<'_, 'a>, applier: Applier, new: Side<'a>) {
+        report_last_applied(
+            report,
+            self.defaults.arena,
+            applier,
+            &self.subject,
+            Side { object: self.manifest(new), ..new },
+        );
     }
 
     /// What is invalid only in the merged object is a clash. What is invalid only in the manifest stops no upgrade.
@@ -217,10 +255,12 @@ impl<'r, 'a> Inspection<'r, 'a> {
             in_result.iter().map(|placed| &placed.finding).filter(|finding| finding.rule == &clashing_fields::RULE);
         let explained: Vec<_> = clashes.map(|finding| finding.path.clone()).collect();
         let is_news = |finding: &Finding<'a>| !explained.iter().any(|path| finding.path.0.starts_with(&path.0));
-        for Finding { path, problem, .. } in
+        for Finding { path, problem, evidence, .. } in
             by_merge.into_iter().map(|placed| placed.finding).filter(is_news).take(MOST_BLAMED)
         {
-            report.add(&clashing_fields::RULE, &path, || scene.invalid_by_merge(&path, problem));
+            report.on_evidence(evidence, |report| {
+                report.add(&clashing_fields::RULE, &path, || scene.invalid_by_merge(&path, problem));
+            });
         }
         in_result.extend(self.placed(report.findings, forecast.result, upgrade.new));
     }
@@ -250,7 +290,7 @@ impl<'r, 'a> Inspection<'r, 'a> {
             Write { old: as_written(write.old, upgrade.old), new: as_written(write.new, upgrade.new), ..*write };
         let objects =
             self.neighbours.objects_of(write.old.at("spec.group").text(), write.old.at("spec.names.kind").text());
-        crd_upgrade::with_stored(arena, &write, self.settings, &mut objects.into_iter(), self.neighbours.is_complete())
+        crd_upgrade::with_stored(arena, &write, self.settings, &objects, self.neighbours.is_complete())
     }
 
     /// What the server does with the merged object.
@@ -328,14 +368,18 @@ impl<'r, 'a> Inspection<'r, 'a> {
                     (format!("unless it is forced, {problem}"), NAME_THE_APPLIER.into())
                 });
             } else {
-                report.add(&apply_conflict::RULE, &conflict.path, || (problem, remedy));
+                report.on_evidence(Evidence::Change(conflict.change), |report| {
+                    report.add(&apply_conflict::RULE, &conflict.path, || (problem, remedy));
+                });
             }
         }
     }
 
     fn expansion(&self, report: &mut Report<'_, 'a>, upgrade: &Upgrade<'a>, forecast: &Forecast<'a>) {
         let (old, new, path) = (forecast.stored, forecast.result.object, Path::of(expansion::SIZE));
-        let remedy = match expansion::hindrance(old, upgrade.old.is_stored, new, || self.neighbours.storage_classes()) {
+        let remedy = match expansion::hindrance(old, upgrade.old.is_stored, new, |name| {
+            self.neighbours.storage_class(name)
+        }) {
             None => return,
             Some(Hindrance::NoClass) => {
                 "A claim without a storage class cannot grow: keep the size, or copy the data to a new claim.".into()
@@ -402,6 +446,13 @@ fn report_doubt<'a>(report: &mut Report<'_, 'a>, applier: Applier, doubt: &Doubt
         }),
         Doubt::Additions => report.not_checked(&Path::of("spec"), || {
             ("a replace is refused once the cluster has given the object a volume or a node".into(), GIVE_STORED.into())
+        }),
+        Doubt::Pairing(list) => report.not_checked(list, || {
+            let problem = format!(
+                "{list} has more than twelve items, some with the same key, and which of those {} confuses is not known",
+                applier.title()
+            );
+            (problem, "Give each item its own key, or deploy with a server-side apply or a replace.".into())
         }),
         Doubt::Omitted(path) => report.not_checked(&Path::default(), || {
             let remedy = match applier {

@@ -4,12 +4,12 @@ use crate::review::rule::{Action, NOT_CHECKED, Rule};
 use crate::review::settings::{Actions, Settings};
 use crate::server::privacy;
 use crate::server::write::Write;
-use crate::value::budget;
 use crate::value::json::Json;
 use crate::value::path::Path;
+use crate::value::{budget, url};
 
 /// One thing that a rule reports.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Finding<'a> {
     /// The rule.
     pub rule: &'static Rule,
@@ -23,6 +23,27 @@ pub struct Finding<'a> {
     pub remedy: String,
     /// It may happen, rather than will. The command shows it and does not fail.
     pub is_note: bool,
+    /// The values that it rests on. They may be private.
+    pub evidence: Evidence<'a>,
+}
+
+/// The values behind a finding. They tell it from another finding at the same path, and show what could undo it.
+#[derive(Clone, Default)]
+pub enum Evidence<'a> {
+    /// The rule and the path say it all.
+    #[default]
+    None,
+    /// The old value and the new one.
+    Change([Json<'a>; 2]),
+    /// A value that the server refuses.
+    Invalid {
+        /// `Null` for one that is missing.
+        value: Json<'a>,
+        /// The other places whose values make it invalid.
+        also_reads: Vec<Path<'a>>,
+        /// Whether filling in a placeholder could make it valid.
+        awaits_substitution: bool,
+    },
 }
 
 /// How many findings of one rule and action are kept, and how many of those are put into words.
@@ -96,7 +117,20 @@ impl<'s, 'a> Report<'s, 'a> {
         remedy: impl FnOnce() -> String,
     ) {
         let (kind, [old, new]) = (self.kind, change);
-        self.add(rule, path, || (format!("{lead} {path} ({})", privacy::change(kind, path, old, new)), remedy()));
+        let words = || {
+            let shown = privacy::path(path, if old.is_set() { old } else { new });
+            (format!("{lead} {shown} ({})", privacy::change(kind, path, old, new)), remedy())
+        };
+        self.on_evidence(Evidence::Change(change), |report| report.add(rule, path, words));
+    }
+
+    /// Gives its evidence to what `add` reports.
+    pub fn on_evidence(&mut self, evidence: Evidence<'a>, add: impl FnOnce(&mut Self)) {
+        let earlier = self.findings.len();
+        add(self);
+        if let Some(finding) = self.findings.get_mut(earlier) {
+            finding.evidence = evidence;
+        }
     }
 
     /// A finding or a note, with an action that the rule has worked out itself.
@@ -120,7 +154,9 @@ impl<'s, 'a> Report<'s, 'a> {
         };
         if earlier < self.detail.kept {
             let (problem, remedy) = if earlier < self.detail.worded { words() } else { Words::default() };
-            self.findings.push(Finding { rule, action, path: path.clone(), problem, remedy, is_note });
+            // A key, or a CRD's own message, can bring a URL along.
+            let ([problem, remedy], evidence) = ([problem, remedy].map(url::without_passwords), Evidence::None);
+            self.findings.push(Finding { rule, action, path: path.clone(), problem, remedy, is_note, evidence });
         }
     }
 

@@ -37,9 +37,7 @@ impl<'w, 'a> Patch<'w, 'a> {
         if self.operations.is_empty() {
             self.test_items(path);
         }
-        self.shows_private |=
-            value.is_set() && (privacy::is_private(self.write.kind, path) || privacy::holds_private(value));
-        self.push(operation, path, value);
+        self.push_value(operation, path, value);
         self
     }
 
@@ -51,11 +49,21 @@ impl<'w, 'a> Patch<'w, 'a> {
             here = here.enter(*step);
             reached.0.push(*step);
             match keys.as_ref().map(|keys| keys.members.first()) {
-                Some(Some((key, _))) => self.push("test", &reached.join(&[Step::Key(key)]), here.object.get(key)),
-                Some(None) => self.push("test", &reached, here.object),
+                // An item's name is its key, and keys are not private.
+                Some(Some(("name", _))) => {
+                    self.push("test", &reached.join(&[Step::Key("name")]), here.object.get("name"))
+                }
+                Some(Some((key, _))) => self.push_value("test", &reached.join(&[Step::Key(key)]), here.object.get(key)),
+                Some(None) => self.push_value("test", &reached, here.object),
                 None => {}
             }
         }
+    }
+
+    fn push_value(&mut self, operation: &'static str, path: &Path<'a>, value: Json<'a>) {
+        self.shows_private |=
+            value.is_set() && (privacy::is_private(self.write.kind, path) || privacy::holds_private(value));
+        self.push(operation, path, value);
     }
 
     fn push(&mut self, operation: &'static str, path: &Path<'a>, value: Json<'a>) {

@@ -10,6 +10,10 @@ pub mod findings;
 mod kubectl;
 mod locks;
 pub mod lookup;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod neighbours;
+#[cfg(not(target_arch = "wasm32"))]
+mod prerequisites;
 mod repair;
 pub mod rule;
 pub mod rules;

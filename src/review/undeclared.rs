@@ -13,10 +13,8 @@ pub fn remedy<'a>(root: Shape<'a>, path: &Path<'a>) -> String {
     if let Some(field) = parent.member(name).filter(|_| parent.is_built_in()) {
         return format!("It needs one of Kubernetes {}.", field.releases());
     }
-    let suggest = |most| {
-        let known = parent.fields().map(|field| field.0);
-        text::nearest(name, known, most).map(|(_, known)| format!("Did you mean {known}?"))
-    };
+    let suggest =
+        |most| text::nearest(name, names_around(parent, name), most).map(|(_, known)| format!("Did you mean {known}?"));
     let elsewhere = || {
         let mut search = Search { name, nodes_left: MOST_NODES, skips_status: !path.is_under("status") };
         let mut ancestors = (0..=outer.len()).rev().filter_map(|depth| Some(Path(outer.get(..depth)?.to_vec())));
@@ -29,7 +27,17 @@ pub fn remedy<'a>(root: Shape<'a>, path: &Path<'a>) -> String {
         .unwrap_or_else(|| otherwise.into())
 }
 
+/// With these two bounds, a hint takes no longer in a larger schema.
 const MOST_NODES: usize = 6_000;
+const MOST_NAMES: usize = 256;
+
+/// The declared names. Of very many, those that sort nearest to `name`.
+fn names_around<'a>(parent: Shape<'a>, name: &str) -> impl Iterator<Item = &'a str> {
+    let before = parent.keyword("properties").members().partition_point(|member| member.0 < name);
+    let declared = parent.keyword("properties").members().len();
+    let skipped = before.saturating_sub(MOST_NAMES / 2).min(declared.saturating_sub(MOST_NAMES));
+    parent.fields().skip(skipped).take(MOST_NAMES).map(|field| field.0)
+}
 
 struct Search<'a> {
     name: &'a str,
@@ -58,10 +66,18 @@ impl<'a> Search<'a> {
         let (mut queue, mut index) = (vec![(start, None)], 0);
         loop {
             let &(shape, _) = queue.get(index)?;
-            self.nodes_left = self.nodes_left.checked_sub(1)?;
-            if shape.fields().any(|field| field.0 == self.name) {
+            let properties = shape.keyword("properties");
+            if properties.member(self.name).is_some()
+                || !shape.go_type().is_empty() && shape.member(self.name).is_some()
+            {
                 break;
             }
+            // An object with very many properties is a table of some sort, and no place that a field has slipped from.
+            if properties.members().len() > MOST_NAMES {
+                index += 1;
+                continue;
+            }
+            self.nodes_left = self.nodes_left.checked_sub(1 + properties.members().len() / 8)?;
             queue.extend(children(shape).filter(is_worth_it).map(|(edge, child)| (child, Some((index, edge)))));
             index += 1;
         }

@@ -3,6 +3,7 @@
 use crate::value::json::Json;
 use crate::value::path::{Path, Step};
 use crate::value::text::{brief, shorten};
+use crate::value::url::has_password;
 
 /// The annotation in which client-side `kubectl apply` keeps the whole manifest.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -20,13 +21,14 @@ pub fn is_private(kind: &str, path: &Path<'_>) -> bool {
     kind == "Secret" && !is_public_in_secret || path.keys().any(|key| PRIVATE_KEYS.contains(&key))
 }
 
-/// Whether a string holds a copy of an object with private members, as some tools' annotations do.
+/// Whether a string holds a URL with a password, or a copy of an object with private members as some annotations do.
 pub fn embeds_private(text: &str) -> bool {
     let names_private_key = |before: &str| {
         PRIVATE_KEYS.iter().any(|key| before.strip_suffix(key).is_some_and(|before| before.ends_with('"')))
     };
     crate::value::budget::charge_each(text.len(), 30);
     memchr::memmem::find_iter(text.as_bytes(), b"\":").filter_map(|at| text.get(..at)).any(names_private_key)
+        || has_password(text)
 }
 
 /// Whether there is a private value anywhere in `value`.
@@ -44,6 +46,15 @@ pub fn value(kind: &str, path: &Path<'_>, value: Json<'_>) -> String {
         Json::Text(text) if embeds_private(text) => HIDDEN.into(),
         Json::Text(text) => format!("{:?}", shorten(text, LONGEST_VALUE)),
         _ => brief(value),
+    }
+}
+
+/// The path as a message may show it. An item of a list of strings is named by its value, which may be private.
+pub fn path<'a>(path: &Path<'a>, item: Json<'_>) -> Path<'a> {
+    let is_hidden = || item.as_text().is_some() && is_private("", path) || embeds_private(item.text());
+    match path.0.split_last() {
+        Some((Step::Named(_), list)) if is_hidden() => Path(list.to_vec()),
+        _ => path.clone(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Changed copies of trees.
 
 use crate::value::json::{Arena, Json, zip_members};
+use crate::value::path::Step;
 
 impl Arena {
     /// `root` with the value at keys joined by dots replaced; `Null` removes it.
@@ -41,6 +42,18 @@ impl Arena {
         change: impl Fn(Json<'a>) -> Json<'a>,
     ) -> Json<'a> {
         self.change_at(root, path, |list| self.list(list.items().iter().copied().map(change)))
+    }
+
+    /// `root` without the member at the end of these steps.
+    pub fn without<'a>(&'a self, root: Json<'a>, steps: &[Step<'a>]) -> Json<'a> {
+        match steps.split_first() {
+            Some((Step::Key(key), rest)) => self.with(root, key, self.without(root.get(key), rest)),
+            Some((Step::Index(index), rest)) => {
+                let items = root.items().iter().enumerate();
+                self.list(items.map(|(at, item)| if at == *index { self.without(*item, rest) } else { *item }))
+            }
+            _ => Json::Null,
+        }
     }
 
     /// `root` without the members of the object at keys joined by dots for which `is_dropped` holds.

@@ -8,6 +8,9 @@ pub mod json;
 pub mod pairing;
 pub mod path;
 pub mod pattern;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod placeholder;
 pub mod quantity;
 pub mod text;
 pub mod time;
+pub mod url;

@@ -81,6 +81,9 @@ pub fn is_loopback(host: &str) -> bool {
 pub enum Failure {
     #[error("{message}")]
     Answer { code: StatusCode, message: String },
+    /// A refusal without a `Status`, as gateways send.
+    #[error("the answer {0} is not from an API server")]
+    Foreign(StatusCode),
     #[error("no answer within {} s", .0.as_secs_f32())]
     Timeout(Duration),
     #[error("{0}")]
@@ -88,6 +91,7 @@ pub enum Failure {
 }
 
 impl Failure {
+    /// Whether the API server itself has given this answer.
     pub fn is(&self, wanted: StatusCode) -> bool {
         matches!(self, Self::Answer { code, .. } if *code == wanted)
     }
@@ -145,6 +149,9 @@ impl Api {
         // Some vendors add a `+`.
         let number = |key: &str| version[key].as_str().unwrap_or_default().trim_end_matches('+').to_owned();
         let release = format!("{}.{}", number("major"), number("minor"));
+        if !version["major"].is_string() {
+            return Err(unexpected("/version"));
+        }
         let supported = Versions::parse(&release);
         Ok((release, supported))
     }
@@ -166,8 +173,17 @@ impl Api {
             return Ok(body);
         }
         let status: Value = serde_json::from_slice(&body).unwrap_or_default();
+        if status["kind"] != "Status" && code != StatusCode::UNAUTHORIZED {
+            return Err(Failure::Foreign(code));
+        }
         Err(Failure::Answer { code, message: status["message"].as_str().map_or_else(|| code.to_string(), Into::into) })
     }
+}
+
+/// For an answer that succeeded, and is not what was asked for.
+pub fn unexpected(path: &str) -> Failure {
+    let path = path.split('?').next().unwrap_or(path);
+    Failure::Connection(format!("the answer for {path} is not what an API server sends"))
 }
 
 pub fn parse<'b, T: serde::Deserialize<'b>>(body: &'b [u8]) -> Result<T, Failure> {

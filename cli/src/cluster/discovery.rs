@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hyper::StatusCode;
 use serde::Deserialize;
 use serde_json::Value;
 use write_guard_policy::internal::server::kinds::is_builtin_group;
 
-use super::connect::{Failure, parse};
-use super::reader::{Answer, Reader, Resource, Unread, api_path, each, escaped};
+use super::connect::{Failure, parse, unexpected};
+use super::reader::{Answer, Reader, Resource, Unread, api_path, each};
 use crate::input::Object;
 
 /// One entry of a discovery document.
@@ -20,16 +21,43 @@ struct Entry {
     verbs: Option<Vec<String>>,
 }
 
-async fn document(reader: &Reader, path: &str) -> Answer<Value> {
-    match reader.fetch(path, || format!("get {path}")).await? {
-        Ok(Some(body)) => Ok(Ok(parse(&body)?)),
-        other => Ok(other.map(|_| Value::Null)),
-    }
+/// The server's groups, each with its versions.
+async fn groups(reader: &Reader) -> Answer<&[Value]> {
+    let read = async || match reader.fetch("/apis", || "get /apis".into()).await? {
+        Ok(body) => {
+            let listing: Value = body.map(|body| parse(&body)).transpose()?.unwrap_or_default();
+            if listing["groups"].is_array() { Ok(Ok(listing)) } else { Err(unexpected("/apis")) }
+        }
+        Err(why) => Ok(Err(why)),
+    };
+    let listing = reader.groups.get_or_try_init(read).await?.as_ref().map_err(Unread::clone);
+    Ok(listing.map(|listing| listing["groups"].as_array().map_or(&[][..], Vec::as_slice)))
 }
 
+async fn versions_of<'r>(reader: &'r Reader, group: &str) -> Answer<Vec<&'r str>> {
+    Ok(groups(reader)
+        .await?
+        .map(|all| all.iter().filter(|listed| listed["name"] == group).flat_map(versions).collect()))
+}
+
+/// None if the server does not serve the version.
 async fn entries(reader: &Reader, group: &str, version: &str) -> Answer<Vec<Entry>> {
-    let entries = |document: Value| Vec::deserialize(&document["resources"]).unwrap_or_default();
-    Ok(document(reader, &api_path(group, version)).await?.map(entries))
+    let path = api_path(group, version);
+    match reader.fetch(&path, || format!("get {path}")).await {
+        Ok(Ok(Some(body))) => {
+            let document: Value = parse(&body)?;
+            let listed = Option::<Vec<Entry>>::deserialize(&document["resources"])
+                .ok()
+                .filter(|_| document.get("resources").is_some());
+            Ok(Ok(listed.ok_or_else(|| unexpected(&path))?.unwrap_or_default()))
+        }
+        // For a version that it does not know, the server's 404 is as bare as a gateway's. Its listing tells them apart.
+        Err(failure @ Failure::Foreign(StatusCode::NOT_FOUND)) => match versions_of(reader, group).await? {
+            Ok(listed) if listed.contains(&version) || (group, version) == ("", "v1") => Err(failure),
+            listed => Ok(listed.map(|_| Vec::new())),
+        },
+        other => Ok(other?.map(|_| Vec::new())),
+    }
 }
 
 /// A group's versions, the preferred one first.
@@ -97,25 +125,58 @@ async fn served_for(reader: &Reader, group: &str, version: &str, kinds: &BTreeSe
         unread => return Ok(unread),
     };
     if !is_builtin_group(group) && !kinds.iter().all(|kind| served.iter().any(|resource| resource.kind == *kind)) {
-        let listing = document(reader, &format!("/apis/{}", escaped(group))).await?.unwrap_or_default();
-        for other in versions(&listing).filter(|other| *other != version) {
-            served.extend(in_version(other).await?.unwrap_or_default());
+        let others = match versions_of(reader, group).await? {
+            Ok(others) => others,
+            Err(why) => return Ok(Err(why)),
+        };
+        for other in others.into_iter().filter(|other| *other != version) {
+            match in_version(other).await? {
+                Ok(more) => served.extend(more),
+                unread => return Ok(unread),
+            }
         }
     }
     Ok(Ok(served))
 }
 
-/// The resources in whose stored objects a rule can find something: those with a controller's status, and custom ones.
-/// Each comes once, in its preferred version.
-pub async fn worth_an_audit(reader: &Reader) -> Result<(Vec<Resource>, Vec<Unread>), Failure> {
-    let (mut resources, mut unread) = (Vec::<Resource>::new(), Vec::new());
-    let listing = document(reader, "/apis").await?.map_err(|why| unread.push(why)).unwrap_or_default();
-    let groups = listing["groups"].as_array().into_iter().flatten();
+/// The resource behind one kind in one version.
+pub async fn resource(reader: &Reader, group: &str, version: &str, kind: &str) -> Answer<Option<Resource>> {
+    let find = |entries: Vec<Entry>| {
+        entries
+            .iter()
+            .find(|entry| entry.kind == kind && entry.allows("get"))
+            .map(|entry| entry.resource(group, version))
+    };
+    Ok(entries(reader, group, version).await?.map(find))
+}
+
+/// The entries of every version of every group, the preferred versions first, and why some were not read.
+async fn everything(reader: &Reader) -> Result<(Vec<(&str, &str, Vec<Entry>)>, Vec<Unread>), Failure> {
+    let groups = groups(reader).await?.map_err(|why| Failure::Connection(why.cause))?.iter();
     let named =
         groups.flat_map(|group| versions(group).map(|version| (group["name"].as_str().unwrap_or_default(), version)));
     let read = async |(group, version)| Ok((group, version, entries(reader, group, version).await?));
+    let (mut all, mut unread) = (Vec::new(), Vec::new());
     for (group, version, entries) in each([("", "v1")].into_iter().chain(named), read).await? {
-        let entries = entries.map_err(|why| unread.push(why)).unwrap_or_default();
+        all.push((group, version, entries.map_err(|why| unread.push(why)).unwrap_or_default()));
+    }
+    Ok((all, unread))
+}
+
+/// Each group, version and kind that is served.
+pub async fn kinds(reader: &Reader) -> Result<(Vec<[String; 3]>, Vec<Unread>), Failure> {
+    let (all, unread) = everything(reader).await?;
+    let kinds = all.iter().flat_map(|(group, version, entries)| {
+        entries.iter().map(|entry| [*group, *version, &entry.kind].map(String::from))
+    });
+    Ok((kinds.collect(), unread))
+}
+
+/// The resources in whose stored objects a rule can find something: those with a controller's status, and custom ones.
+/// Each comes once, in its preferred version.
+pub async fn worth_an_audit(reader: &Reader) -> Result<(Vec<Resource>, Vec<Unread>), Failure> {
+    let ((all, unread), mut resources) = (everything(reader).await?, Vec::<Resource>::new());
+    for (group, version, entries) in all {
         let has_status =
             |entry: &Entry| entries.iter().any(|other| other.name.strip_suffix("/status") == Some(&entry.name));
         // What cannot be updated, such as metrics, is computed rather than stored.

@@ -1,6 +1,6 @@
-//! What could not be read from the cluster, and so is not checked.
+//! What could not be read from the cluster. It is an error if the verdict rests on it, and else not checked.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 use write_guard_policy::internal::review::findings::{self, Detail};
@@ -10,8 +10,8 @@ use write_guard_policy::internal::value::json::{Arena, Json};
 use write_guard_policy::internal::value::path::Path;
 
 use super::reader::Unread;
-use crate::input::Object;
-use crate::output::Report;
+use crate::input::{Error, Object};
+use crate::output::{Report, count};
 use crate::remark::Remark;
 
 pub struct Gap<'o> {
@@ -19,11 +19,22 @@ pub struct Gap<'o> {
     pub(super) object: Option<&'o Object>,
     problem: String,
     remedy: String,
+    is_error: bool,
 }
 
 impl<'o> Gap<'o> {
     pub(super) fn new(object: Option<&'o Object>, effect: &str, why: Unread) -> Self {
-        Self { object, problem: format!("{effect}, as {}", why.cause), remedy: why.remedy }
+        Self { object, problem: format!("{effect}, as {}", why.cause), remedy: why.remedy, is_error: false }
+    }
+
+    /// For what the verdict rests on. The documented role leaves Secrets out, so being forbidden those is no error.
+    pub(super) fn in_input(object: Option<&'o Object>, effect: &str, why: Unread, is_secret: bool) -> Self {
+        let is_error = !(is_secret && why.is_forbidden);
+        Self { is_error, ..Self::new(object, effect, why) }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.is_error
     }
 
     /// `None` if the settings turn `not-checked` off there.
@@ -37,6 +48,22 @@ impl<'o> Gap<'o> {
         report.not_checked(&Path::default(), || (self.problem, self.remedy));
         report.findings.pop().map(|finding| Remark::new(finding, &Path::default()))
     }
+}
+
+/// One error for each cause, which names the first object that it bears on.
+pub fn errors_of(gaps: Vec<Gap<'_>>) -> Vec<Error> {
+    let mut by_cause = BTreeMap::<_, Vec<_>>::new();
+    for Gap { object, problem, remedy, .. } in gaps {
+        by_cause.entry(format!("{problem}. {}", remedy.trim_end_matches('.'))).or_default().extend(object);
+    }
+    let error = |(cause, mut objects): (String, Vec<&Object>)| {
+        objects.sort_by_key(|object| (&object.source.name, object.start()));
+        let Some((first, others)) = objects.split_first() else { return Error::general(cause) };
+        let more =
+            if others.is_empty() { String::new() } else { format!(" and {}", count(others.len(), "more object")) };
+        first.error(format!("{} {}{more}: {cause}", first.kind, first.name))
+    };
+    by_cause.into_iter().map(error).collect()
 }
 
 /// Adds each gap to the remarks on its object, and gives the reports for those that have none.

@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::Value;
 use write_guard_policy::internal::server::apply::tool::Applier;
 
-use super::reader::{Answer, Reader, Resource, Unread};
+use super::reader::{Answer, Item, Reader, Resource, Unread};
 
 /// Helm stores at most 1 MiB, compressed.
 const LARGEST_RELEASE: u64 = 256 << 20;
@@ -17,30 +17,61 @@ pub struct Revision {
     pub applier: Applier,
 }
 
+/// Helm's records of a release, as `HELM_DRIVER` keeps them.
+struct Records<'r> {
+    reader: &'r Reader,
+    storage: Resource,
+    namespace: &'r str,
+    release: &'r str,
+}
+
+impl<'r> Records<'r> {
+    fn of(reader: &'r Reader, namespace: &'r str, release: &'r str) -> Self {
+        let is_in_config_maps = std::env::var("HELM_DRIVER").is_ok_and(|driver| driver.starts_with("configmap"));
+        let (kind, plural) = if is_in_config_maps { ("ConfigMap", "configmaps") } else { ("Secret", "secrets") };
+        Self { reader, storage: Resource::new(["", "v1", kind, plural], true), namespace, release }
+    }
+
+    /// The last revision that has one of these statuses, with its number.
+    async fn last(&self, statuses: &str) -> Answer<Option<(u64, Item)>> {
+        let selector = format!("owner=helm,name={},status in ({statuses})", self.release);
+        // They are named sh.helm.release.v1.NAME.vREVISION.
+        let numbered = |item: Item| Some((item.name.rsplit_once(".v")?.1.parse().ok()?, item));
+        let listed = self.reader.list(&self.storage, self.namespace, &selector).await?;
+        Ok(listed.map(|items| items.into_iter().filter_map(numbered).max_by_key(|(number, _)| *number)))
+    }
+}
+
+/// The number of the revision that the next deployment makes.
+pub async fn next_revision(reader: &Reader, namespace: &str, release: &str) -> Answer<u64> {
+    // A release that has been deployed has one such record, and only failed ones can follow that.
+    let last = Records::of(reader, namespace, release).last("deployed,failed").await?;
+    Ok(last.map(|last| last.map_or(1, |(number, _)| number + 1)))
+}
+
 /// `None` if there is no such release, so that the deployment installs it.
 pub async fn last_revision(reader: &Reader, namespace: &str, release: &str) -> Answer<Option<Revision>> {
-    let is_in_config_maps = std::env::var("HELM_DRIVER").is_ok_and(|driver| driver.starts_with("configmap"));
-    let (kind, plural) = if is_in_config_maps { ("ConfigMap", "configmaps") } else { ("Secret", "secrets") };
-    let storage = Resource::new(["", "v1", kind, plural], true);
+    let records = Records::of(reader, namespace, release);
     // Helm starts from the last revision that was deployed, and only if there is none from a failed one.
-    for status in ["deployed", "failed,superseded"] {
-        let revisions =
-            match reader.list(&storage, namespace, &format!("owner=helm,name={release},status in ({status})")).await? {
-                Ok(revisions) => revisions,
-                Err(unread) => {
-                    return Ok(Err(Unread {
-                        remedy: "Grant that permission, or give its manifest with --previous.".into(),
-                        ..unread
-                    }));
-                }
-            };
-        // They are named sh.helm.release.v1.NAME.vREVISION.
-        let number = |name: &str| name.rsplit_once(".v").and_then(|(_, number)| number.parse::<u64>().ok());
-        if let Some(last) = revisions.iter().max_by_key(|revision| number(&revision.name)) {
-            return Ok(revision_in(&last.json, !is_in_config_maps).map(Some).ok_or_else(|| Unread {
-                cause: format!("the {kind} {} holds no release that can be read", last.name),
-                remedy: "Give its manifest with --previous.".into(),
-            }));
+    for statuses in ["deployed", "failed,superseded"] {
+        match records.last(statuses).await? {
+            Ok(None) => {}
+            Ok(Some((_, last))) => {
+                let kind = &records.storage.kind;
+                return Ok(revision_in(&last.json, kind == "Secret").map(Some).ok_or_else(|| {
+                    Unread::new(
+                        format!("the {kind} {} holds no release that can be read", last.name),
+                        "Give its manifest with --previous.",
+                    )
+                }));
+            }
+            Err(unread) if unread.is_forbidden => {
+                return Ok(Err(Unread {
+                    remedy: "Grant that permission, or give its manifest with --previous.".into(),
+                    ..unread
+                }));
+            }
+            Err(unread) => return Ok(Err(unread)),
         }
     }
     Ok(Ok(None))

@@ -6,6 +6,7 @@ mod definitions;
 mod discovery;
 mod gap;
 mod helm;
+mod namespaces;
 mod reader;
 mod snapshot;
 
@@ -17,12 +18,14 @@ use write_guard_policy::internal::value::time::parse_duration;
 
 use self::connect::{Access, Api, Failure};
 pub use self::definitions::Definitions;
-pub use self::gap::{Gap, report_gaps};
+pub use self::gap::{Gap, errors_of, report_gaps};
+pub use self::namespaces::Presence;
 use self::reader::{Reader, Unread};
 pub use self::snapshot::{Deployment, Snapshot};
 use crate::args::Options;
 use crate::input::{Error, Input, Object};
 use crate::output::Report;
+use crate::sides::lookups::{Answer, Question};
 
 /// In place of a file's name.
 const SOURCE: &str = "<cluster>";
@@ -114,6 +117,43 @@ impl Cluster {
     /// The stored objects that a rule may find something in, and what could not be read.
     pub fn stored_objects(&self) -> Result<(Input, Vec<Gap<'static>>), Error> {
         self.read(async |reader| audit::stored_objects(reader, self.named_namespace.as_deref()).await)
+    }
+
+    /// Each group, version and kind that a chart will find served, and what could not be read.
+    pub fn served_kinds(&self) -> Result<(Vec<[String; 3]>, Vec<Gap<'static>>), Error> {
+        let (kinds, unread) = self.read(discovery::kinds)?;
+        Ok((kinds, unread.into_iter().map(|why| Gap::new(None, "the chart is not told of some kinds", why)).collect()))
+    }
+
+    /// `None` if the release's records cannot be read, which the snapshot then reports.
+    pub fn next_revision(&self, release: &str) -> Result<Option<u64>, Error> {
+        Ok(self.read(async |reader| helm::next_revision(reader, &self.namespace, release).await)?.ok())
+    }
+
+    /// A chart may print what it looks up, so it is shown only the objects of its own release.
+    pub fn look_up(&self, release: Option<&str>, question: &Question) -> Result<Answer, Error> {
+        let Question { api_version, kind, namespace, name } = question;
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let is_own = |object: &serde_json::Value| {
+            let annotations = &object["metadata"]["annotations"];
+            let is_own_hook = annotations["helm.sh/hook"].is_string() && *namespace == self.namespace;
+            is_own_hook || release.is_some_and(|release| annotations["meta.helm.sh/release-name"] == release)
+        };
+        self.read(async |reader| {
+            let Ok(Some(resource)) = discovery::resource(reader, group, version, kind).await? else {
+                return Ok(Answer::Unknown);
+            };
+            if name.is_empty() {
+                return Ok(Answer::Unknown);
+            }
+            Ok(match reader.get(&resource, namespace, name).await? {
+                Ok(Some(item)) => {
+                    serde_json::from_str(&item.json).ok().filter(is_own).map_or(Answer::Unknown, Answer::Stored)
+                }
+                Ok(None) => Answer::Absent,
+                Err(_) => Answer::Unknown,
+            })
+        })
     }
 
     fn read<T>(&self, work: impl AsyncFnOnce(&Reader) -> Result<T, Failure>) -> Result<T, Error> {

@@ -9,9 +9,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
-use tokio::sync::Semaphore;
+use tokio::sync::{OnceCell, Semaphore};
+use write_guard_policy::internal::server::kinds::is_builtin_group;
 
-use super::connect::{Api, Failure, parse};
+use super::connect::{Api, Failure, parse, unexpected};
 
 /// Requests that are under way at once.
 const CONCURRENCY: usize = 16;
@@ -101,9 +102,9 @@ impl Item {
         struct Object {
             metadata: Metadata,
         }
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
+        #[derive(Deserialize)]
         struct Metadata {
+            #[serde(default)]
             namespace: String,
             name: String,
         }
@@ -118,11 +119,13 @@ pub struct Unread {
     /// A clause.
     pub cause: String,
     pub remedy: String,
+    /// Whether RBAC is the cause.
+    pub is_forbidden: bool,
 }
 
 impl Unread {
     pub fn new(cause: impl Into<String>, remedy: &str) -> Self {
-        Self { cause: cause.into(), remedy: remedy.into() }
+        Self { cause: cause.into(), remedy: remedy.into(), is_forbidden: false }
     }
 }
 
@@ -133,31 +136,44 @@ pub struct Reader {
     api: Api,
     slots: Semaphore,
     bar: ProgressBar,
+    /// The answer for `/apis`.
+    pub groups: OnceCell<Result<Value, Unread>>,
 }
 
 impl Reader {
     pub fn new(api: Api) -> Self {
         let style = ProgressStyle::with_template("Reading the cluster {wide_bar} {pos}/{len} {elapsed}");
         let bar = ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        Self { api, slots: Semaphore::new(CONCURRENCY), bar: bar.with_finish(ProgressFinish::AndClear) }
+        let bar = bar.with_finish(ProgressFinish::AndClear);
+        Self { api, slots: Semaphore::new(CONCURRENCY), bar, groups: OnceCell::new() }
     }
 
-    /// `None` is a 404. `permission` is what the request takes.
+    /// `None` is the server's own 404. `permission` is what the request takes.
     pub async fn fetch(&self, path: &str, permission: impl Fn() -> String) -> Answer<Option<hyper::body::Bytes>> {
         let _slot = self.slots.acquire().await;
-        let unread = |cause: String, remedy| Ok(Err(Unread::new(cause, remedy)));
+        let failed = |cause: String| Ok(Err(Unread::new(cause, "Try again when that is mended.")));
+        let is_extension =
+            path.strip_prefix("/apis/").is_some_and(|rest| !is_builtin_group(rest.split('/').next().unwrap_or(rest)));
         match self.api.get(path).await {
             Ok(body) => Ok(Ok(Some(body))),
             Err(failure) if failure.is(StatusCode::NOT_FOUND) => Ok(Ok(None)),
-            Err(failure) if failure.is(StatusCode::FORBIDDEN) => unread(
-                format!("this user may not {}", permission()),
-                "Grant that permission with a Role or ClusterRole.",
-            ),
-            // Such as an aggregated API or a conversion webhook that is down.
-            Err(Failure::Answer { code, message }) if code != StatusCode::UNAUTHORIZED => unread(
-                format!("the server answered {} to {}: {message}", code.as_u16(), permission()),
-                "Try again when that is mended.",
-            ),
+            Err(failure) if failure.is(StatusCode::FORBIDDEN) => {
+                let cause = format!("this user may not {}", permission());
+                Ok(Err(Unread {
+                    is_forbidden: true,
+                    ..Unread::new(cause, "Grant that permission with a Role or ClusterRole.")
+                }))
+            }
+            // The next three come of an aggregated API or a conversion webhook that is down.
+            Err(Failure::Answer { code, message }) if code != StatusCode::UNAUTHORIZED => {
+                failed(format!("the server answered {} to {}: {message}", code.as_u16(), permission()))
+            }
+            Err(Failure::Foreign(code)) if is_extension && code.is_server_error() => {
+                failed(format!("the server answered {} to {}", code.as_u16(), permission()))
+            }
+            Err(late @ Failure::Timeout(_)) if is_extension && self.api.release().await.is_ok() => {
+                failed(format!("the server gave {late} to {}", permission()))
+            }
             Err(failure) => Err(failure),
         }
     }
@@ -168,7 +184,10 @@ impl Reader {
         let body = self.fetch(&path, || resource.permission("get", namespace)).await?;
         self.bar.inc(1);
         match body {
-            Ok(Some(body)) => Ok(Ok(Some(Item::read(parse(&body)?)?))),
+            Ok(Some(body)) => match Item::read(parse(&body)?)? {
+                item if item.name == name => Ok(Ok(Some(item))),
+                _ => Err(unexpected(&path)),
+            },
             other => Ok(other.map(|_| None)),
         }
     }
@@ -224,8 +243,11 @@ impl Reader {
         #[derive(Deserialize)]
         struct Page<'p> {
             #[serde(default)]
+            kind: String,
+            #[serde(default)]
             metadata: Continuation,
-            #[serde(borrow)]
+            /// It may be `null`, but not absent.
+            #[serde(borrow, deserialize_with = "Option::deserialize")]
             items: Option<Vec<&'p RawValue>>,
         }
         #[derive(Default, Deserialize)]
@@ -241,9 +263,17 @@ impl Reader {
                 format!("{}?limit={PAGE_SIZE}&labelSelector={selector}&continue={from}", resource.path(namespace));
             let body = match self.fetch(&path, || resource.permission("list", namespace)).await? {
                 Ok(Some(body)) => body,
-                other => return Ok(other.map(|_| true)),
+                // Discovery has named the resource, so this is no empty list.
+                Ok(None) => {
+                    let cause = format!("the server answered 404 to {}", resource.permission("list", namespace));
+                    return Ok(Err(Unread::new(cause, "Try again.")));
+                }
+                Err(why) => return Ok(Err(why)),
             };
-            let Page { metadata, items } = parse(&body)?;
+            let Page { kind, metadata, items } = parse(&body)?;
+            if kind.is_empty() || kind == "Status" {
+                return Err(unexpected(&path));
+            }
             let items = items.into_iter().flatten().map(Item::read).collect::<Result<Vec<_>, _>>()?;
             self.bar.inc_length(
                 (items.len() + metadata.remaining_item_count).saturating_sub(next.remaining_item_count) as u64,

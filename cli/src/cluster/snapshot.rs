@@ -1,6 +1,6 @@
 //! What a cluster holds that bears on some manifests.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use write_guard_policy::internal::server::apply::tool::Applier;
 use write_guard_policy::internal::value::json::{Arena, Json};
@@ -10,6 +10,7 @@ use super::connect::Failure;
 use super::discovery::Served;
 use super::gap::Gap;
 use super::helm;
+use super::namespaces::{self, Presence};
 use super::reader::{Item, Reader, Resource, Unread, each};
 use crate::input::{Input, Object};
 
@@ -33,6 +34,9 @@ pub struct Snapshot<'o> {
     pub context: Input,
     /// Whether no object of those CRDs is missing.
     pub is_complete: bool,
+    /// Whether nothing of the deployment is there yet.
+    pub is_first_install: bool,
+    pub namespaces: HashMap<String, Presence>,
     pub gaps: Vec<Gap<'o>>,
 }
 
@@ -45,7 +49,9 @@ pub async fn take<'o>(
     namespace: &str,
 ) -> Result<Snapshot<'o>, Failure> {
     let (stored, gaps) = stored_selves(reader, served, objects.iter(), namespace).await?;
-    let mut snapshot = Snapshot { deployment, stored, gaps, ..Snapshot::default() };
+    let is_first_install = stored.objects.is_empty() && gaps.is_empty() && deployment.previous.is_none();
+    let namespaces = namespaces::of(reader, objects, &stored.objects).await?;
+    let mut snapshot = Snapshot { deployment, stored, is_first_install, namespaces, gaps, ..Snapshot::default() };
     if snapshot.deployment.previous.is_none() && snapshot.deployment.applier.is_none_or(Applier::is_helm) {
         snapshot.add_release(reader, namespace).await?;
     }
@@ -66,18 +72,21 @@ async fn stored_selves<'o>(
     objects: impl Iterator<Item = &'o Object>,
     namespace: &str,
 ) -> Result<(Input, Vec<Gap<'o>>), Failure> {
-    const EFFECT: &str = "it is not compared with its stored self";
+    let gap = |object: &'o Object, why| {
+        let is_secret = object.kind == "Secret" && object.group.is_empty();
+        Gap::in_input(Some(object), "it is not compared with its stored self", why, is_secret)
+    };
     let mut gaps = Vec::new();
     let mut wanted: BTreeMap<(&Resource, &str), BTreeMap<&str, &'o Object>> = BTreeMap::new();
-    // A hook is made anew each time, and so is an object whose name is generated.
-    for object in objects.filter(|object| !object.is_hook && !object.name.is_empty()) {
+    // An object whose name is generated is made anew each time.
+    for object in objects.filter(|object| !object.name.is_empty()) {
         match served.of(object) {
             Ok(Some(resource)) => {
                 let namespace = if resource.is_namespaced { identity(object, namespace)[2] } else { "" };
                 wanted.entry((resource, namespace)).or_default().insert(&object.name, object);
             }
             Ok(None) => {}
-            Err(why) => gaps.push(Gap::new(Some(object), EFFECT, why.clone())),
+            Err(why) => gaps.push(gap(object, why.clone())),
         }
     }
     let wanted: Vec<_> = wanted.into_iter().collect();
@@ -88,7 +97,7 @@ async fn stored_selves<'o>(
     let mut pages = Vec::new();
     for (((resource, _), named), (found, unread)) in wanted.iter().zip(answers) {
         pages.extend(resource.pages_of(&found));
-        gaps.extend(unread.into_iter().map(|(name, why)| Gap::new(Some(named[name]), EFFECT, why)));
+        gaps.extend(unread.into_iter().map(|(name, why)| gap(named[name], why)));
     }
     Ok((Input::from_texts(SOURCE, pages), gaps))
 }
@@ -98,14 +107,9 @@ impl<'o> Snapshot<'o> {
     async fn add_release(&mut self, reader: &Reader, namespace: &str) -> Result<(), Failure> {
         let arena = Arena::default();
         let marked = self.stored.objects.iter().filter(|object| object.json.contains("meta.helm.sh/release-name"));
-        let marks = marked.map(|object| {
-            let annotations = read(&arena, &object.json).at("metadata.annotations");
-            (
-                annotations.get("meta.helm.sh/release-namespace").text(),
-                annotations.get("meta.helm.sh/release-name").text(),
-            )
-        });
-        let releases: BTreeSet<_> = marks.filter(|(_, name)| !name.is_empty()).collect();
+        let annotations: Vec<_> = marked.map(|object| read(&arena, &object.json).at("metadata.annotations")).collect();
+        let releases: BTreeSet<_> =
+            annotations.iter().copied().map(release_of).filter(|(_, name)| !name.is_empty()).collect();
         let (namespace, name) = match (&self.deployment.release, releases.first()) {
             (Some(name), _) => (namespace, name.clone()),
             (None, Some((namespace, name))) if releases.len() == 1 => (*namespace, (*name).to_owned()),
@@ -116,18 +120,27 @@ impl<'o> Snapshot<'o> {
             }
             (None, None) => return Ok(()),
         };
+        let effect = format!("what the Helm release {name} last deployed is not known");
+        // An object that Helm is told to keep outlasts its release.
+        let shows_release = |marks: &Json<'_>| {
+            release_of(*marks) == (namespace, &name) && marks.get("helm.sh/resource-policy").text() != "keep"
+        };
         match helm::last_revision(reader, namespace, &name).await? {
             Ok(Some(revision)) => {
+                self.is_first_install = false;
                 // Who names a release deploys with Helm, which goes on applying as it did.
                 let named_applier = self.deployment.release.is_some().then_some(revision.applier);
                 self.deployment.applier = self.deployment.applier.or(named_applier);
                 self.deployment.previous =
                     Some(Input::from_texts(&format!("<release {name}>"), vec![revision.manifest]));
             }
-            Ok(None) => {}
-            Err(why) => {
-                self.gaps.push(Gap::new(None, &format!("what the Helm release {name} last deployed is not known"), why))
+            Ok(None) if annotations.iter().any(shows_release) => {
+                let cause = format!("stored objects name it, and the namespace {namespace} has no record of it");
+                let remedy = "Set HELM_DRIVER as for Helm, give its manifest with --previous, or name another tool with --applier.";
+                self.gaps.push(Gap::in_input(None, &effect, Unread::new(cause, remedy), false));
             }
+            Ok(None) => self.is_first_install = true,
+            Err(why) => self.gaps.push(Gap::in_input(None, &effect, why, true)),
         }
         self.deployment.release = Some(name);
         Ok(())
@@ -175,8 +188,12 @@ impl<'o> Snapshot<'o> {
         let changed = objects.iter().filter(|object| object.is_crd()).filter_map(|new| {
             let [old_spec, new_spec] =
                 [*stored_crds.get(&new.name)?, new].map(|crd| read(&arena, &crd.json).get("spec"));
-            let is_changed =
-                ["versions", "scope", "names.kind"].iter().any(|part| old_spec.at(part) != new_spec.at(part));
+            let has_webhook = |spec: Json<'_>| spec.at("conversion.strategy").text() == "Webhook";
+            let is_changed = ["versions", "scope", "names.kind"]
+                .iter()
+                .any(|part| old_spec.at(part) != new_spec.at(part))
+                || has_webhook(old_spec) != has_webhook(new_spec)
+                || old_spec.get("preserveUnknownFields").is_true() != new_spec.get("preserveUnknownFields").is_true();
             Some((new, resource_of(old_spec)?)).filter(|_| is_changed)
         });
         let changed: Vec<_> = changed.collect();
@@ -231,6 +248,11 @@ impl<'o> Snapshot<'o> {
         }
         Ok(())
     }
+}
+
+/// The namespace and the name of the release that some annotations name.
+fn release_of(annotations: Json<'_>) -> (&str, &str) {
+    (annotations.get("meta.helm.sh/release-namespace").text(), annotations.get("meta.helm.sh/release-name").text())
 }
 
 fn append(input: &mut Input, more: Input) {

@@ -98,19 +98,12 @@ impl<'s> Document<'s> {
     pub fn parse(&self) -> Result<Parsed<'s>, Broken> {
         let text = self.text();
         let as_json = text.trim_start().starts_with('{').then(|| json::has_repeated_key(text));
-        let unchanged = || Parsed {
-            json: text.trim().into(),
-            start: self.span.end - text.trim_start().len(),
-            items: Vec::new(),
-            repeated_keys: Vec::new(),
-            unread: None,
-        };
         if matches!(as_json, Some(Ok(false))) {
-            return Ok(unchanged());
+            let (json, start) = (text.trim().into(), self.span.end - text.trim_start().len());
+            return Ok(Parsed { json, start, items: Vec::new(), repeated_keys: Vec::new(), unread: None });
         }
         match (yaml::convert(text), as_json) {
             (Ok(converted), _) => Ok(self.placed(converted)),
-            (Err(_), Some(Ok(_))) => Ok(unchanged()),
             (Err(_), Some(Err(error))) if text.trim_start()[1..].trim_start().starts_with('"') => {
                 let line = self.source.line_of(self.span.start) + error.line().saturating_sub(1);
                 let cause = error.to_string();

@@ -5,6 +5,9 @@ use std::panic::{self, AssertUnwindSafe};
 
 pub use libyaml_safer::EventData;
 use libyaml_safer::{Encoding, Parser, ScalarStyle};
+use serde::de::IgnoredAny;
+
+use super::json_events;
 
 /// Noncharacters, which stand in for a `\` or a `:` that only kubectl's parser accepts.
 const BACKSLASH: char = '\u{fdd0}';
@@ -26,7 +29,8 @@ pub struct Event {
 
 pub struct Events<'t> {
     text: &'t str,
-    parser: Parser<BufReader<Box<dyn Read + 't>>>,
+    /// `None` for JSON.
+    parser: Option<Parser<BufReader<Box<dyn Read + 't>>>>,
     indentation: usize,
     /// Where the stand-ins are, in the text that the parser sees.
     stand_ins: Vec<usize>,
@@ -35,6 +39,9 @@ pub struct Events<'t> {
 
 /// Runs `read` over the events of a text that begins in column `indentation`.
 pub fn read<T>(text: &str, indentation: usize, read: impl Fn(Events<'_>) -> Result<T, Fault>) -> Result<T, Fault> {
+    if text.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(text).is_ok() {
+        return read(Events { text, parser: None, indentation: 0, stand_ins: Vec::new(), position: 0 });
+    }
     let attempt = |events| {
         // libyaml-safer panics on a tag that touches a comma, as in `[!a, b]`.
         let result = panic::catch_unwind(AssertUnwindSafe(|| read(events)));
@@ -87,7 +94,7 @@ impl<'t> Events<'t> {
         parser.set_encoding(Encoding::Utf8);
         // The parser holds four bytes for each one that it is given.
         parser.set_input(BufReader::with_capacity(1 << 10, bytes));
-        Self { text, parser, indentation, stand_ins, position: 0 }
+        Self { text, parser: Some(parser), indentation, stand_ins, position: 0 }
     }
 
     fn offset(&self, index: u64) -> usize {
@@ -97,7 +104,13 @@ impl<'t> Events<'t> {
     }
 
     pub fn next(&mut self) -> Result<Event, Fault> {
-        let mut event = self.parser.parse().map_err(|error| self.fault(&error))?;
+        let Some(parser) = &mut self.parser else {
+            let fault = Fault { at: self.position, problem: "a number is too large, or an escape is half of a pair" };
+            let (data, start, end) = json_events::next(self.text, self.position).ok_or(fault)?;
+            self.position = end;
+            return Ok(Event { data, start, end });
+        };
+        let mut event = parser.parse().map_err(|error| self.fault(&error))?;
         if !self.stand_ins.is_empty()
             && let EventData::Scalar { value, style, .. } = &mut event.data
         {

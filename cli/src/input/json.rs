@@ -26,6 +26,10 @@ impl<'j> Members<'j> {
         self.0.get(&Text(key.into())).map(|value| value.get())
     }
 
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(|key| &*key.0)
+    }
+
     pub fn has(&self, key: &'static str) -> bool {
         self.raw(key).is_some_and(|value| value != "null")
     }

@@ -2,26 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use serde_json::Value;
-
+use super::edits::{self, Edit};
 use super::object::Draft;
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// How far above a file its kustomization is looked for.
 const MOST_LEVELS: usize = 4;
-/// The keys that can complete or correct a resource.
-const CHANGES: [&str; 9] = [
-    "commonLabels",
-    "components",
-    "labels",
-    "patches",
-    "patchesJson6902",
-    "patchesStrategicMerge",
-    "replacements",
-    "transformers",
-    "vars",
-];
 
 pub fn file_in(folder: &Path) -> Option<PathBuf> {
     FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
@@ -29,10 +17,11 @@ pub fn file_in(folder: &Path) -> Option<PathBuf> {
 
 /// Paths have their links resolved.
 struct Kustomization {
+    /// With the components.
     resources: Vec<PathBuf>,
+    components: Vec<PathBuf>,
     patches: Vec<PathBuf>,
-    makes_changes: bool,
-    renames: bool,
+    edits: Arc<[Edit]>,
 }
 
 impl Kustomization {
@@ -43,50 +32,60 @@ impl Kustomization {
             let names = entries.filter_map(|entry| entry.as_str().or(entry["path"].as_str()));
             names.filter_map(|name| folder.join(name).canonicalize().ok()).collect()
         };
-        let is_filled = |value: &Value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty());
         Some(Self {
             resources: paths(&["resources", "bases", "components"]),
+            components: paths(&["components"]),
             patches: paths(&["patches", "patchesStrategicMerge"]),
-            makes_changes: CHANGES.iter().any(|key| is_filled(&value[key])) || value["kind"] == "Component",
-            renames: ["namespace", "namePrefix", "nameSuffix"].iter().any(|key| is_filled(&value[key])),
+            edits: edits::of(&value, folder).into(),
         })
     }
 }
+
+type Kustomizations = HashMap<PathBuf, Kustomization>;
 
 pub struct Drafts {
     /// The folders that have a kustomization.
     folders: HashSet<PathBuf>,
     resources: HashSet<PathBuf>,
     patches: HashSet<PathBuf>,
-    changed: HashSet<PathBuf>,
-    renamed: HashSet<PathBuf>,
+    edits: HashMap<PathBuf, Vec<Arc<[Edit]>>>,
 }
 
 impl Drafts {
     pub fn around<'f>(files: impl Iterator<Item = &'f Path>) -> Self {
-        let folders: HashSet<_> = files.flat_map(folders_above).collect();
-        let read = |folder: &Path| Some((folder.to_owned(), Kustomization::in_folder(folder)?));
-        let kustomizations: HashMap<_, _> = folders.into_iter().filter_map(read).collect();
-        let all = || kustomizations.values();
+        let kustomizations = read_with_components(files.flat_map(folders_above).collect());
+        let (all, mut edits) = (|| kustomizations.values(), HashMap::<_, Vec<_>>::new());
+        for kustomization in all() {
+            let components = reached(&kustomizations, kustomization, |outer| &outer.components);
+            let editors = components.iter().filter_map(|folder| kustomizations.get(*folder)).chain([kustomization]);
+            let made: Vec<_> = editors.map(|editor| &editor.edits).filter(|edits| !edits.is_empty()).collect();
+            if made.is_empty() {
+                continue;
+            }
+            for resource in reached(&kustomizations, kustomization, |outer| &outer.resources) {
+                edits.entry(resource.clone()).or_default().extend(made.iter().copied().cloned());
+            }
+        }
         Self {
             folders: kustomizations.keys().cloned().collect(),
             resources: all().flat_map(|kustomization| kustomization.resources.clone()).collect(),
             patches: all().flat_map(|kustomization| kustomization.patches.clone()).collect(),
-            changed: reached(&kustomizations, |kustomization| kustomization.makes_changes),
-            renamed: reached(&kustomizations, |kustomization| kustomization.renames),
+            edits,
         }
     }
 
     pub fn of(&self, file: &Path) -> Option<Draft> {
-        if self.changed.contains(file) {
-            Some(Draft::Base)
-        } else if self.resources.contains(file) {
-            self.renamed.contains(file).then_some(Draft::Renamed)
+        if self.resources.contains(file) {
+            self.edits.contains_key(file).then_some(Draft::Base)
         } else if self.patches.contains(file) {
             Some(Draft::Patch)
         } else {
             self.is_spare_patch(file).then_some(Draft::SparePatch)
         }
+    }
+
+    pub fn edits_of(&self, file: &Path) -> Vec<Arc<[Edit]>> {
+        self.edits.get(file).cloned().unwrap_or_default()
     }
 
     /// Scaffolds such as Kubebuilder's keep patches that are commented out until they are needed.
@@ -98,13 +97,30 @@ impl Drafts {
     }
 }
 
-/// The resources of the chosen kustomizations, and of those that they build on.
-fn reached(all: &HashMap<PathBuf, Kustomization>, is_chosen: fn(&&Kustomization) -> bool) -> HashSet<PathBuf> {
-    let mut pending: Vec<_> = all.values().filter(is_chosen).flat_map(|chosen| &chosen.resources).collect();
-    let mut reached = HashSet::new();
+/// The kustomizations in these folders, and their components wherever those lie.
+fn read_with_components(folders: HashSet<&Path>) -> Kustomizations {
+    let (mut pending, mut found): (Vec<PathBuf>, _) = (folders.into_iter().map(Into::into).collect(), HashMap::new());
+    while let Some(folder) = pending.pop() {
+        if !found.contains_key(&folder)
+            && let Some(kustomization) = Kustomization::in_folder(&folder)
+        {
+            pending.extend(kustomization.components.iter().cloned());
+            found.insert(folder, kustomization);
+        }
+    }
+    found
+}
+
+/// What a kustomization lists, and what those list in turn.
+fn reached<'k>(
+    all: &'k Kustomizations,
+    start: &'k Kustomization,
+    listed: fn(&Kustomization) -> &Vec<PathBuf>,
+) -> HashSet<&'k PathBuf> {
+    let (mut pending, mut reached) = (Vec::from_iter(listed(start)), HashSet::new());
     while let Some(path) = pending.pop() {
-        if reached.insert(path.clone()) {
-            pending.extend(all.get(path).into_iter().flat_map(|base| &base.resources));
+        if reached.insert(path) {
+            pending.extend(all.get(path).into_iter().flat_map(listed));
         }
     }
     reached

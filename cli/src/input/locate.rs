@@ -6,6 +6,7 @@ use std::rc::Rc;
 use write_guard_policy::internal::server::privacy::{embeds_private, is_private};
 use write_guard_policy::internal::value::path::{Path, Step};
 use write_guard_policy::internal::value::text::{printable, shorten};
+use write_guard_policy::internal::value::url::HIDDEN;
 
 use super::events::{self, Event, EventData, Events, Fault};
 use super::yaml::is_merge_key;
@@ -22,6 +23,8 @@ pub struct Place {
     pub column: Option<usize>,
     /// Indentation, and then the key and value; either may be empty.
     pub excerpt: [String; 2],
+    /// The key there is a private value that a slip has turned into one, as in `{password:x}` or `{password: a,b}`.
+    pub is_key_private: bool,
 }
 
 impl Place {
@@ -32,7 +35,8 @@ impl Place {
             Some(_) if before.chars().all(|c| c == ' ' || c == '-') => before.into(),
             width => " ".repeat(width.unwrap_or_default()),
         };
-        Self { line: source.line_of(offset), column: width.map(|width| width + 1), excerpt: [indentation, excerpt] }
+        let (line, column) = (source.line_of(offset), width.map(|width| width + 1));
+        Self { line, column, excerpt: [indentation, excerpt], is_key_private: false }
     }
 }
 
@@ -44,7 +48,11 @@ enum Node {
         end: usize,
     },
     List(Vec<Placed>),
-    Map(HashMap<String, Placed>),
+    Map {
+        members: HashMap<String, Placed>,
+        /// The key that comes first in the text.
+        first: Option<String>,
+    },
     /// An alias of something outside the object.
     Unknown,
 }
@@ -52,68 +60,74 @@ enum Node {
 /// A node, and where it or its key stands.
 type Placed = (usize, Rc<Node>);
 
-pub struct Outline<'o> {
-    object: &'o Object,
-    root: Rc<Node>,
-}
+/// The text around an object, which the items of a nested `List` share.
+pub struct Outline(Rc<Node>);
 
-impl<'o> Outline<'o> {
-    pub fn of(object: &'o Object) -> Self {
+impl Outline {
+    pub fn around(object: &Object) -> Self {
         let text = &object.source.text[object.span.clone()];
         let indentation = if text.starts_with('{') { 0 } else { object.source.before(object.span.start).len() };
         let root = events::read(text, indentation, |mut events| match events.root()? {
             Some(root) => read_node(root, &mut events, &mut HashMap::new()),
             None => Ok(Rc::new(Node::Unknown)),
         });
-        let mut root = root.unwrap_or_else(|_| Rc::new(Node::Unknown));
-        for index in &object.within {
-            let item = root.child(Step::Key("items")).and_then(|items| items.1.child(Step::Index(*index)));
-            root = item.map_or_else(|| Rc::new(Node::Unknown), |item| Rc::clone(&item.1));
-        }
-        Self { object, root }
+        Self(root.unwrap_or_else(|_| Rc::new(Node::Unknown)))
     }
 
     /// The nearest place that is in the text. The excerpt is built from that one key and value and from nothing else
     /// on the line, which may hold private values too.
-    pub fn find<'p>(&'p self, steps: &[Step<'p>], with_value: bool) -> Place {
-        let (mut reached, mut at, mut node) = (Path::default(), 0, &self.root);
+    pub fn find<'p>(&'p self, object: &Object, steps: &[Step<'p>], with_value: bool) -> Place {
+        let item =
+            |list: &'p Node, index: &usize| Some(&*list.child(Step::Key("items"))?.1.child(Step::Index(*index))?.1);
+        let mut node = object.within.iter().try_fold(&*self.0, item).unwrap_or(&Node::Unknown);
+        let (mut reached, mut at) = (Path::default(), 0);
         for step in steps {
             let Some(child) = node.child(*step) else { break };
             (at, node) = (child.0, &child.1);
             reached.0.push(*step);
         }
         if !matches!(reached.0.last(), Some(Step::Key(_)))
-            && let Node::Map(members) = &**node
-            && let Some((key, first)) = members.iter().min_by_key(|(_, placed)| placed.0)
+            && let Node::Map { members, first: Some(key) } = node
+            && let Some(first) = members.get(key)
         {
             (at, node) = (first.0, &first.1);
             reached.0.push(Step::Key(key));
         }
-        let value = match &**node {
+        let written =
+            |start: usize, end: usize| object.source.text.get(object.span.start + start..object.span.start + end);
+        let is_private = is_private(&object.kind, &reached);
+        let value = match node {
             _ if !with_value => "",
-            Node::Scalar { value, .. } if is_private(&self.object.kind, &reached) || embeds_private(value) => {
-                "<hidden>"
-            }
+            Node::Scalar { value, .. } if is_private || embeds_private(value) => HIDDEN,
             Node::Scalar { value, start, end } => {
-                let written = self.object.source.text.get(self.object.span.start + start..self.object.span.start + end);
-                written.filter(|written| !written.contains('\n')).unwrap_or(value)
+                written(*start, *end).filter(|text| !text.contains('\n')).unwrap_or(value)
             }
             _ => "",
         };
-        let key = if let Some(Step::Key(key)) = reached.0.last() {
-            format!("{}: ", shorten(key, 100))
-        } else {
-            String::new()
+        let lacks_colon = || match node {
+            Node::Scalar { start, end, .. } => {
+                start == end && written(at, *start).is_some_and(|key| !key.trim_end().ends_with(':'))
+            }
+            _ => false,
+        };
+        let (key, is_key_private) = match reached.0.last() {
+            Some(Step::Key(key))
+                if is_private && (lacks_colon() || key.contains([':', '='])) || embeds_private(key) =>
+            {
+                (format!("{HIDDEN}: "), reached.0.len() == steps.len())
+            }
+            Some(Step::Key(key)) => (format!("{}: ", shorten(key, 100)), false),
+            _ => (String::new(), false),
         };
         let excerpt = printable((key + &shorten(value, 80)).trim_end());
-        Place::at(&self.object.source, self.object.span.start + at, excerpt)
+        Place { is_key_private, ..Place::at(&object.source, object.span.start + at, excerpt) }
     }
 }
 
 impl Node {
     fn child(&self, step: Step<'_>) -> Option<&Placed> {
         match (self, step) {
-            (Self::Map(members), Step::Key(key)) => members.get(key),
+            (Self::Map { members, .. }, Step::Key(key)) => members.get(key),
             (Self::List(items), Step::Index(index)) => items.get(index),
             _ => None,
         }
@@ -138,7 +152,11 @@ fn read_node(
             }
             (anchor, Node::List(items))
         }
-        EventData::MappingStart { anchor, .. } => (anchor, Node::Map(read_members(events, anchors)?)),
+        EventData::MappingStart { anchor, .. } => {
+            let members = read_members(events, anchors)?;
+            let first = members.iter().min_by_key(|(_, placed)| placed.0).map(|(key, _)| key.clone());
+            (anchor, Node::Map { members, first })
+        }
         _ => (None, Node::Unknown),
     };
     let node = Rc::new(node);
@@ -165,7 +183,7 @@ fn read_members(
             _ => continue,
         };
         for map in merged {
-            if let Node::Map(others) = &**map {
+            if let Node::Map { members: others, .. } = &**map {
                 members.extend(others.clone());
             }
         }

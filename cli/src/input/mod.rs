@@ -1,15 +1,18 @@
 //! From paths to Kubernetes objects. What cannot be read becomes an error, and the rest is still read.
 
 mod documents;
+mod edits;
 mod events;
 pub mod files;
 mod json;
+mod json_events;
 pub mod kustomize;
 pub mod locate;
 mod object;
 mod scalars;
+mod sort;
 mod source;
-mod templates;
+pub mod templates;
 mod yaml;
 
 use std::collections::HashMap;
@@ -18,6 +21,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde_json::Value;
+use write_guard_policy::internal::value::url::without_passwords;
 
 pub use events::silence_parser_panics;
 pub use files::{Exclusions, is_stdin};
@@ -40,11 +44,11 @@ pub struct Error {
 
 impl Error {
     pub fn general(message: String) -> Self {
-        Self { file: None, line: None, message }
+        Self { file: None, line: None, message: without_passwords(message) }
     }
 
     pub fn in_file(file: &str, line: Option<usize>, message: String) -> Self {
-        Self { file: Some(file.into()), line, message }
+        Self { file: Some(without_passwords(file.into())), line, message: without_passwords(message) }
     }
 }
 
@@ -61,8 +65,16 @@ pub enum Reason {
     Template,
     /// JSON with comments, say, that belongs to some other tool.
     OtherJson,
-    AfterTheEnd,
     Encrypted,
+    /// A document with a type that is not known, and without metadata.
+    Nameless,
+}
+
+impl Reason {
+    /// Whether the text surely stands for objects.
+    pub fn hides_objects(self) -> bool {
+        matches!(self, Self::ChartTemplate | Self::Template | Self::Encrypted)
+    }
 }
 
 #[derive(Default)]
@@ -75,6 +87,8 @@ pub struct Input {
     pub skipped: usize,
     pub unread: Vec<Unread>,
     pub errors: Vec<Error>,
+    /// Where skipped documents begin that are errors if they follow an object.
+    fragments: Vec<(Arc<Source>, usize)>,
 }
 
 impl Input {
@@ -98,12 +112,21 @@ impl Input {
 
     pub fn from_files(files: &[File], read: impl Fn(&File) -> Result<Source, Error> + Sync) -> Self {
         let drafts = Drafts::around(files.iter().map(|file| file.real_path.as_path()));
-        let texts: Vec<_> = files.par_iter().map(|file| read(file).map(Arc::new)).collect();
+        let with_edits = |file: &File| {
+            let mut source = read(file)?;
+            source.edits = drafts.edits_of(&file.real_path);
+            Ok(Arc::new(source))
+        };
+        let texts: Vec<_> = files.par_iter().map(with_edits).collect();
         let (mut input, mut sources) = (Self::default(), Vec::new());
         for (file, text) in files.iter().zip(texts) {
             match text {
                 Ok(source) if source.text.contains("{{") && templates::chart_of(&file.real_path).is_some() => {
                     input.unread.push(Unread { source, at: None, reason: Reason::ChartTemplate });
+                }
+                Ok(source) if source.text.starts_with("version https://git-lfs.") => {
+                    let message = "it is only a pointer of Git LFS, so its content was not read";
+                    input.errors.push(Error::in_file(&source.name, None, message.into()));
                 }
                 Ok(source) => sources.push((source, drafts.of(&file.real_path))),
                 Err(error) => input.errors.push(error),
@@ -126,7 +149,21 @@ impl Input {
         let parts: Vec<_> = documents.par_iter().fold(Self::default, add).collect();
         let mut input = parts.into_iter().fold(Self { files: sources.len(), ..Self::default() }, Self::joined);
         input.unread.dedup_by(|later, kept| Arc::ptr_eq(&later.source, &kept.source) && later.reason == kept.reason);
+        input.refuse_fragments();
         input
+    }
+
+    fn refuse_fragments(&mut self) {
+        let starts = self.objects.iter().rev().map(|object| (Arc::as_ptr(&object.source), object.start()));
+        let first_object: HashMap<_, _> = starts.collect();
+        for (source, at) in std::mem::take(&mut self.fragments) {
+            if first_object.get(&Arc::as_ptr(&source)).is_some_and(|first| *first < at) {
+                let message = "this document is no Kubernetes object, and looks like a part of the one before it: \
+                    remove the --- line between them";
+                self.errors.push(source.error_at(at, message.into()));
+                self.skipped -= 1;
+            }
+        }
     }
 
     pub fn joined(mut self, other: Self) -> Self {
@@ -136,6 +173,7 @@ impl Input {
         self.skipped += other.skipped;
         self.unread.extend(other.unread);
         self.errors.extend(other.errors);
+        self.fragments.extend(other.fragments);
         self
     }
 
@@ -143,12 +181,16 @@ impl Input {
         let unread = |at, reason| Unread { source: Arc::clone(document.source), at: Some(at), reason };
         match document.parse() {
             Ok(parsed) => {
-                let may_matter = |_: &usize| document.text().contains("apiVersion");
+                let may_matter = |_: &usize| mentions_a_type(document.text());
                 match parsed.unread.filter(may_matter) {
                     Some(at) if templates::explains(document, at) => {
                         return self.unread.push(unread(at, Reason::Template));
                     }
-                    Some(at) => self.unread.push(unread(at, Reason::AfterTheEnd)),
+                    Some(at) => {
+                        let message = "the document ends here, and kubectl ignores the rest of it: mend the indentation, \
+                            or begin the next document with a --- line";
+                        self.errors.push(document.source.error_at(at, message.into()));
+                    }
                     None => {}
                 }
                 Recogniser { document, draft, input: self }.add_document(parsed);
@@ -196,12 +238,25 @@ impl Input {
 fn is_other_json(source: &Source) -> bool {
     matches!(source.origin, Origin::Found(_) | Origin::Revision(_))
         && source.name.ends_with(".json")
-        && !source.text.contains("apiVersion")
+        && !mentions_a_type(&source.text)
+}
+
+fn mentions_a_type(text: &str) -> bool {
+    text.contains("apiVersion") || text.contains("kind") && text.contains("metadata")
 }
 
 /// A file that holds one YAML or JSON document, such as the settings.
 pub fn read_single(path: &Path) -> Result<Value, Error> {
-    let source = Arc::new(Source::new(files::name(path), files::read_text(path)?, Origin::Stream));
+    let mut values = values_in(files::name(path), files::read_text(path)?)?;
+    match (values.pop(), values.is_empty()) {
+        (value, true) => Ok(value.unwrap_or_default()),
+        _ => Err(Error::in_file(&files::name(path), None, "expected one document, found more".into())),
+    }
+}
+
+/// The documents of a text that are not empty.
+pub fn values_in(name: String, text: String) -> Result<Vec<Value>, Error> {
+    let source = Arc::new(Source::new(name, text, Origin::Stream));
     let mut values = Vec::new();
     for document in documents::split(&source) {
         let parsed = document.parse().map_err(|broken| source.error_at(broken.at, broken.message))?;
@@ -210,8 +265,5 @@ pub fn read_single(path: &Path) -> Result<Value, Error> {
         }
         values.extend(serde_json::from_str(&parsed.json).ok().filter(|value: &Value| !value.is_null()));
     }
-    match (values.pop(), values.is_empty()) {
-        (value, true) => Ok(value.unwrap_or_default()),
-        _ => Err(Error::in_file(&source.name, None, "expected one document, found more".into())),
-    }
+    Ok(values)
 }

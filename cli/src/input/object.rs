@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::Value;
-use write_guard_policy::internal::server::kinds;
 use write_guard_policy::internal::server::write::{Operation, Write};
 use write_guard_policy::internal::value::json::Json;
 
 use super::documents::{Document, Parsed};
 use super::json::{self, Members};
+use super::sort::{self, Sort};
 use super::source::{Origin, Source};
 use super::yaml::RepeatedKey;
 use super::{Error, Input, Reason, Unread};
@@ -22,10 +22,8 @@ pub enum Draft {
     Patch,
     /// A patch that no kustomization uses.
     SparePatch,
-    /// A kustomization may change any of it.
+    /// A kustomization may change it, as its source's `edits` say.
     Base,
-    /// A kustomization changes its name or namespace.
-    Renamed,
     /// SOPS has encrypted it.
     Encrypted,
 }
@@ -60,6 +58,8 @@ pub struct Object {
     pub helm_source: Option<String>,
     pub repeated_keys: Vec<RepeatedKey>,
     pub draft: Option<Draft>,
+    /// The object in a second rendering, where that differs and the chart looks up what is not known here.
+    pub second_rendering: Option<String>,
 }
 
 impl Object {
@@ -94,6 +94,11 @@ impl Object {
         self.span.start
     }
 
+    /// Whether both lie in one piece of text, as the items of a nested `List` do.
+    pub fn shares_text_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.source, &other.source) && self.span == other.span
+    }
+
     /// An error at the place where the object begins.
     pub fn error(&self, message: String) -> Error {
         self.source.error_at(self.start(), message)
@@ -106,6 +111,8 @@ struct Candidate<'j> {
     span: Range<usize>,
     within: Vec<usize>,
     repeated_keys: Vec<RepeatedKey>,
+    /// It is in a `List` or in Helm's output, where anything but an object makes the tool fail.
+    must_be_object: bool,
 }
 
 pub struct Recogniser<'r> {
@@ -118,7 +125,22 @@ pub struct Recogniser<'r> {
 impl Recogniser<'_> {
     pub fn add_document(&mut self, parsed: Parsed<'_>) {
         let Parsed { json, start, items, repeated_keys, .. } = parsed;
-        self.add(Candidate { json, span: start..self.document.span.end, within: Vec::new(), repeated_keys }, &items);
+        let (span, must_be_object) = (start..self.document.span.end, self.is_rendered());
+        self.add(Candidate { json, span, within: Vec::new(), repeated_keys, must_be_object }, &items);
+    }
+
+    fn is_rendered(&self) -> bool {
+        self.document.helm_source.is_some() || matches!(self.document.source.origin, Origin::Chart(_))
+    }
+
+    fn fail(&mut self, candidate: &Candidate<'_>, fault: &str) {
+        let template = self.document.helm_source.map(|template| format!(" (from {template})")).unwrap_or_default();
+        self.input.errors.push(self.document.source.error_at(candidate.span.start, format!("{fault}{template}")));
+    }
+
+    fn pass_over(&mut self, candidate: &Candidate<'_>, reason: Reason) {
+        let (source, at) = (Arc::clone(self.document.source), Some(candidate.span.start));
+        self.input.unread.push(Unread { source, at, reason });
     }
 
     /// `spans` are those of its items, where they are known.
@@ -130,27 +152,59 @@ impl Recogniser<'_> {
         let members = Members::of(&candidate.json);
         let [api_version, kind] = ["apiVersion", "kind"].map(|key| members.text(key).unwrap_or_default());
         if kind.starts_with("ENC[") {
-            let (source, at) = (Arc::clone(self.document.source), Some(candidate.span.start));
-            return self.input.unread.push(Unread { source, at, reason: Reason::Encrypted });
+            return self.pass_over(&candidate, Reason::Encrypted);
         }
         // To kubectl anything with `items` is a list, whatever its kind and name.
         let items = members.raw("items").filter(|_| !kind.is_empty());
-        if let Some(items) = items.and_then(|items| if items == "null" { Some(Vec::new()) } else { json::items(items) })
+        let items = items.and_then(|items| if items == "null" { Some(Vec::new()) } else { json::items(items) });
+        let is_repeated = |name: &str| repeated_keys.iter().any(|key| key.path == [name]);
+        if items.is_some() && is_repeated("items") || is_repeated("metadata") && members.members("metadata").has("uid")
         {
+            return self.fail(
+                &candidate,
+                "two documents have run into one, so the first is lost: put a --- line between them",
+            );
+        }
+        if let Some(items) = items {
             return self.add_items(&candidate, &items, spans, repeated_keys, [&api_version, &kind]);
         }
-        match self.recognise(&candidate, &members, &api_version, kind) {
-            Ok(Some(object)) => {
-                let list = if object.draft.is_some_and(Draft::is_patch) {
-                    &mut self.input.patches
-                } else {
-                    &mut self.input.objects
-                };
+        if kind == "List" && members.keys().all(|key| ["apiVersion", "kind", "metadata"].contains(&key)) {
+            return self.input.skipped += 1;
+        }
+        if candidate.json.starts_with('[') && sort::holds_objects(&candidate.json) {
+            return self
+                .fail(&candidate, "objects must be separate documents or the items of a List, not a bare array");
+        }
+        let draft = self.draft_of(&candidate, &members);
+        let is_patch = draft.is_some_and(Draft::is_patch);
+        let text = if candidate.within.is_empty() { &self.document.source.text[candidate.span.clone()] } else { "" };
+        match sort::of(&members, text) {
+            Sort::Object => {}
+            Sort::Other if candidate.must_be_object => {
+                return self.fail(
+                    &candidate,
+                    "this is no Kubernetes object, and the tool will refuse it: it has no apiVersion and kind",
+                );
+            }
+            _ if candidate.must_be_object && self.is_rendered() => {}
+            Sort::Doubtful if !is_patch => return self.pass_over(&candidate, Reason::Nameless),
+            sort => {
+                let is_indented = self.document.source.before(candidate.span.start).starts_with(' ');
+                if sort == Sort::Other && !is_patch && sort::may_be_fragment(&candidate.json, &members, is_indented) {
+                    self.input.fragments.push((Arc::clone(self.document.source), candidate.span.start));
+                }
+                return self.input.skipped += 1;
+            }
+        }
+        match self.recognise(&members, &api_version, kind, draft) {
+            Ok(object) => {
+                let list = if is_patch { &mut self.input.patches } else { &mut self.input.objects };
                 let (json, span, within) = (candidate.json.into_owned(), candidate.span, candidate.within);
                 list.push(Object { json, span, within, repeated_keys, ..object });
             }
-            Ok(None) => self.input.skipped += 1,
-            Err(fault) => self.input.errors.push(self.document.source.error_at(candidate.span.start, fault.into())),
+            // A patch with a target needs no name of its own.
+            Err(_) if is_patch => self.input.skipped += 1,
+            Err(fault) => self.fail(&candidate, fault),
         }
     }
 
@@ -173,7 +227,9 @@ impl Recogniser<'_> {
             let from_item = |key: RepeatedKey| RepeatedKey { path: key.path[2..].to_vec(), ..key };
             let repeated_keys = repeated_keys.extract_if(.., is_inside).map(from_item).collect();
             let json = if item_kind.is_empty() { Cow::from(*item) } else { with_type(item, api_version, item_kind) };
-            self.add(Candidate { json, span: span.unwrap_or(list.span.clone()), within, repeated_keys }, &[]);
+            let (span, must_be_object) =
+                (span.unwrap_or(list.span.clone()), list.must_be_object || !api_version.is_empty());
+            self.add(Candidate { json, span, within, repeated_keys, must_be_object }, &[]);
         }
     }
 
@@ -184,33 +240,27 @@ impl Recogniser<'_> {
         Some(start..start + json.len())
     }
 
-    /// The object without its text; `None` for a document of another sort.
+    /// The object without its text.
     fn recognise(
         &self,
-        candidate: &Candidate<'_>,
         members: &Members<'_>,
         api_version: &str,
         kind: String,
-    ) -> Result<Option<Object>, &'static str> {
-        if candidate.json.starts_with('[') && holds_objects(&candidate.json) {
-            return Err("objects must be separate documents or the items of a List, not a bare array");
-        }
+        draft: Option<Draft>,
+    ) -> Result<Object, &'static str> {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let metadata = members.members("metadata");
         let annotations = metadata.members("annotations");
         let [name, generate_name, namespace] =
             ["name", "generateName", "namespace"].map(|key| metadata.text(key).unwrap_or_default());
-        let is_attempt = members.has("metadata") && (!api_version.is_empty() || !kind.is_empty())
-            || !kind.is_empty() && members.has("spec") && kinds::is_builtin_group(group) && !version.is_empty();
-        let is_configuration = group == "kustomize.config.k8s.io"
-            || api_version == "builtin"
-            || kind == "List" && !members.has("items")
-            || annotations.text("config.kubernetes.io/local-config").is_some_and(|value| value != "false");
-        let draft = self.draft_of(candidate, members);
         let fault = if api_version.is_empty() {
             Some("the object has no apiVersion")
         } else if kind.is_empty() {
             Some("the object has no kind")
+        } else if kind == "List" {
+            Some("the List has no items that are a list")
+        } else if !members.has("metadata") {
+            Some("the object has no metadata: check that key's spelling, and the indentation under it")
         } else if name.is_empty() && generate_name.is_empty() {
             Some("the object has no metadata.name that is a string")
         } else if metadata.has("namespace") && metadata.text("namespace").is_none() {
@@ -218,12 +268,9 @@ impl Recogniser<'_> {
         } else {
             None
         };
-        if !is_attempt || is_configuration || fault.is_some() && draft.is_some_and(Draft::is_patch) {
-            return Ok(None);
-        }
         fault.map_or(Ok(()), Err)?;
         let is_filled = |key| metadata.raw(key).is_some_and(|value| !matches!(value, "null" | "\"\""));
-        Ok(Some(Object {
+        Ok(Object {
             source: Arc::clone(self.document.source),
             span: 0..0,
             within: Vec::new(),
@@ -239,18 +286,17 @@ impl Recogniser<'_> {
             helm_source: self.document.helm_source.map(String::from),
             repeated_keys: Vec::new(),
             draft,
-        }))
+            second_rendering: None,
+        })
     }
 
     fn draft_of(&self, candidate: &Candidate<'_>, members: &Members<'_>) -> Option<Draft> {
-        let is_rendered =
-            self.document.helm_source.is_some() || matches!(self.document.source.origin, Origin::Chart(_));
         let has_directive = || {
             ["delete", "replace", "merge"].iter().any(|how| candidate.json.contains(&format!(r#""$patch":"{how}""#)))
         };
         if self.draft.is_some_and(Draft::is_patch) {
             self.draft
-        } else if !is_rendered && candidate.json.contains("\"$patch\"") && has_directive() {
+        } else if !self.is_rendered() && candidate.json.contains("\"$patch\"") && has_directive() {
             Some(Draft::Patch)
         } else if members.has("sops") && candidate.json.contains("ENC[") {
             Some(Draft::Encrypted)
@@ -258,14 +304,6 @@ impl Recogniser<'_> {
             self.draft
         }
     }
-}
-
-fn holds_objects(array: &str) -> bool {
-    let is_object = |item: &str| {
-        let members = Members::of(item);
-        ["apiVersion", "kind", "metadata"].into_iter().all(|key| members.has(key))
-    };
-    json::items(array).is_some_and(|items| items.into_iter().any(is_object))
 }
 
 /// The API server leaves the type out of the items of a typed list.

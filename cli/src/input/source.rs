@@ -1,9 +1,10 @@
 //! A text to read objects from, and what is known of its origin.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::Error;
+use super::edits::Edit;
 
 pub enum Origin {
     /// A file that was asked for by name.
@@ -25,12 +26,14 @@ pub struct Source {
     pub name: String,
     pub text: String,
     pub origin: Origin,
+    /// What each kustomization that uses the file does to its objects.
+    pub edits: Vec<Arc<[Edit]>>,
     line_ends: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub fn new(name: String, text: String, origin: Origin) -> Self {
-        Self { name, text, origin, line_ends: OnceLock::new() }
+        Self { name, text, origin, edits: Vec::new(), line_ends: OnceLock::new() }
     }
 
     fn line_ends(&self) -> &[usize] {

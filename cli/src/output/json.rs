@@ -34,6 +34,8 @@ struct Entry<'o> {
     writer: Option<&'o str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     count: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fingerprint: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     accepted: bool,
 }
@@ -61,6 +63,7 @@ fn entry(report: &Report) -> Entry<'_> {
         source: report.location.as_ref().and_then(|location| location.template.as_deref()),
         writer: report.writes.as_ref().map(|writes| writes.writer.as_str()),
         count: report.writes.as_ref().map(|writes| writes.count),
+        fingerprint: report.fingerprint(),
         accepted: report.is_accepted,
     }
 }

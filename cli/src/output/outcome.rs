@@ -64,6 +64,11 @@ impl Report {
         Self { remark, kind, namespace, name, location: None, writes: None, is_accepted: false }
     }
 
+    /// `None` for the writes of a test suite, of which one stands for many.
+    pub fn fingerprint(&self) -> Option<String> {
+        self.remark.fingerprint.filter(|_| self.writes.is_none()).map(|fingerprint| fingerprint.text(&self.kind))
+    }
+
     /// The object and what will happen to it.
     pub(super) fn headline(&self) -> String {
         let name: Vec<_> =

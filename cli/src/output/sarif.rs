@@ -34,6 +34,16 @@ fn physical_location(position: Position) -> Value {
     json!({"physicalLocation": location})
 }
 
+/// GitHub rejects a whole upload in which one result has no location, so what is in no file gets a name all the same.
+fn stand_in(report: &Report) -> &'static str {
+    match report {
+        Report { writes: Some(_), .. } => "test-suite",
+        Report { location: Some(_), .. } => "standard-input",
+        Report { kind, .. } if !kind.is_empty() => "cluster",
+        _ => "write-guard",
+    }
+}
+
 fn result(report: &Report, severity: Severity, repository: &mut Repository) -> Value {
     let level = match severity {
         Severity::Error => "error",
@@ -41,12 +51,13 @@ fn result(report: &Report, severity: Severity, repository: &mut Repository) -> V
         Severity::Note => "note",
     };
     let position = report.location.as_ref().and_then(|location| repository.position(location));
+    let position = position.unwrap_or_else(|| Position { file: stand_in(report).into(), line: None, column: None });
     let mut result = json!({
         "ruleId": report.remark.rule.id,
         "ruleIndex": rules::position(report.remark.rule),
         "level": level,
         "message": message(&report.message()),
-        "locations": Vec::from_iter(position.map(physical_location)),
+        "locations": [physical_location(position)],
     });
     if report.is_accepted {
         result["suppressions"] = json!([{"kind": "external"}]);

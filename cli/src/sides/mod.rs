@@ -1,20 +1,31 @@
 //! Gets OLD and NEW: from files, from git, or by rendering.
 
+mod chart_copy;
 pub mod git;
+mod helm;
+pub mod lookups;
 mod program;
+mod redact;
+mod references;
 mod render;
 mod revision;
+mod unrendered;
+mod values;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 
 use crate::args::Options;
 use crate::input::files::{self, File};
-use crate::input::{Error, Exclusions, Input, Origin, Source, kustomize};
-use render::{Release, Renderable};
-pub use render::{chart_name, is_helm_3};
+use crate::input::{Error, Exclusions, Input, Object, Origin, Source, kustomize};
+pub use helm::{Apis, Occasion, chart_name, is_helm_3};
+use helm::{Release, Rendering};
+use render::Renderable;
 use revision::Revision;
+use unrendered::{Found, Unrendered};
+use values::Values;
 
 #[derive(clap::Args)]
 pub struct InputArgs {
@@ -24,8 +35,8 @@ pub struct InputArgs {
     /// Render a chart with helm, or a kustomization with kubectl
     #[arg(long)]
     pub render: bool,
-    /// A values file for the chart (repeatable)
-    #[arg(long, value_name = "FILE", requires = "render")]
+    /// A values file for the chart; - is standard input (repeatable)
+    #[arg(long, value_name = "FILE", requires = "render", value_delimiter = ',')]
     pub values: Vec<PathBuf>,
     /// The Helm release [default with --render: the chart's name]
     #[arg(long, value_name = "NAME")]
@@ -49,9 +60,43 @@ pub enum Old<'o> {
     Cluster,
 }
 
+/// OLD or NEW.
+#[derive(Default)]
+pub struct Side {
+    pub input: Input,
+    /// What was taken for granted in reading it, in sentences.
+    pub assumptions: Vec<String>,
+    unrendered: Unrendered,
+}
+
+impl Side {
+    pub fn of(input: Input) -> Self {
+        Self { input, ..Self::default() }
+    }
+
+    /// Whether it holds nothing that could be deployed.
+    pub fn is_empty(&self) -> bool {
+        self.input.objects.is_empty() && self.unrendered.is_empty()
+    }
+
+    /// An error for each kustomization, chart or template that was not rendered, and that NEW changes.
+    pub fn unread_changes(old: &Self, new: &Self) -> Vec<Error> {
+        Unrendered::changes(&old.unrendered, &new.unrendered)
+    }
+}
+
+/// What a chart is told about its cluster.
+#[derive(Clone, Copy)]
+pub struct Target<'t> {
+    pub apis: &'t Apis,
+    pub occasion: Option<Occasion<'t>>,
+}
+
 pub struct Sides<'s> {
     new: &'s [PathBuf],
     options: &'s Options,
+    /// `None` without `--values`.
+    values: Option<Values>,
 }
 
 /// Where something is read, and what reports call it.
@@ -68,6 +113,9 @@ impl<'r> Root<'r> {
     }
 
     fn shown(self, path: &Path) -> PathBuf {
+        if self.revision.is_none() {
+            return path.into();
+        }
         let inside = path.strip_prefix(self.actual).unwrap_or(path);
         self.shown.components().chain(inside.components()).collect()
     }
@@ -79,15 +127,15 @@ impl<'r> Root<'r> {
 
 impl<'s> Sides<'s> {
     pub fn new(new: &'s [PathBuf], options: &'s Options) -> Result<Self, Error> {
-        let sides = Self { new, options };
+        let (sides, values) = (Self { new, options, values: None }, &options.input.values);
         if options.input.render && !new.iter().any(|path| Renderable::at(path).is_some()) {
             let names = names(new);
             return Err(Error::general(format!("--render finds no Chart.yaml and no kustomization.yaml in {names}")));
         }
-        if !options.input.values.is_empty() && sides.chart().is_none() {
+        if !values.is_empty() && sides.chart().is_none() {
             return Err(Error::general("--values is for a chart, and there is none".into()));
         }
-        Ok(sides)
+        Ok(Self { values: (!values.is_empty()).then(|| Values::read(values)).transpose()?, ..sides })
     }
 
     /// The chart that NEW is rendered from.
@@ -106,39 +154,58 @@ impl<'s> Sides<'s> {
         Exclusions(&self.options.input.exclude)
     }
 
-    pub fn read_new(&self, may_be_empty: bool) -> Result<Input, Error> {
+    /// The input of `check`.
+    pub fn read_all(&self, target: Target<'_>) -> Result<Input, Error> {
         let (rendered, plain): (Vec<_>, Vec<_>) =
             self.new.iter().cloned().partition(|path| self.renderable(path).is_some());
         let (files, errors) = files::find(&plain, |path| self.exclusions().cover(path));
         let mut input = Input::from_files(&files, File::read);
         input.errors.extend(errors);
         for path in &rendered {
-            input = input.joined(self.read(Root::at(path))?);
+            input = input.joined(self.read(Root::at(path), target)?.input);
         }
-        if !may_be_empty {
+        if !self.options.input.allow_empty {
             input.expect_objects(&names(self.new), "");
         }
         Ok(input)
     }
 
-    pub fn read_old(&self, old: Old<'_>) -> Result<Input, Error> {
-        let (mut input, name) = match old {
-            Old::Cluster => return Ok(Input::default()),
-            Old::Path(path) => (self.read(Root::at(path))?, files::name(path)),
-            Old::Revision(name) => {
-                let [path] = self.new else { return Err(Error::general("--base takes one path".into())) };
-                let revision = Revision::export(name, path, self.options.input.render)?;
-                let read = |copy: PathBuf| self.read(Root { actual: &copy, shown: path, revision: Some(&revision) });
-                (
-                    revision.copy_of(path).map(read).transpose()?.unwrap_or_default(),
-                    format!("{name}:{}", files::name(path)),
-                )
-            }
+    /// The NEW of `diff`, which is one path.
+    pub fn read_new(&self, target: Target<'_>) -> Result<Side, Error> {
+        let mut side = self.read(Root::at(self.only_path()?), target)?;
+        side.input.expect_objects(&names(self.new), "");
+        Ok(side)
+    }
+
+    /// A chart is rendered as its first install.
+    pub fn read_old(&self, old: Old<'_>, apis: &Apis) -> Result<Side, Error> {
+        let target = Target { apis, occasion: None };
+        let (mut side, name) = match old {
+            Old::Cluster => return Ok(Side::default()),
+            Old::Path(path) => (self.read(Root::at(path), target)?, files::name(path)),
+            Old::Revision(name) => (self.read_revision(name, target)?, format!("{name}:{}", names(self.new))),
         };
         if !self.options.input.allow_empty {
-            input.expect_objects(&name, ": for a new application, add --allow-empty");
+            side.input.expect_objects(&name, ": for a new application, add --allow-empty");
         }
-        Ok(input)
+        Ok(side)
+    }
+
+    fn only_path(&self) -> Result<&'s Path, Error> {
+        let [path] = self.new else { return Err(Error::general("diff takes one path for NEW".into())) };
+        Ok(path)
+    }
+
+    fn read_revision(&self, name: &str, target: Target<'_>) -> Result<Side, Error> {
+        let path = self.only_path()?;
+        let revision = Revision::export(name, path, self.options.input.render)?;
+        let Some(copy) = revision.place_of(path) else { return Ok(Side::default()) };
+        let root = Root { actual: &copy, shown: path, revision: Some(&revision) };
+        let holes = revision.holes_in(&copy, |path| self.exclusions().cover(&root.shown(path)));
+        let mut side = if copy.exists() { self.read(root, target)? } else { Side::default() };
+        let error = |(hole, why): (PathBuf, &str)| Error::in_file(&root.name(&root.shown(&hole)), None, why.into());
+        side.input.errors.extend(holes.into_iter().map(error));
+        Ok(side)
     }
 
     /// Two renderings are one release, so a template that spells out its namespace changes nothing by that.
@@ -147,65 +214,97 @@ impl<'s> Sides<'s> {
             input.objects.first().is_some_and(|object| matches!(object.source.origin, Origin::Chart(_)))
         };
         if self.options.namespace.is_none() && is_rendered(old) && is_rendered(new) {
-            let default = render::default_namespace().unwrap_or_default();
+            let default = helm::default_namespace().unwrap_or_default();
             let objects = old.objects.iter_mut().chain(&mut new.objects);
             objects.filter(|object| object.namespace == default).for_each(|object| object.namespace.clear());
         }
     }
 
-    fn read(&self, root: Root<'_>) -> Result<Input, Error> {
+    fn read(&self, root: Root<'_>, target: Target<'_>) -> Result<Side, Error> {
         let Some(renderable) = self.renderable(root.actual) else { return Ok(self.read_files(root)) };
         let shown = if root.shown.is_file() && root.shown.extension().is_none_or(|end| end != "tgz") {
             root.shown.parent().unwrap_or(root.shown)
         } else {
             root.shown
         };
-        let name = root.name(shown);
-        let (text, origin) = match renderable {
-            Renderable::Chart(chart) => (self.render_chart(&chart, shown, root.revision), Origin::Chart(shown.into())),
+        let (name, mut side) = (root.name(shown), Side::default());
+        let (rendering, origin) = match renderable {
+            Renderable::Chart(chart) => {
+                let mut release = self
+                    .release_values(&chart, root, &mut side.assumptions)
+                    .map(|values| self.release(&chart, values, target))?;
+                let rendering =
+                    if root.revision.is_some() { release.render_copy(&chart, shown) } else { release.render(&chart) };
+                (rendering, Origin::Chart(shown.into()))
+            }
             Renderable::Kustomization(folder) => {
                 let file = kustomize::file_in(shown).unwrap_or(shown.into());
-                (render::kustomize(&folder), Origin::Kustomization(file))
+                (render::kustomize(&folder).map(|text| Rendering { text, second: None }), Origin::Kustomization(file))
             }
         };
-        let text = text.map_err(|error| Error::in_file(&name, None, error.message))?;
-        let mut input = Input::from_sources([Source::new(format!("{name} (rendered)"), text, origin)]);
+        let Rendering { text, second } = rendering.map_err(|error| Error::in_file(&name, None, error.message))?;
+        side.input = Input::from_sources([Source::new(format!("{name} (rendered)"), text, origin)]);
         let is_excluded = |template: &String| {
             let inside = template.split_once('/').map_or("", |(_, inside)| inside);
             self.exclusions().cover(&shown.join(inside))
         };
-        input.objects.retain(|object| !object.helm_source.as_ref().is_some_and(is_excluded));
-        Ok(input)
+        side.input.objects.retain(|object| !object.helm_source.as_ref().is_some_and(is_excluded));
+        add_second_rendering(&mut side.input.objects, second);
+        Ok(side)
     }
 
-    fn render_chart(&self, chart: &Path, current: &Path, revision: Option<&Revision>) -> Result<String, Error> {
-        let InputArgs { values, release, .. } = &self.options.input;
+    fn release_values(
+        &self,
+        chart: &Path,
+        root: Root<'_>,
+        assumptions: &mut Vec<String>,
+    ) -> Result<Vec<PathBuf>, Error> {
+        let Some(values) = &self.values else { return Ok(Vec::new()) };
+        let Some(revision) = root.revision else { return Ok(values.files.clone()) };
+        let (files, left_out) = values.at(revision, self.chart().as_deref().unwrap_or(chart))?;
+        assumptions.extend(left_out);
+        Ok(files)
+    }
+
+    fn release<'r>(&'r self, chart: &Path, values: Vec<PathBuf>, target: Target<'r>) -> Release<'r> {
         // Both sides are one release, whatever their folders and charts are called.
         let new_chart = self.chart().filter(|_| self.new.len() == 1);
-        let name = release.clone().or_else(|| chart_name(new_chart.as_deref().unwrap_or(chart)));
-        let release = Release {
-            name: name.as_deref().unwrap_or("release-name"),
+        let name = self.options.input.release.clone().or_else(|| chart_name(new_chart.as_deref().unwrap_or(chart)));
+        Release {
+            name: name.unwrap_or("release-name".into()),
             namespace: self.options.namespace.as_deref(),
             kubernetes_version: self.options.kubernetes_version,
-            values: values
-                .iter()
-                .filter_map(|file| revision.map_or(Some(file.clone()), |revision| revision.values(file)))
-                .collect(),
-        };
-        if revision.is_some() { release.render_copy(chart, current) } else { release.render(chart) }
+            values,
+            apis: target.apis.clone(),
+            occasion: target.occasion,
+        }
     }
 
-    fn read_files(&self, root: Root<'_>) -> Input {
-        let (files, errors) = files::find(&[root.actual.into()], |path| self.exclusions().cover(&root.shown(path)));
+    fn read_files(&self, root: Root<'_>) -> Side {
+        let is_excluded = |path: &Path| self.exclusions().cover(&root.shown(path));
+        let (files, errors) = files::find(&[root.actual.into()], is_excluded);
+        let name = |path: &Path| root.name(&root.shown(path));
         let read = |file: &File| {
             let mut source = file.read()?;
             if root.revision.is_some() {
-                let shown = root.shown(&file.path);
-                (source.name, source.origin) = (root.name(&shown), Origin::Revision(shown));
+                (source.name, source.origin) = (name(&file.path), Origin::Revision(root.shown(&file.path)));
             }
             Ok(source)
         };
-        Input::from_files(&files, read).joined(Input { errors, ..Input::default() })
+        let mut input = Input::from_files(&files, read);
+        input.errors.extend(errors);
+        let unrendered =
+            Unrendered::of(&Found { root: root.actual, files: &files, name: &name, is_excluded: &is_excluded }, &input);
+        Side { input, assumptions: Vec::new(), unrendered }
+    }
+}
+
+fn add_second_rendering(objects: &mut [Object], text: Option<String>) {
+    let identity = |object: &Object| [&object.group, &object.kind, &object.namespace, &object.name].map(String::clone);
+    let second = Input::from_texts("", text.into_iter().collect()).objects;
+    let mut second: HashMap<_, _> = second.into_iter().map(|object| (identity(&object), object.json)).collect();
+    for object in objects {
+        object.second_rendering = second.remove(&identity(object)).filter(|json| *json != object.json);
     }
 }
 

@@ -1,73 +1,219 @@
 //! `--base`: a git revision, copied to a temporary folder. The work tree and the index are left alone.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::Command;
+use std::{fs, io};
 
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use super::{git, program};
-use crate::input::Error;
+use crate::input::{Error, files};
 
-/// What a path may lead to by links, or depend on as kustomizations.
-const MANIFESTS: [&str; 4] = [":(icase)*.yaml", ":(icase)*.yml", ":(icase)*.json", "*Kustomization"];
+const LINK: &[u8] = b"120000";
+const SUBMODULE: &[u8] = b"160000";
 
 pub struct Revision {
     pub name: String,
     repository: PathBuf,
     scratch: TempDir,
+    /// The folder of the copy, with links resolved.
+    tree: PathBuf,
+    /// What the copy lacks, and why. An empty folder stands in each place.
+    holes: HashMap<PathBuf, &'static str>,
 }
 
 impl Revision {
     /// With `is_whole`, every file is copied, since a rendering may read any.
     pub fn export(name: &str, path: &Path, is_whole: bool) -> Result<Self, Error> {
-        let failed = |error: std::io::Error| Error::general(format!("cannot copy {name} from git: {error}"));
-        let path = path
-            .canonicalize()
-            .map_err(|error| Error::in_file(&path.display().to_string(), None, format!("cannot be read: {error}")))?;
-        let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(&path);
-        let top = program::text(git::at(folder).args(["rev-parse", "--show-toplevel"]))?;
-        let repository = Path::new(top.trim_end_matches(['\r', '\n'])).canonicalize().map_err(failed)?;
-        let revision = Self { name: name.into(), repository, scratch: tempfile::tempdir().map_err(failed)? };
-
-        program::output(revision.git().args(["read-tree", "--end-of-options", name]))?;
-        let mut list = revision.git();
-        list.args(["ls-files", "-z", "--"]);
-        if !is_whole {
-            let mut literal = OsString::from(":(literal)");
-            literal.push(&path);
-            list.arg(literal).args(MANIFESTS);
-        }
-        let names = revision.scratch.path().join("names");
-        fs::write(&names, program::output(&mut list)?).map_err(failed)?;
-        let mut prefix = OsString::from("--prefix=");
-        prefix.push(revision.tree().join(""));
-        let names = fs::File::open(names).map_err(failed)?;
-        program::output(revision.git().args(["checkout-index", "-z", "--stdin"]).arg(prefix).stdin(names))?;
+        let unreadable = |error| Error::in_file(&path.display().to_string(), None, format!("cannot be read: {error}"));
+        path.metadata().map_err(unreadable)?;
+        let path = as_git_knows(path).map_err(unreadable)?;
+        let repository = repository_of(&path)?;
+        let scratch = tempfile::tempdir().map_err(not_copied)?;
+        let tree = scratch.path().canonicalize().map_err(not_copied)?.join("tree");
+        let mut revision = Self { name: name.into(), repository, scratch, tree, holes: HashMap::new() };
+        // Links may lead from the path to any manifest, and so may a kustomization.
+        let is_wanted = |file: &Path| {
+            is_whole || file.starts_with(&path) || files::is_manifest(file) || file.ends_with("Kustomization")
+        };
+        let mut links = Vec::new();
+        revision.copy(&revision.repository.clone(), name, &is_wanted, &mut links)?;
+        revision.confine(&links).map_err(not_copied)?;
         Ok(revision)
     }
 
-    fn tree(&self) -> PathBuf {
-        self.scratch.path().join("tree")
+    /// Copies one commit of the repository or of a submodule, and adds the paths of its links to `links`.
+    fn copy(
+        &mut self,
+        checkout: &Path,
+        commit: &str,
+        is_wanted: &dyn Fn(&Path) -> bool,
+        links: &mut Vec<PathBuf>,
+    ) -> Result<(), Error> {
+        let folder = tempfile::tempdir_in(&self.scratch).map_err(not_copied)?;
+        let git = || with_own_index(checkout, &folder.path().join("index"));
+        program::output(git().args(["read-tree", "--end-of-options", commit]))?;
+        let listing = program::output(git().args(["ls-files", "--stage", "-z"]))?;
+        let (mut names, mut submodules) = (Vec::new(), Vec::new());
+        for entry in git::fields(&listing) {
+            // An entry reads `MODE OBJECT STAGE<tab>NAME`.
+            let Some((head, name)) =
+                entry.iter().position(|byte| *byte == b'\t').map(|tab| (&entry[..tab], &entry[tab + 1..]))
+            else {
+                continue;
+            };
+            let path = checkout.join(git::path(name));
+            if head.starts_with(SUBMODULE) {
+                submodules.push((path, String::from_utf8_lossy(head).split(' ').nth(1).unwrap_or_default().to_owned()));
+            } else if head.starts_with(LINK) || is_wanted(&path) {
+                names.extend(name.iter().chain([&0]));
+                links.extend(head.starts_with(LINK).then_some(path));
+            }
+        }
+        let list = folder.path().join("names");
+        let list = fs::write(&list, names).and_then(|()| fs::File::open(list)).map_err(not_copied)?;
+        let mut prefix = OsString::from("--prefix=");
+        prefix.push(self.in_copy(checkout).join(""));
+        program::output(git().args(["checkout-index", "-z", "--stdin"]).arg(prefix).stdin(list))?;
+        for (submodule, commit) in submodules {
+            if !submodule.join(".git").exists() || self.copy(&submodule, &commit, is_wanted, links).is_err() {
+                let why = "it is a submodule, and the commit that it had then is not here: fetch that, after git submodule update --init";
+                self.add_hole(&submodule, why).map_err(not_copied)?;
+            }
+        }
+        Ok(())
     }
 
-    /// Git, with an index of its own.
-    fn git(&self) -> Command {
-        let mut git = git::at(&self.repository);
-        git.env("GIT_INDEX_FILE", self.scratch.path().join("index"));
-        git.env("GIT_LFS_SKIP_SMUDGE", "1").args(["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"]);
-        git
+    /// Keeps the copy's links from leading to what is there today.
+    fn confine(&mut self, links: &[PathBuf]) -> io::Result<()> {
+        let mut inside = Vec::new();
+        for link in links {
+            let copy = self.in_copy(link);
+            // Without `core.symlinks`, git writes a plain file.
+            let Ok(target) = copy.read_link() else { continue };
+            let meant = link.parent().unwrap_or(link).join(&target);
+            let meant = as_git_knows(&meant).unwrap_or(meant);
+            fs::remove_file(&copy)?;
+            if meant.starts_with(&self.repository) {
+                symlink(&self.in_copy(&meant), &copy)?;
+                inside.push((link, meant));
+            } else if meant.is_dir() || files::is_manifest(link) {
+                self.add_hole(link, "it is a link that leaves the repository, so what it led to is not known")?;
+            }
+        }
+        for (link, meant) in inside {
+            if !self.in_copy(link).exists() && meant.is_dir() && !git::has_entry(&meant) {
+                fs::remove_file(self.in_copy(link))?;
+                self.add_hole(
+                    link,
+                    "it is a link to a folder that git does not track, so what it led to is not known",
+                )?;
+            }
+        }
+        Ok(())
     }
 
-    /// The copy of something in the work tree, if the revision has it.
-    pub fn copy_of(&self, path: &Path) -> Option<PathBuf> {
-        let path = path.canonicalize().ok()?;
-        Some(self.tree().join(path.strip_prefix(&self.repository).ok()?)).filter(|copy| copy.exists())
+    fn add_hole(&mut self, path: &Path, why: &'static str) -> io::Result<()> {
+        let hole = self.in_copy(path);
+        fs::create_dir_all(&hole)?;
+        self.holes.insert(hole, why);
+        Ok(())
     }
 
-    /// A values file as it was then. One that git has gained since was not there; one outside git is the same for both.
-    pub fn values(&self, file: &Path) -> Option<PathBuf> {
-        self.copy_of(file).or_else(|| (!git::is_tracked(file)).then(|| file.into()))
+    fn in_copy(&self, path: &Path) -> PathBuf {
+        self.tree.join(path.strip_prefix(&self.repository).unwrap_or(path))
     }
+
+    /// Where the copy has something of the work tree, or would have it. `None` outside the repository.
+    pub fn place_of(&self, path: &Path) -> Option<PathBuf> {
+        as_git_knows(path).ok().filter(|path| path.starts_with(&self.repository)).map(|path| self.in_copy(&path))
+    }
+
+    /// What the copy lacks at or under `root`, and why.
+    pub fn holes_in(&self, root: &Path, is_excluded: impl Fn(&Path) -> bool) -> Vec<(PathBuf, &'static str)> {
+        if self.holes.is_empty() {
+            return Vec::new();
+        }
+        let why = |path: &Path| self.holes.get(&path.canonicalize().ok()?).copied();
+        if let Some(why) = root.ancestors().find_map(why) {
+            return vec![(root.into(), why)];
+        }
+        let mut seen = std::collections::HashSet::new();
+        let entries = WalkDir::new(root).min_depth(1).follow_links(true).into_iter().filter_entry(|entry| {
+            let path = entry.path();
+            entry.file_type().is_dir()
+                && !files::is_hidden(path)
+                && !is_excluded(path)
+                && seen.insert(path.canonicalize().ok())
+        });
+        entries.flatten().filter_map(|entry| Some((entry.path().into(), why(entry.path())?))).collect()
+    }
+
+    /// The files that the revision has and the work tree has not: where each was, and its copy.
+    pub fn deleted_files(&self) -> Vec<(PathBuf, PathBuf)> {
+        let copies = WalkDir::new(&self.tree).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        let pairs = copies.filter_map(|copy| {
+            Some((self.repository.join(copy.path().strip_prefix(&self.tree).ok()?), copy.into_path()))
+        });
+        pairs.filter(|(original, _)| !original.exists()).collect()
+    }
+}
+
+fn not_copied(error: io::Error) -> Error {
+    Error::general(format!("cannot copy the revision from git: {error}"))
+}
+
+fn with_own_index(checkout: &Path, index: &Path) -> Command {
+    let mut git = git::at(checkout);
+    git.env("GIT_INDEX_FILE", index).env("GIT_LFS_SKIP_SMUDGE", "1");
+    git.args(["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"]);
+    git
+}
+
+/// An absolute path with its links resolved, up to one that git tracks: that may have led elsewhere at the revision.
+pub fn as_git_knows(path: &Path) -> io::Result<PathBuf> {
+    let (absolute, mut known) = (std::path::absolute(path)?, PathBuf::new());
+    let mut parts = absolute.components();
+    while let Some(part) = parts.next() {
+        if part == Component::ParentDir {
+            known.pop();
+            continue;
+        }
+        known.push(part);
+        if known.is_symlink() {
+            if git::has_entry(&known) {
+                return Ok(known.components().chain(parts).collect());
+            }
+            known = known.canonicalize()?;
+        }
+    }
+    Ok(known)
+}
+
+/// A revision names a commit of the repository that the user works in, also for a path in one of its submodules.
+fn repository_of(path: &Path) -> Result<PathBuf, Error> {
+    let ask = |folder: &Path, question| {
+        let answer = program::output(git::at(folder).args(["rev-parse", question]))?;
+        Ok::<_, Error>(git::path(answer.strip_suffix(b"\n").unwrap_or(&answer)))
+    };
+    let is_real_folder = |folder: &&Path| folder.is_dir() && folder.canonicalize().is_ok_and(|real| real == *folder);
+    let mut top = ask(path.ancestors().find(is_real_folder).unwrap_or(path), "--show-toplevel")?;
+    let here = std::env::current_dir().map_err(not_copied)?;
+    while !here.starts_with(&top) {
+        match ask(&top, "--show-superproject-working-tree")? {
+            outer if outer.as_os_str().is_empty() => break,
+            outer => top = outer,
+        }
+    }
+    top.canonicalize().map_err(not_copied)
+}
+
+fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, link);
+    #[cfg(not(unix))]
+    Err(io::Error::other(format!("{} is a link to {}", link.display(), target.display())))
 }

@@ -15,39 +15,44 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use hyper::Request;
 use hyper::body::Incoming;
 use hyper::header::{HeaderName, HeaderValue};
-use kube::{Client, Config};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::{TcpListener, UnixListener, UnixStream};
+use kube::Config;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use super::https::{self, ClientCertificate, Identity, Server};
-use super::proxy;
 use super::registration::Host;
 use super::stand_in::Greeting;
 use super::watcher::{Session, Webhook};
+use super::{proxy, upstream};
 use crate::cluster::connect::Api;
 
 const USER: HeaderName = HeaderName::from_static("x-write-guard-user");
 const GROUP: HeaderName = HeaderName::from_static("x-write-guard-group");
 
 /// Serves the stand-ins, for as long as the run lasts.
-pub async fn serve(listener: UnixListener, run_folder: PathBuf, session: Session) {
-    while let Ok((stream, _)) = listener.accept().await {
-        let (run_folder, session) = (run_folder.clone(), session.clone());
+pub async fn serve(listener: TcpListener, key: String, run_folder: PathBuf, session: Session) {
+    loop {
+        let stream = https::accept(&listener, &session.tally).await;
+        let (key, run_folder, session) = (key.clone(), run_folder.clone(), session.clone());
         tokio::spawn(async move {
-            if let Err(error) = attend(stream, &run_folder, &session).await {
+            if let Err(error) = attend(stream, &key, &run_folder, &session).await {
                 session.tally.fail(format!("envtest: {error:#}"));
             }
         });
     }
 }
 
-async fn attend(mut stream: UnixStream, run_folder: &Path, session: &Session) -> Result<()> {
-    let (reader, mut writer) = stream.split();
+async fn attend(mut stream: TcpStream, key: &str, run_folder: &Path, session: &Session) -> Result<()> {
+    let (mut reader, mut writer) = stream.split();
+    // Anybody on this machine can connect, but only the user can read the key.
+    let mut shown = vec![0; key.len()];
+    if reader.read_exact(&mut shown).await.is_err() || shown != key.as_bytes() {
+        return Ok(());
+    }
     let mut lines = BufReader::new(reader).lines();
-    // Another run says nothing: it only wants to know whether this one is alive.
     let Some(line) = lines.next_line().await? else { return Ok(()) };
     let flags = match serde_json::from_str(&line)? {
         Greeting::Starting { folder, arguments } => Flags { folder, arguments },
@@ -102,6 +107,8 @@ fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>> {
 
 struct Front {
     address: SocketAddr,
+    /// The real server's.
+    behind: SocketAddr,
     tls: ServerConfig,
     /// To be added to the real server's; of two equal flags the later wins, and lists add up.
     server_flags: Vec<String>,
@@ -142,7 +149,14 @@ impl Front {
         let mut vouching = plain.clone();
         vouching.auth_info.client_certificate_data = Some(identity.bundle());
         vouching.auth_info.client_key_data = Some(BASE64_STANDARD.encode(identity.key()).into());
-        Ok(Self { address: SocketAddr::new(host, port), tls: flags.server_config()?, server_flags, plain, vouching })
+        Ok(Self {
+            address: SocketAddr::new(host, port),
+            behind,
+            tls: flags.server_config()?,
+            server_flags,
+            plain,
+            vouching,
+        })
     }
 
     /// envtest waits for the port to answer, so no write can come before the webhook is in place.
@@ -160,12 +174,23 @@ impl Front {
         }
         let listener =
             TcpListener::bind(self.address).await.with_context(|| format!("cannot listen on {}", self.address))?;
-        let (plain, vouching) = (Client::try_from(self.plain)?, Client::try_from(self.vouching)?);
-        let watcher = Arc::clone(&webhook.watcher);
-        let _proxy = Server::start(listener, self.tls, move |mut request| {
+        let (plain, vouching) = (upstream::client(&self.plain)?, upstream::client(&self.vouching)?);
+        let (watcher, tally, behind) = (Arc::clone(&webhook.watcher), Arc::clone(&session.tally), self.behind);
+        let _proxy = Server::start(listener, self.tls, Arc::clone(&tally), move |mut request| {
             let upstream = if name_client(&mut request).is_some() { vouching.clone() } else { plain.clone() };
-            let watcher = Arc::clone(&watcher);
-            async move { proxy::forward(&watcher, &upstream, request).await }
+            let (watcher, tally) = (Arc::clone(&watcher), Arc::clone(&tally));
+            async move {
+                match proxy::forward(&watcher, &upstream, request).await {
+                    Ok(response) => response,
+                    Err(failure) => {
+                        // Once the suite has stopped its server, a request would fail without the proxy too.
+                        let refusal = TcpStream::connect(behind).await.err();
+                        let is_stopped =
+                            refusal.is_some_and(|error| error.kind() == std::io::ErrorKind::ConnectionRefused);
+                        proxy::bad_gateway(&failure, (!is_stopped).then_some(&*tally))
+                    }
+                }
+            }
         });
         std::future::pending().await
     }

@@ -1,6 +1,7 @@
 //! The HTTPS server under the webhook and the proxies.
 
 use std::convert::Infallible;
+use std::io::ErrorKind;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
@@ -20,6 +21,11 @@ use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::server::WebPkiClientVerifier;
 use tokio_rustls::rustls::{RootCertStore, ServerConfig};
+
+use super::tally::Tally;
+
+/// The server sends up to 4,096 characters of warnings, each in a header of its own.
+pub const MOST_HEADERS: usize = 4_500;
 
 /// A self-signed certificate that lasts for one run.
 pub struct Identity(rcgen::CertifiedKey<rcgen::KeyPair>);
@@ -100,13 +106,13 @@ pub fn json_response(body: &Value) -> Response<Body> {
 #[derive(Clone)]
 pub struct ClientCertificate(pub CertificateDer<'static>);
 
-/// Answers requests until it is dropped, which closes every connection.
+/// Answers requests until it is dropped or the run is abandoned, which closes every connection.
 pub struct Server {
     _accepting: JoinSet<()>,
 }
 
 impl Server {
-    pub fn start<H, F>(listener: TcpListener, tls: ServerConfig, handle: H) -> Self
+    pub fn start<H, F>(listener: TcpListener, tls: ServerConfig, tally: Arc<Tally>, handle: H) -> Self
     where
         H: Fn(Request<Incoming>) -> F + Clone + Send + 'static,
         F: Future<Output = Response<Body>> + Send + 'static,
@@ -116,15 +122,31 @@ impl Server {
         accepting.spawn(async move {
             let mut connections = JoinSet::new();
             loop {
-                match listener.accept().await {
-                    Ok((stream, _)) => drop(connections.spawn(converse(stream, acceptor.clone(), handle.clone()))),
-                    // Out of file descriptors, until a connection ends.
-                    Err(_) => tokio::time::sleep(std::time::Duration::from_millis(50)).await,
-                }
+                let stream = tokio::select! {
+                    stream = accept(&listener, &tally) => stream,
+                    () = tally.abandoned() => return,
+                };
+                connections.spawn(converse(stream, acceptor.clone(), handle.clone()));
                 while connections.try_join_next().is_some() {}
             }
         });
         Self { _accepting: accepting }
+    }
+}
+
+/// The next connection. Without a file descriptor for it the suite would wait for ever, so the run is abandoned.
+pub async fn accept(listener: &TcpListener, tally: &Tally) -> TcpStream {
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) => return stream,
+            Err(error) if matches!(error.kind(), ErrorKind::ConnectionAborted | ErrorKind::ConnectionReset) => {}
+            Err(error) => {
+                tally.abandon(format!(
+                    "the run was ended, as it cannot take another connection: {error}. Raise ulimit -Hn"
+                ));
+                return std::future::pending().await;
+            }
+        }
     }
 }
 
@@ -143,5 +165,9 @@ where
         let response = handle(request);
         async { Ok::<_, Infallible>(response.await) }
     });
-    Ok(http1::Builder::new().serve_connection(TokioIo::new(stream), service).with_upgrades().await?)
+    Ok(http1::Builder::new()
+        .max_headers(MOST_HEADERS)
+        .serve_connection(TokioIo::new(stream), service)
+        .with_upgrades()
+        .await?)
 }

@@ -127,6 +127,10 @@ impl Judge {
         if stored.hides_pruning {
             unseen_pruning(&mut report, "this writer sends fieldValidation=Ignore", "Have it send Warn, the default.");
         }
+        if stored.may_lack_warnings() {
+            let remedy = "Mend those that it has named, and run the suite again.";
+            unseen_pruning(&mut report, "the server names only the first of so many", remedy);
+        }
         if is_missed {
             let problem = "no rule but pruned-field ran, as the server did not call the webhook";
             let remedy =

@@ -18,7 +18,7 @@ use tokio::sync::Mutex;
 use super::https::{self, Identity, Server};
 use super::registration::Host;
 use super::watcher::{Session, Webhook};
-use super::{Args, proxy};
+use super::{Args, proxy, upstream};
 use crate::cluster::connect::{self, Failure};
 
 pub struct Watched {
@@ -50,13 +50,15 @@ pub async fn watch(args: &Args, session: &Session) -> Result<Watched> {
     let webhook = Webhook::start(config, host, session).await.with_context(|| format!("the API server {url}"))?;
     webhook.register().await.with_context(|| format!("the API server {url}"))?;
     let watcher = Arc::clone(&webhook.watcher);
-    let proxy = Server::start(listener, tls, move |mut request| {
-        let (lender, watcher) = (Arc::clone(&lender), Arc::clone(&watcher));
+    let tally = Arc::clone(&session.tally);
+    let proxy = Server::start(listener, tls, Arc::clone(&tally), move |mut request| {
+        let (lender, watcher, tally) = (Arc::clone(&lender), Arc::clone(&watcher), Arc::clone(&tally));
         async move {
-            match lender.borrower(&mut request).client().await {
+            let answer = match lender.borrower(&mut request).client().await {
                 Ok(client) => proxy::forward(&watcher, &client, request).await,
-                Err(failure) => proxy::bad_gateway(&failure),
-            }
+                Err(failure) => Err(failure),
+            };
+            answer.unwrap_or_else(|failure| proxy::bad_gateway(&failure, Some(&tally)))
         }
     });
     Ok(Watched { webhook, kubeconfig: for_suite, _proxy: proxy })
@@ -116,9 +118,7 @@ struct User {
 }
 
 impl User {
-    fn new(mut config: Config) -> Self {
-        // Whether to retry is for the suite's own client to decide.
-        config.default_retry = false;
+    fn new(config: Config) -> Self {
         Self { config, client: Mutex::default() }
     }
 
@@ -129,6 +129,6 @@ impl User {
         if let Some(fresh) = client.as_ref().filter(is_fresh) {
             return Ok(fresh.clone());
         }
-        Ok(client.insert(tokio::task::block_in_place(|| Client::try_from(self.config.clone()))?).clone())
+        Ok(client.insert(tokio::task::block_in_place(|| upstream::client(&self.config))?).clone())
     }
 }

@@ -6,6 +6,7 @@
 mod crds;
 mod envtest;
 mod flights;
+mod folder;
 mod https;
 mod judge;
 mod kubeconfig;
@@ -15,13 +16,15 @@ mod pruned;
 mod registration;
 pub mod stand_in;
 mod tally;
+mod upstream;
 mod watcher;
 
 use std::env;
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
-use std::io::{ErrorKind, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::fs;
+use std::io::Write;
+use std::net::Ipv4Addr;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -29,11 +32,12 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use futures_util::FutureExt;
 use serde_json::{Value, json};
-use tempfile::TempDir;
-use tokio::net::UnixListener;
+use tokio::net::TcpListener;
 use tokio::process::Command;
 use write_guard_policy::internal::value::text::printable;
+use write_guard_policy::internal::value::url::without_passwords;
 
+use self::folder::{Contact, RunFolder};
 use self::processes::{Interruptions, Suite};
 use self::registration::Host;
 use self::watcher::Session;
@@ -42,8 +46,6 @@ use crate::cluster::connect::Access;
 use crate::input::Error;
 use crate::output::{Outcome, count};
 use crate::verdict::{FailOn, VerdictArgs};
-
-const FOLDER_PREFIX: &str = "write-guard-run-";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -131,10 +133,10 @@ fn watch(args: &Args, settings: Value) -> (Outcome, Option<u8>) {
 
 async fn watch_suite(args: &Args, session: &Session) -> Result<u8> {
     let mut interruptions = Interruptions::listen()?;
-    let folder = run_folder().context("cannot make a temporary folder")?;
-    let socket = folder.path().join(stand_in::SOCKET);
-    let stand_ins = UnixListener::bind(&socket).with_context(|| format!("cannot listen on {}", socket.display()))?;
-    tokio::spawn(envtest::serve(stand_ins, folder.path().into(), session.clone()));
+    let stand_ins = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on loopback")?;
+    let contact = Contact { address: stand_ins.local_addr()?, key: https::secret()? };
+    let folder = RunFolder::new(&contact).context("cannot make a temporary folder")?;
+    tokio::spawn(envtest::serve(stand_ins, contact.key, folder.path().into(), session.clone()));
 
     // Registering is not cut short by a signal, which could leave the webhook behind.
     let (cluster, no_cluster) = match args.envtest {
@@ -177,13 +179,19 @@ async fn watch_suite(args: &Args, session: &Session) -> Result<u8> {
             suite.end().await;
             return Ok(interruption.status);
         }
+        () = session.tally.abandoned() => {
+            // The servers close their connections first, which frees the file descriptors that the clean-up needs.
+            tokio::time::sleep(Duration::from_millis(200)).await;
+            tokio::join!(unregister(), suite.end());
+            return Ok(crate::ERROR);
+        }
     };
     match no_cluster {
         Some(cause) if session.tally.servers() == 0 => {
             Err(cause.context("no API server was watched: envtest started none, and there is no cluster to use"))
         }
         Some(cause) if status != 0 && !args.envtest => {
-            let cause = printable(&format!("{cause:#}"));
+            let cause = printable(&without_passwords(format!("{cause:#}")));
             let _ =
                 writeln!(std::io::stderr(), "write-guard: the suite was given no cluster beside envtest's: {cause}");
             Ok(status)
@@ -202,19 +210,6 @@ fn start_suite(command_line: &[OsString], folder: &Path, kubeconfig: &str) -> Re
             .env("KUBECONFIG", path)
             .env(stand_in::VARIABLE, stand_in::install(folder)?),
     )
-}
-
-/// A private folder for the run. Those of killed runs, whose sockets nobody answers, are removed.
-fn run_folder() -> std::io::Result<TempDir> {
-    for entry in env::temp_dir().read_dir()?.flatten() {
-        if entry.file_name().to_string_lossy().starts_with(FOLDER_PREFIX) {
-            let answer = std::os::unix::net::UnixStream::connect(entry.path().join(stand_in::SOCKET));
-            if answer.is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused) {
-                let _ = fs::remove_dir_all(entry.path());
-            }
-        }
-    }
-    tempfile::Builder::new().prefix(FOLDER_PREFIX).permissions(Permissions::from_mode(0o700)).tempdir()
 }
 
 /// What these locks guard stays sound if a holder panics.

@@ -10,6 +10,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use futures_util::future::select_all;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System, UpdateKind};
 use tokio::process::{Child, Command};
 use tokio::signal::unix::{self, SignalKind};
@@ -28,25 +30,29 @@ pub struct Interruption {
     pub status: u8,
 }
 
-/// From its creation on, these signals no longer end this process.
-pub struct Interruptions([unix::Signal; 3]);
+/// The signals with which people and programs end a process.
+const ENDING: [(Signal, SignalKind); 7] = [
+    (Signal::Hangup, SignalKind::hangup()),
+    (Signal::Interrupt, SignalKind::interrupt()),
+    (Signal::Quit, SignalKind::quit()),
+    (Signal::Term, SignalKind::terminate()),
+    (Signal::Alarm, SignalKind::alarm()),
+    (Signal::User1, SignalKind::user_defined1()),
+    (Signal::User2, SignalKind::user_defined2()),
+];
+
+/// From its creation on, those signals no longer end this process.
+pub struct Interruptions(Vec<unix::Signal>);
 
 impl Interruptions {
     pub fn listen() -> io::Result<Self> {
-        Ok(Self([
-            unix::signal(SignalKind::hangup())?,
-            unix::signal(SignalKind::interrupt())?,
-            unix::signal(SignalKind::terminate())?,
-        ]))
+        ENDING.into_iter().map(|(_, kind)| unix::signal(kind)).collect::<io::Result<_>>().map(Self)
     }
 
     pub async fn next(&mut self) -> Interruption {
-        let [hangup, interrupt, terminate] = &mut self.0;
-        tokio::select! {
-            _ = hangup.recv() => Interruption { signal: Signal::Hangup, status: 129 },
-            _ = interrupt.recv() => Interruption { signal: Signal::Interrupt, status: 130 },
-            _ = terminate.recv() => Interruption { signal: Signal::Term, status: 143 },
-        }
+        let (_, index, _) = select_all(self.0.iter_mut().map(|listener| Box::pin(listener.recv()))).await;
+        let (signal, kind) = ENDING[index];
+        Interruption { signal, status: 128 + kind.as_raw_value() as u8 }
     }
 }
 
@@ -63,6 +69,8 @@ impl Suite {
     pub fn start(command: &mut Command) -> Result<Self> {
         let (id, program) = (format!("{:016x}", getrandom::u64()?), command.as_std().get_program().to_owned());
         let child = command.env(MARK, &id).spawn().with_context(|| format!("cannot start {}", program.display()))?;
+        // Only now, so that the suite keeps the limit that it was given.
+        allow_more_connections();
         Ok(Self { child, mark: format!("{MARK}={id}").into(), system: System::new(), members: HashSet::new() })
     }
 
@@ -78,9 +86,9 @@ impl Suite {
 
     /// Passes a signal on as a terminal would, and waits for the suite's teardown, or for a second signal.
     pub async fn interrupt(&mut self, interruption: Interruption, interruptions: &mut Interruptions) {
-        // Ctrl-C has reached the suite already, and a second one would make pytest and Ginkgo skip their teardown.
-        let is_from_terminal =
-            interruption.signal == Signal::Interrupt && (io::stdin().is_terminal() || io::stderr().is_terminal());
+        // A key such as Ctrl-C has reached the suite already, and a second one would make pytest skip its teardown.
+        let is_from_terminal = matches!(interruption.signal, Signal::Interrupt | Signal::Quit)
+            && (io::stdin().is_terminal() || io::stderr().is_terminal());
         let group =
             |pid: Pid| rustix::process::getpgid(rustix::process::Pid::from_raw(pid.as_u32().cast_signed())).ok();
         for process in self.processes() {
@@ -145,5 +153,16 @@ impl Suite {
         let found: Vec<_> = system.processes().values().filter(is_member).collect();
         self.members.extend(found.iter().copied().map(identity));
         found.into_iter()
+    }
+}
+
+/// Each of the suite's watches takes two file descriptors here, and Go raises its own limit as it starts.
+fn allow_more_connections() {
+    // macOS has no hard limit, and refuses a soft one above this.
+    const MOST_ON_MACOS: u64 = 10_240;
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = maximum.or(current.max(Some(MOST_ON_MACOS)));
+    if current.is_some() {
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: wanted, maximum });
     }
 }

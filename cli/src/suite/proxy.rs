@@ -16,6 +16,8 @@ use serde_json::json;
 
 use super::flights::Target;
 use super::https::json_response;
+use super::pruned;
+use super::tally::Tally;
 use super::watcher::Watcher;
 use crate::cluster::connect::Failure;
 
@@ -27,27 +29,28 @@ pub struct Stored {
     pub hides_pruning: bool,
 }
 
-pub async fn forward(watcher: &Arc<Watcher>, upstream: &Client, request: Request<Incoming>) -> Response<Body> {
-    try_forward(watcher, upstream, request).await.unwrap_or_else(|failure| bad_gateway(&failure))
+impl Stored {
+    /// The server stops sending warnings once it has sent 4,096 characters of them.
+    pub fn may_lack_warnings(&self) -> bool {
+        self.warnings
+            .iter()
+            .filter_map(|warning| pruned::text_of(warning))
+            .map(|text| text.chars().count())
+            .sum::<usize>()
+            >= 4_096
+    }
 }
 
-pub fn bad_gateway(failure: &Failure) -> Response<Body> {
-    let message = format!("write-guard run cannot reach the API server: {failure}");
-    let mut response = json_response(
-        &json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": 502, "message": message}),
-    );
-    *response.status_mut() = StatusCode::BAD_GATEWAY;
-    response
-}
-
-async fn try_forward(
+/// Passes a request on. The error is the proxy's own, for [`bad_gateway`].
+pub async fn forward(
     watcher: &Arc<Watcher>,
     upstream: &Client,
     mut request: Request<Incoming>,
 ) -> Result<Response<Body>, Failure> {
     let client_side = hyper::upgrade::on(&mut request);
     let (mut head, body) = request.into_parts();
-    let body = body.collect().await.map_err(kube::Error::HyperError)?.to_bytes();
+    // A client that gives up halfway has sent no request, and reads no answer.
+    let Ok(body) = body.collect().await.map(|body| body.to_bytes()) else { return Ok(Response::new(Body::empty())) };
     head.headers.remove(HOST);
     head.headers.remove(TRANSFER_ENCODING);
 
@@ -68,6 +71,18 @@ async fn try_forward(
         _ => {}
     }
     Ok(response)
+}
+
+/// Tells the client that the proxy has failed. With a `tally` that is an error of the run too: the suite has then got an
+/// answer that the server did not give, and its write may have gone unjudged.
+pub fn bad_gateway(failure: &Failure, tally: Option<&Tally>) -> Response<Body> {
+    let message = format!("write-guard run could not pass a request on to the API server: {failure}");
+    tally.inspect(|tally| tally.fail(message.clone()));
+    let mut response = json_response(
+        &json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": 502, "message": message}),
+    );
+    *response.status_mut() = StatusCode::BAD_GATEWAY;
+    response
 }
 
 /// `exec`, `attach` and `port-forward` go on as plain streams.

@@ -5,10 +5,14 @@ use write_guard_policy::internal::value::path::{Path, Step};
 
 /// The field in a `Warning` header such as `299 - "unknown field \"spec.a\""`.
 pub fn field_in(warning: &str) -> Option<String> {
-    // Both layers of quotes escape as JSON does, control characters aside.
-    let text: String = serde_json::from_str(warning.get(warning.find('"')?..)?).ok()?;
+    let text = text_of(warning)?;
     let quoted = text.strip_prefix("unknown field ")?;
     Some(serde_json::from_str(quoted).unwrap_or_else(|_| quoted.trim_matches('"').into()))
+}
+
+/// Both layers of quotes escape as JSON does, control characters aside.
+pub fn text_of(warning: &str) -> Option<String> {
+    serde_json::from_str(warning.get(warning.find('"')?..)?).ok()
 }
 
 /// The path of a field; `None` if the request shows that it held nothing, as Go's `creationTimestamp: null` does.

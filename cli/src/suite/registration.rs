@@ -13,6 +13,7 @@ use super::https::{self, Identity};
 use crate::cluster::connect::{Api, Failure};
 
 const CONFIGURATIONS: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
+const PROBE_SUFFIX: &str = "-probe";
 const LABEL: (&str, &str) = ("app.kubernetes.io/managed-by", "write-guard-run");
 /// A run on another machine cannot be asked whether it is alive, so it is given this long.
 const LONGEST_RUN: SignedDuration = SignedDuration::from_hours(24);
@@ -60,12 +61,20 @@ impl Host {
     }
 }
 
+/// What a webhook configuration matches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// Only this run's own probes, until the server has been seen to reach this machine.
+    Probe,
+    Everything,
+}
+
 pub struct Registration {
     api: Api,
     host: Host,
     name: String,
     /// The webhook answers only here, so that nobody else can feed it writes.
-    pub path: String,
+    path: String,
 }
 
 impl Registration {
@@ -81,15 +90,40 @@ impl Registration {
         if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
     }
 
-    pub async fn create(&self, port: u16, identity: &Identity) -> Result<()> {
-        let webhook = json!({
+    fn name_for(&self, scope: Scope) -> String {
+        format!("{}{}", self.name, if scope == Scope::Probe { PROBE_SUFFIX } else { "" })
+    }
+
+    fn path_for(&self, scope: Scope) -> String {
+        format!("{}{}", self.path, if scope == Scope::Probe { PROBE_SUFFIX } else { "" })
+    }
+
+    /// The configuration that calls this path.
+    pub fn scope_of(&self, path: &str) -> Option<Scope> {
+        [Scope::Probe, Scope::Everything].into_iter().find(|scope| self.path_for(*scope) == path)
+    }
+
+    /// The labels of this run's probes.
+    pub fn probe_labels(&self) -> Value {
+        json!({"write-guard.invalid/probe": self.name})
+    }
+
+    pub async fn create(&self, scope: Scope, port: u16, identity: &Identity) -> Result<()> {
+        let url = format!("https://{}{}", self.address(port), self.path_for(scope));
+        let mut webhook = json!({
             "name": "run.write-guard.invalid",
-            "clientConfig": {"url": format!("https://{}{}", self.address(port), self.path), "caBundle": identity.bundle()},
+            "clientConfig": {"url": url, "caBundle": identity.bundle()},
             "rules": [{"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["*/*"], "operations": ["CREATE", "UPDATE", "DELETE"]}],
             "admissionReviewVersions": ["v1"], "sideEffects": "None", "failurePolicy": "Ignore", "timeoutSeconds": 10,
         });
+        if scope == Scope::Probe {
+            let rule = |group, resource| json!({"apiGroups": [group], "apiVersions": ["v1"], "resources": [resource], "operations": ["CREATE"]});
+            webhook["rules"] =
+                json!([rule("", "configmaps"), rule("authorization.k8s.io", "selfsubjectaccessreviews")]);
+            webhook["objectSelector"] = json!({"matchLabels": self.probe_labels()});
+        }
         let configuration =
-            json!({"metadata": {"name": self.name, "labels": {LABEL.0: LABEL.1}}, "webhooks": [webhook]});
+            json!({"metadata": {"name": self.name_for(scope), "labels": {LABEL.0: LABEL.1}}, "webhooks": [webhook]});
         // A run that could register but not clean up would leave its webhook behind.
         let may_delete = self.api.delete(&format!("{CONFIGURATIONS}/{}?dryRun=All", self.name)).await;
         let created = match may_delete {
@@ -102,11 +136,11 @@ impl Registration {
         })
     }
 
-    pub async fn remove(&self) -> Result<()> {
-        match self.api.delete(&format!("{CONFIGURATIONS}/{}", self.name)).await {
+    pub async fn remove(&self, scope: Scope) -> Result<()> {
+        let name = self.name_for(scope);
+        match self.api.delete(&format!("{CONFIGURATIONS}/{name}")).await {
             Err(failure) if !failure.is(StatusCode::NOT_FOUND) => Err(anyhow!(
-                "cannot remove the MutatingWebhookConfiguration {}, which the next run will: {failure}",
-                self.name
+                "cannot remove the MutatingWebhookConfiguration {name}, which the next run will: {failure}"
             )),
             _ => Ok(()),
         }

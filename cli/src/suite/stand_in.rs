@@ -4,8 +4,8 @@
 use std::env;
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,11 +13,12 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::folder::Contact;
+
 pub const VARIABLE: &str = "TEST_ASSET_KUBE_APISERVER";
 pub const ASSETS: &str = "KUBEBUILDER_ASSETS";
-/// In the run's folder: the link to this program, the run's socket, and what `VARIABLE` said before.
+/// In the run's folder: the link to this program, and what `VARIABLE` said before.
 pub const PROGRAM: &str = "kube-apiserver";
-pub const SOCKET: &str = "socket";
 const ORIGINAL: &str = "original";
 
 /// The stand-in's one line to the run. The answer is a line with the flags to add.
@@ -63,9 +64,10 @@ fn exec(run_folder: &Path, arguments: Vec<OsString>) -> Result<std::convert::Inf
     Err(command.exec()).with_context(|| format!("cannot start {}", server.display()))
 }
 
-fn greet(run_folder: &Path, greeting: &Greeting) -> Result<UnixStream> {
-    let mut stream = UnixStream::connect(run_folder.join(SOCKET)).context("the run has ended")?;
-    writeln!(stream, "{}", serde_json::to_string(greeting)?)?;
+fn greet(run_folder: &Path, greeting: &Greeting) -> Result<TcpStream> {
+    let Contact { address, key } = Contact::in_folder(run_folder).context("the run has ended")?;
+    let mut stream = TcpStream::connect(address).context("the run has ended")?;
+    writeln!(stream, "{key}{}", serde_json::to_string(greeting)?)?;
     Ok(stream)
 }
 

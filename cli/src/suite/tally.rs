@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use write_guard_policy::internal::review::findings::Finding;
+use tokio::sync::watch;
+use write_guard_policy::internal::review::findings::{Evidence, Finding};
 use write_guard_policy::internal::review::rule::{Action, NOT_CHECKED};
 use write_guard_policy::internal::server::write::Write;
 use write_guard_policy::internal::value::path::Path;
@@ -73,7 +74,10 @@ impl Verdict {
 }
 
 #[derive(Default)]
-pub struct Tally(Mutex<Counts>);
+pub struct Tally {
+    counts: Mutex<Counts>,
+    is_abandoned: watch::Sender<bool>,
+}
 
 #[derive(Default)]
 struct Counts {
@@ -86,7 +90,7 @@ struct Counts {
 
 impl Tally {
     pub fn add(&self, verdict: Verdict) {
-        let mut counts = locked(&self.0);
+        let mut counts = locked(&self.counts);
         counts.writes += usize::from(verdict.is_counted);
         for Sighting { key, report } in verdict.sightings {
             counts.entries.entry(key).or_insert((report, 0)).1 += 1;
@@ -94,23 +98,34 @@ impl Tally {
     }
 
     pub fn add_server(&self) {
-        locked(&self.0).servers += 1;
+        locked(&self.counts).servers += 1;
     }
 
     /// How many API servers have been watched.
     pub fn servers(&self) -> usize {
-        locked(&self.0).servers
+        locked(&self.counts).servers
     }
 
     pub fn fail(&self, message: String) {
-        let errors = &mut locked(&self.0).errors;
+        let errors = &mut locked(&self.counts).errors;
         if !errors.contains(&message) {
             errors.push(message);
         }
     }
 
+    /// For a failure after which the suite cannot go on.
+    pub fn abandon(&self, message: String) {
+        self.fail(message);
+        self.is_abandoned.send_replace(true);
+    }
+
+    /// Returns once the run has been abandoned.
+    pub async fn abandoned(&self) {
+        let _ = self.is_abandoned.subscribe().wait_for(|is_abandoned| *is_abandoned).await;
+    }
+
     pub fn outcome(&self) -> Outcome {
-        let Counts { entries, writes, servers, errors } = std::mem::take(&mut *locked(&self.0));
+        let Counts { entries, writes, servers, errors } = std::mem::take(&mut *locked(&self.counts));
         let on_servers = if servers > 1 { format!(" to {servers} API servers") } else { String::new() };
         let mut outcome = Outcome {
             checked: count(writes, "write") + &on_servers,
@@ -136,6 +151,7 @@ fn no_writes() -> Report {
         problem: "the suite made no write to a watched API server".into(),
         remedy: "It must use the KUBECONFIG or the TEST_ASSET_KUBE_APISERVER that it is given. A fake client reaches no server.".into(),
         is_note: false,
+        evidence: Evidence::None,
     };
     Report::new(Remark::new(finding, &Path::default()), "", "", "")
 }

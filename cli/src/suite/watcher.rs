@@ -26,7 +26,7 @@ use super::https::{Identity, Server, json_response};
 use super::judge::{Judge, Route};
 use super::locked;
 use super::proxy::Stored;
-use super::registration::{Host, Registration};
+use super::registration::{Host, Registration, Scope};
 use super::tally::Tally;
 use crate::cluster::connect::Api;
 
@@ -65,12 +65,13 @@ impl Webhook {
             crds: Crds::default(),
             flights: Flights::default(),
             tally: Arc::clone(&session.tally),
+            is_probed: AtomicBool::new(false),
             is_called: AtomicBool::new(false),
             is_leaving: AtomicBool::new(false),
         });
         let answering = Arc::clone(&watcher);
-        let server =
-            Server::start(listener, identity.server_config()?, move |request| Arc::clone(&answering).answer(request));
+        let answer = move |request| Arc::clone(&answering).answer(request);
+        let server = Server::start(listener, identity.server_config()?, Arc::clone(&session.tally), answer);
         Ok(Self { watcher, identity, port, namespace, _server: server })
     }
 
@@ -78,8 +79,12 @@ impl Webhook {
     pub async fn register(&self) -> Result<()> {
         let registration = &self.watcher.registration;
         let steps = async {
-            registration.create(self.port, &self.identity).await?;
-            self.first_call().await?;
+            // A tunnel makes a remote cluster look local. That one cannot call back, and must not get the wide webhook.
+            for scope in [Scope::Probe, Scope::Everything] {
+                registration.create(scope, self.port, &self.identity).await?;
+                self.first_call(scope).await?;
+            }
+            registration.remove(Scope::Probe).await?;
             // Only now is it certain that the address in other runs' webhooks means this machine.
             registration.sweep().await;
             Ok(())
@@ -88,24 +93,26 @@ impl Webhook {
         match registered {
             Ok(()) => self.watcher.tally.add_server(),
             // Even a create that has timed out may have been stored.
-            Err(_) => drop(self.unregister().await),
+            Err(_) => drop(tokio::join!(registration.remove(Scope::Probe), self.unregister())),
         }
         registered
     }
 
     pub async fn unregister(&self) -> Result<()> {
         self.watcher.is_leaving.store(true, Ordering::Relaxed);
-        self.watcher.registration.remove().await
+        self.watcher.registration.remove(Scope::Everything).await
     }
 
     /// Both requests pass admission and store nothing. Anybody may send the review, but a server may keep reviews
     /// from webhooks; the dry run takes a permission.
-    async fn first_call(&self) -> Result<()> {
+    async fn first_call(&self, scope: Scope) -> Result<()> {
         let (api, deadline) = (&self.watcher.api, Instant::now() + FIRST_CALL);
-        let review = json!({"spec": {"nonResourceAttributes": {"path": "/version", "verb": "get"}}});
+        let labels = self.watcher.registration.probe_labels();
+        // The server refuses a review with labels, but only after admission.
+        let review = json!({"metadata": {"labels": labels}, "spec": {"nonResourceAttributes": {"path": "/version", "verb": "get"}}});
         let config_maps = format!("/api/v1/namespaces/{}/configmaps?dryRun=All", self.namespace);
-        let config_map = json!({"metadata": {"generateName": "write-guard-"}});
-        while !self.watcher.is_called.load(Ordering::Relaxed) {
+        let config_map = json!({"metadata": {"generateName": "write-guard-", "labels": labels}});
+        while !self.watcher.call_flag(scope).load(Ordering::Relaxed) {
             if Instant::now() > deadline {
                 bail!(
                     "it does not call the webhook at {}. If it runs in a container or a virtual machine (kind, minikube), \
@@ -130,22 +137,28 @@ pub struct Watcher {
     crds: Crds,
     flights: Flights,
     tally: Arc<Tally>,
+    /// Whether the server has called the webhook for probes, and the one for everything.
+    is_probed: AtomicBool,
     is_called: AtomicBool,
     is_leaving: AtomicBool,
 }
 
 impl Watcher {
+    fn call_flag(&self, scope: Scope) -> &AtomicBool {
+        if scope == Scope::Probe { &self.is_probed } else { &self.is_called }
+    }
+
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response<Body> {
         let refusal = |status| {
             let mut response = Response::new(Body::empty());
             *response.status_mut() = status;
             response
         };
-        if request.uri().path() != self.registration.path {
+        let Some(scope) = self.registration.scope_of(request.uri().path()) else {
             return refusal(StatusCode::NOT_FOUND);
-        }
+        };
         let Ok(body) = request.into_body().collect().await else { return refusal(StatusCode::BAD_REQUEST) };
-        match block_in_place(|| self.respond(&body.to_bytes())) {
+        match block_in_place(|| self.respond(scope, &body.to_bytes())) {
             Ok(answer) => json_response(&answer),
             Err(error) => {
                 self.tally.fail(format!("a write was not judged: {error}"));
@@ -155,14 +168,14 @@ impl Watcher {
     }
 
     /// Answers the server, always with a plain yes; or another run, which asks whose a write is.
-    fn respond(&self, body: &[u8]) -> Result<Value> {
+    fn respond(&self, scope: Scope, body: &[u8]) -> Result<Value> {
         let arena = Arena::default();
         let message = arena.read(str::from_utf8(body)?).map_err(|_| anyhow!("its AdmissionReview cannot be read"))?;
         if message.get("isYours").is_set() {
             let target = serde_json::from_value(message.get("isYours").to_value())?;
             return Ok((!self.flights.matching(&target).is_empty()).into());
         }
-        self.is_called.store(true, Ordering::Relaxed);
+        self.call_flag(scope).store(true, Ordering::Relaxed);
         let request = message.get("request");
         self.admit(&arena, &Write::from_request(request));
         let response = json!({"uid": request.get("uid").text(), "allowed": true});

@@ -69,6 +69,7 @@ pub fn run(options: &Options) -> Summary {
 
 fn add_log(path: &Path, tally: &mut Tally) -> Result<(), String> {
     let (lines_before, known_before) = (tally.lines, tally.known_lines);
+    let (overlong_before, damaged_before) = (tally.overlong_lines, tally.damaged_lines);
     let read = if input::is_stdin(path) {
         add_lines(io::stdin(), tally)
     } else {
@@ -80,7 +81,14 @@ fn add_log(path: &Path, tally: &mut Tally) -> Result<(), String> {
             Unpack a compressed log first, as in `zcat FILE | write-guard summary -`."
             .into());
     }
-    Ok(())
+    match (tally.overlong_lines - overlong_before, tally.damaged_lines - damaged_before) {
+        (0, 0) => Ok(()),
+        (0, damaged) => Err(format!(
+            "{} a finding and cannot be read. An event must be whole and on one line, as `jq -c` prints it.",
+            if damaged == 1 { "1 line shows".into() } else { format!("{damaged} lines show") }
+        )),
+        (overlong, _) => Err(format!("lines longer than 16 MiB were not read: {overlong}")),
+    }
 }
 
 fn add_lines(source: impl Read, tally: &mut Tally) -> io::Result<()> {
@@ -103,7 +111,8 @@ fn add_line(line: &str, tally: &mut Tally) {
     let read = in_audit_log.or_else(|| policy_log::read(line).map(|found| (Log::PolicyServer, found)));
     let has_none = read.as_ref().is_none_or(|(_, found)| found.is_empty());
     let shows_one = || {
-        line.contains(r#"/findings":"[{"#)
+        line.split_once("/findings")
+            .is_some_and(|(_, rest)| rest.trim_start_matches(['"', '\\', ':', ' ']).starts_with("[{"))
             || line.contains("policy_log") && line.contains("dryRun") && line.contains("paths")
     };
     tally.damaged_lines += u64::from(has_none && shows_one());

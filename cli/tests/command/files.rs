@@ -132,7 +132,10 @@ fn a_finding_in_a_list_has_its_own_line() {
 #[test]
 fn what_kubectl_ignores_is_not_passed_in_silence() {
     let hidden = object("v1", "ConfigMap", "");
-    assert_eq!(diff(OLD, &format!("{OLD}...\n{hidden}")), ["not-checked "]);
+    for text in [format!("{OLD}...\n{hidden}"), format!(" {hidden}")] {
+        let run = Folder::with(&[("a.yaml", OLD), ("b.yaml", &text)]).run("check .");
+        assert!(run.status == 2 && run.stderr.contains("kubectl ignores the rest"), "{}", run.stderr);
+    }
 }
 
 #[test]
@@ -212,8 +215,9 @@ fn memory_follows_the_size_of_the_input() {
         ("list.yaml", &format!("apiVersion: v1\nkind: List\nitems:\n{items}")),
         ("aliases.yaml", &aliases),
     ]);
-    let [documents, list, aliases] =
-        ["documents", "list", "aliases"].map(|name| peak_memory(&folder, &format!("check {name}.yaml")));
+    // A child's peak is at least this process's, which other tests raise. So the yardstick is measured last.
+    let [list, aliases, documents] =
+        ["list", "aliases", "documents"].map(|name| peak_memory(&folder, &format!("check {name}.yaml")));
     assert_eq!([documents.0, list.0, aliases.0], [Some(0), Some(0), Some(2)]);
     assert!(list.1.max(aliases.1) < documents.1 + (8 << 20), "{documents:?} {list:?} {aliases:?}");
 }

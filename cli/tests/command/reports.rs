@@ -109,18 +109,17 @@ fn sarif(folder: &Folder, args: &str) -> Value {
 
 #[test]
 fn notes_and_errors_are_in_every_form() {
-    let folder = Folder::with(&[("a.yaml", OLD), ("b.yaml", "name: {{ name }}"), ("c.yaml", "\na: [")]);
+    let folder = Folder::with(&[("a.yaml", OLD), ("b.json", "{a: [}"), ("c.yaml", "\na: [")]);
     let report = folder.report("check .");
-    assert_eq!((&report["notes"][0]["file"], &report["notes"][0]["rule"]), (&json!("b.yaml"), &json!("not-checked")));
+    assert_eq!((&report["notes"][0]["file"], &report["notes"][0]["rule"]), (&json!("b.json"), &json!("not-checked")));
     assert_eq!((&report["errors"][0]["file"], &report["errors"][0]["line"]), (&json!("c.yaml"), &json!(2)));
     let text = folder.run("check .");
     assert!(
-        text.stdout.contains("note[not-checked]: a template is skipped")
-            && text.stderr.starts_with("error: c.yaml:2: ")
+        text.stdout.contains("note[not-checked]: a file is skipped") && text.stderr.starts_with("error: c.yaml:2: ")
     );
     let github = folder.run("check . --output github").stdout;
     assert!(
-        github.contains("::notice file=b.yaml,line=1,") && github.contains("::error file=c.yaml,line=2,"),
+        github.contains("::notice file=b.json,line=1,") && github.contains("::error file=c.yaml,line=2,"),
         "{github}"
     );
     let run = sarif(&folder, "check .");

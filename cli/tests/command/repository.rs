@@ -32,7 +32,7 @@ fn an_object_is_judged_by_the_nearest_of_several_crds() {
 }
 
 #[test]
-fn templates_are_skipped_with_a_note() {
+fn templates_are_not_checked() {
     let folder = Folder::with(&[
         ("a.yaml", OLD),
         ("chart/Chart.yaml", "apiVersion: v2\nname: shop"),
@@ -44,9 +44,13 @@ fn templates_are_skipped_with_a_note() {
         ("tsconfig.json", "{\n  // a comment\n  \"a\": 1\n  \"b\": 2}"),
     ]);
     let report = folder.report("check .");
-    let skipped = ["chart/templates/a.yaml", "chart/templates/b.yaml", "flux.yaml", "jinja.yaml", "tsconfig.json"];
-    assert_eq!(listed(&report, "notes"), skipped.map(|file| format!("{file} not-checked")));
-    assert_eq!((folder.found("check ."), report["objects"].as_u64()), (vec![], Some(2)));
+    let skipped = ["chart/templates/a.yaml", "chart/templates/b.yaml", "flux.yaml", "jinja.yaml"];
+    assert_eq!(listed(&report, "notChecked"), skipped.map(|file| format!("{file} not-checked")));
+    assert_eq!(
+        (listed(&report, "notes"), report["objects"].as_u64()),
+        (vec!["tsconfig.json not-checked".into()], Some(2))
+    );
+    assert_eq!([folder.run("check .").status, folder.run("check . --strict").status], [0, 2]);
     assert!(folder.run("check chart/templates/a.yaml").stderr.contains("add --render"));
     assert_eq!(folder.run("check chart/templates/a.yaml --allow-empty").status, 0);
     assert_eq!(folder.run("check a.yaml jinja.yaml").status, 2);
@@ -97,8 +101,9 @@ fn a_patch_is_not_taken_for_its_object() {
         ("new/prod/name.yaml", &patch("{serviceName: other}")),
         ("new/loose.yaml", &patch("{volumeClaimTemplates: [{$patch: replace}]}")),
     ]);
+    folder.shell("cp -R new old; cp old.yaml old/base/zk.yaml");
     assert_eq!(
-        folder.found("diff old.yaml new"),
+        folder.found("diff old new"),
         [CHART_LABEL, "not-checked ", "not-checked ", "not-checked ", "not-checked "]
     );
     assert_eq!(folder.found("check new/prod/more.yaml"), ["not-checked "]);
@@ -115,7 +120,10 @@ fn an_encrypted_file_is_not_judged() {
     assert_eq!(diff(&secret("a"), &secret("b")), ["not-checked "]);
     let whole = "apiVersion: ENC[a]\nkind: ENC[b]\nmetadata:\n  name: ENC[c]\nsops: {version: 3.9.0}";
     let report = Folder::with(&[("a.yaml", OLD), ("b.yaml", whole)]).report("check .");
-    assert_eq!((listed(&report, "notes"), report["objects"].as_u64()), (vec!["b.yaml not-checked".into()], Some(1)));
+    assert_eq!(
+        (listed(&report, "notChecked"), report["objects"].as_u64()),
+        (vec!["b.yaml not-checked".into()], Some(1))
+    );
 }
 
 #[test]

@@ -4,6 +4,7 @@
 use crate::review::findings::{Report, Words};
 use crate::review::rule::{Page, Rule, Strictness};
 use crate::server::apply::course::Stranger;
+use crate::server::apply::hooks::HelmHook;
 use crate::server::apply::server_side::Conflict;
 use crate::server::apply::tool::{Marks, RELEASE_NAME};
 use crate::server::privacy;
@@ -48,8 +49,12 @@ pub(crate) fn report_not_adopted(report: &mut Report<'_, '_>, stranger: Stranger
         .add(&RULE, &Path::default(), || (format!("Helm will refuse the upgrade: the object {cause}"), remedy.into()));
 }
 
-pub(crate) fn report_hook_in_the_way(report: &mut Report<'_, '_>) {
+pub(crate) fn report_hook_in_the_way(report: &mut Report<'_, '_>, hook: Json<'_>) {
     let problem = "Helm 3 will fail to create this hook, as the one from its last run is still there";
-    let remedy = "Add before-hook-creation to its helm.sh/hook-delete-policy.";
+    let remedy = if HelmHook::of(Marks(hook)).is_some_and(HelmHook::may_be_deleted) {
+        "Add before-hook-creation to its helm.sh/hook-delete-policy."
+    } else {
+        "Helm deletes no hook that is a CRD: make it a hook of pre-install alone, and apply its changes yourself."
+    };
     report.add(&RULE, &Path::of("metadata.annotations"), || (problem.into(), remedy.into()));
 }

@@ -85,6 +85,12 @@ pub(crate) fn report_recreated(report: &mut Report<'_, '_>, old: Side<'_>, tool:
     report.add(&RULE, &Path::default(), || (format!("{tool} will delete it, {loss}"), remedy.into()));
 }
 
+pub(crate) fn report_perhaps_recreated(report: &mut Report<'_, '_>, old: Side<'_>) {
+    let Some(loss) = loss(old, true) else { return };
+    let problem = format!("Helm keeps this hook, but Argo CD would delete it, {loss}");
+    report.not_checked(&Path::default(), || (problem, "Name the tool with --applier.".into()));
+}
+
 /// Notes each volume of a workload that keeps its name and leaves its claim.
 pub(crate) fn note_swapped_volumes<'a>(report: &mut Report<'_, 'a>, write: &Write<'a>, forecast: &Forecast<'a>) {
     const CLAIM: &str = "persistentVolumeClaim.claimName";

@@ -6,6 +6,7 @@ use crate::review::context::Review;
 use crate::review::findings::Report;
 use crate::review::lookup::Parts;
 use crate::review::rule::{Page, Rule, Strictness};
+use crate::review::rules::immutable_field;
 use crate::server::compare;
 use crate::server::defaults::{Defaults, service};
 use crate::server::kinds::{Cause, Endpoint, Kind, Unstored};
@@ -124,7 +125,13 @@ fn unstored<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, kind: &Kin
                 || endpoint.is_none_or(|at| at.stores_change(write, path));
             // In a manifest, a field that the release lacks is `pruned-field`'s.
             let is_pruned = review.is_modelled() && !write.shape().at(path).releases().meet(versions);
-            if !is_stored_here || is_pruned || !field.loses(write, new) {
+            // Where the field cannot change, the loss of the stored value is refused, and nothing is discarded.
+            let is_refused = || {
+                let mut earlier = report.findings.iter();
+                earlier.any(|finding| finding.rule == &immutable_field::RULE && finding.path == *path)
+            };
+            if !is_stored_here || is_pruned || !field.loses(write, new) || !field.leaves_unchanged(old) && is_refused()
+            {
                 return;
             }
             if is_doubtful(field) {

@@ -30,7 +30,8 @@ pub static RULE: Rule = Rule {
             Where you set the rule yourself, it covers every field and every writer. Owners are those in the stored \
             `managedFields`. The writer must be known: it is the request's `fieldManager`, or the entry that is new, newer \
             or gained fields, so a write that only removes is missed without `fieldManager`. A list of conditions that the \
-            CRD leaves atomic belongs wholly to its last writer. Metadata on `/status` is left to \
+            CRD leaves atomic belongs wholly to its last writer. Entries that one component leaves for another to take \
+            away, such as a disruption budget's `status.disruptedPods`, never count. Metadata on `/status` is left to \
             `status-overwrites-metadata`.",
         example: "erased-value: Widget a: this update by operator would remove metadata.finalizers[\"example.com/backup\"], \
             owned by backup. Patch from the stored list, with its resourceVersion.",
@@ -40,6 +41,16 @@ pub static RULE: Rule = Rule {
 };
 
 const UNITS_PER_CLAIM: usize = 600;
+
+/// By group and kind, the fields in which one of Kubernetes' components leaves an entry for another to take away.
+const HANDED_OVER: [(&str, &str, &str); 6] = [
+    ("policy", "PodDisruptionBudget", "status.disruptedPods"),
+    ("", "PersistentVolumeClaim", "status.allocatedResourceStatuses"),
+    ("", "Pod", "status.nominatedNodeName"),
+    ("", "ResourceQuota", "status.used"),
+    ("resource.k8s.io", "ResourceClaim", "status.allocation"),
+    ("resource.k8s.io", "ResourceClaim", "status.reservedFor"),
+];
 
 pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let write = review.write;
@@ -60,6 +71,9 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         let is_covered = is_default_field && *is_watched || report.actions.chosen(&RULE, path).is_some();
         let Some(writer) = (*writer).filter(|_| is_covered) else { return };
         if let Some(owner) = other_owner(holders, writer)
+            && !HANDED_OVER
+                .iter()
+                .any(|&(group, kind, field)| (group, kind) == (write.group, write.kind) && path.is_under(field))
             && is_stored(review, path)
         {
             let kind = report.kind;

@@ -70,7 +70,8 @@ fn by_table<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
             let stripped = unstored
                 .iter()
                 .filter(|(pattern, gated)| {
-                    pattern.covers(path) || gated.takes_item && is_added_with(pattern, path, old, new)
+                    pattern.covers(path) && gated.leaves_unchanged(old)
+                        || gated.takes_item && is_added_with(pattern, path, old, new)
                 })
                 .map(|(_, gated)| gated.versions);
             let refused_in = taken_over.chain(stripped).fold(field.versions, Versions::without);

@@ -12,8 +12,9 @@ pub static RULE: Rule = Rule {
         details: "In the command only: in a cluster, the server's own answer names the field. A custom resource is held to \
             all of its CRD: types, required fields, enumerations, bounds, patterns, formats, list types and CEL rules. On \
             an update, a value that has not changed passes as it does on the server. A built-in kind is held to its types, \
-            and to the common rules for required fields, enumerations, ranges, names, labels and selectors. What only \
-            some of the releases in question refuse is a note.",
+            and to the common rules for required fields, enumerations, ranges, names, labels, selectors and sizes. What only \
+            some of the releases in question refuse is a note. `diff` adds what stops the [applier](appliers.md): a \
+            `generateName`, a namespace that is missing, and a last-applied annotation past 256 KiB.",
         example: "invalid-value: ConfigMap a: the server will refuse data.port (hidden): it must be a string. Put it in quotes.",
         remedy: "Correct the value as the message says.",
     },
@@ -31,7 +32,7 @@ mod in_the_command {
 
     use super::RULE;
     use crate::review::context::Review;
-    use crate::review::findings::Report;
+    use crate::review::findings::{Evidence, Report};
     use crate::server::crd::{self, Definition};
     use crate::server::crd_changes::Upgrade;
     use crate::server::validation::{self, Cause, Edit, Violation};
@@ -47,7 +48,12 @@ mod in_the_command {
         }
         let violations = if review.is_custom { of_custom(review) } else { of_built_in(review) };
         for violation in violations.iter().flatten() {
-            add(report, review.settings.versions, violation);
+            let evidence = Evidence::Invalid {
+                value: violation.value,
+                also_reads: violation.also_reads.clone(),
+                awaits_substitution: violation.awaits_substitution(write.new),
+            };
+            report.on_evidence(evidence, |report| add(report, review.settings.versions, violation));
         }
         // On an update, these are for `breaking-crd`.
         if let Some(upgrade) = Upgrade::of(write).filter(|_| write.operation == Operation::Create) {

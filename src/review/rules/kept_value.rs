@@ -2,7 +2,7 @@
 #![cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the command knows of deployments"))]
 
 use crate::review::context::Review;
-use crate::review::findings::{Report, Words};
+use crate::review::findings::{Evidence, Report, Words};
 use crate::review::kubectl::Patch;
 use crate::review::rule::{Page, Rule, Strictness};
 use crate::server::apply::forecast::Forecast;
@@ -61,6 +61,10 @@ pub(crate) fn report_leftover<'a>(
     forecast: &Forecast<'a>,
     leftover: &Leftover<'a>,
 ) {
+    report.on_evidence(Evidence::Change(leftover.values), |report| add_leftover(report, write, forecast, leftover));
+}
+
+fn add_leftover<'a>(report: &mut Report<'_, 'a>, write: &Write<'a>, forecast: &Forecast<'a>, leftover: &Leftover<'a>) {
     let Leftover { path, field, cause, values } = leftover;
     let (result, tool) = (forecast.result, forecast.applier.title());
     let [kept, fresh] = values.map(|value| privacy::value(write.kind, path, value));
@@ -180,7 +184,9 @@ pub(crate) fn report_not_upgraded<'a>(report: &mut Report<'_, 'a>, shape: Shape<
         (format!("Helm never upgrades what is in crds/, so {path} will not change"), APPLY_CRDS.into())
     };
     match (first, first_in_words) {
-        (Some(path), _) => report.add(&RULE, &path, || words(&path)),
+        (Some(path), _) => report.on_evidence(Evidence::Change([old.get("spec"), new.get("spec")]), |report| {
+            report.add(&RULE, &path, || words(&path));
+        }),
         (None, Some(path)) => report.note(&RULE, &path, || words(&path)),
         (None, None) => {}
     }

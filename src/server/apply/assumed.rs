@@ -1,6 +1,8 @@
 //! What a cluster adds to an object, which a manifest does not show.
 
+use super::pod_creation;
 use crate::server::shape::Shape;
+use crate::server::versions::Versions;
 use crate::value::json::{Arena, Json};
 
 /// Stands for a value that the cluster chose.
@@ -22,14 +24,23 @@ pub(super) struct Assumption<'a> {
 
 impl<'a> Assumption<'a> {
     /// `old` has its defaults.
-    pub fn after_creation(arena: &'a Arena, shape: Shape<'a>, old: Json<'a>, manifest: Json<'a>) -> Self {
+    pub fn after_creation(
+        arena: &'a Arena,
+        shape: Shape<'a>,
+        old: Json<'a>,
+        manifest: Json<'a>,
+        releases: Versions,
+    ) -> Self {
         let mut this = Self { arena, object: old, manifest, adopted: Vec::new() };
         let spec = old.get("spec");
         match shape.go_type() {
             "apiextensions/v1.CustomResourceDefinition" => this.established(spec),
             "batch/v1.Job" => this.started(spec),
             "core/v1.PersistentVolumeClaim" => this.bound(spec),
-            "core/v1.Pod" => this.admitted(spec),
+            "core/v1.Pod" => {
+                this.admitted(spec);
+                this.created(releases);
+            }
             "core/v1.Service" if spec.get("type").text() != "ExternalName" => this.allocated(),
             _ => {}
         }
@@ -48,6 +59,15 @@ impl<'a> Assumption<'a> {
         let wanted = self.manifest.at(path);
         if !self.object.at(path).is_set() && wanted.is_set() && wanted != Json::Text("") {
             self.fill(path, wanted);
+            self.adopted.push(path);
+        }
+    }
+
+    /// Like [`Self::adopt`], for the keys that the new manifest adds to a map.
+    fn adopt_keys(&mut self, path: &'static str) {
+        let (stored, wanted) = (self.object.at(path), self.manifest.at(path));
+        if wanted.members().iter().any(|member| !stored.get(member.0).is_set()) {
+            self.set(path, self.arena.overlay(wanted, stored));
             self.adopted.push(path);
         }
     }
@@ -94,17 +114,33 @@ impl<'a> Assumption<'a> {
             self.fill("spec.priority", Json::Int(0));
             self.fill("spec.preemptionPolicy", Json::Text("PreemptLowerPriority"));
         }
-        if spec.at("resources.limits").is_set() {
-            self.adopt("spec.resources.requests");
+        let has_huge_pages = |container: &Json<'a>| container.at("resources.limits").may_mention("hugepages-");
+        if spec.get("resources").is_set() && spec.get("containers").items().iter().any(has_huge_pages) {
+            self.adopt_keys("spec.resources.limits");
+        }
+        if self.object.at("spec.resources.limits").is_set() {
+            self.adopt_keys("spec.resources.requests");
         }
         if spec.get("runtimeClassName").is_set() {
             self.adopt("spec.overhead");
+            self.adopt_keys("spec.nodeSelector");
         }
         if self.manifest.at("spec.serviceAccountName").is_set() || self.manifest.at("spec.serviceAccount").is_set() {
             self.fill("spec.serviceAccountName", Json::Text("default"));
             self.fill("spec.serviceAccount", Json::Text("default"));
         }
         self.object = with_default_tolerations(self.arena, self.object);
+    }
+
+    fn created(&mut self, releases: Versions) {
+        const SPREAD: &str = "spec.topologySpreadConstraints";
+        let pod = pod_creation::with_apparmor_profiles(self.arena, self.object);
+        self.object = pod_creation::with_affinity_selectors(self.arena, pod);
+        let (merged, merging) = (pod_creation::with_spread_selectors(self.arena, self.object), Versions::since(34));
+        // Where only some of the releases merge, nothing is refused in all of them unless it differs from both forms.
+        if merging.include(releases) || merging.meet(releases) && merged.at(SPREAD) == self.manifest.at(SPREAD) {
+            self.object = merged;
+        }
     }
 
     fn allocated(&mut self) {

@@ -29,7 +29,7 @@ impl<'a> Patch<'a> {
 }
 
 /// The items that share one value of a list's merge key.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Namesakes<'a> {
     previous: Vec<Json<'a>>,
     manifest: Vec<Json<'a>>,
@@ -45,11 +45,16 @@ pub(super) struct Patcher<'a> {
     path: Path<'a>,
     /// Repeats with which the patch contradicts its own order of items, so that it is refused.
     pub disordered: Vec<Repeat<'a>>,
+    /// Lists whose outcome depends on how the client happens to sort their namesakes.
+    pub undecided: Vec<Path<'a>>,
 }
+
+/// Up to this length Go sorts by insertion, which leaves namesakes in a known order.
+const LONGEST_PREDICTABLE_LIST: usize = 12;
 
 impl<'a> Patcher<'a> {
     pub fn new(arena: &'a Arena) -> Self {
-        Self { arena, path: Path::default(), disordered: Vec::new() }
+        Self { arena, path: Path::default(), disordered: Vec::new(), undecided: Vec::new() }
     }
 
     /// `target` after the patch; `Null` if it goes.
@@ -116,6 +121,9 @@ impl<'a> Patcher<'a> {
         }
 
         let mut is_patched = !patch.manifest.items().iter().map(key_of).eq(patch.base.items().iter().map(key_of));
+        if merge_key.is_some() && self.depends_on_sorting(shape, patch, &groups) {
+            self.undecided.push(self.path.clone());
+        }
         let (mut ordered, mut sent) = (Vec::new(), Vec::new());
         for (index, item) in patch.manifest.items().iter().enumerate() {
             let Some(mut group) = groups.remove(&key_of(item)) else { continue };
@@ -142,6 +150,42 @@ impl<'a> Patcher<'a> {
             self.disordered.push(Repeat { path: self.path.join(&[Step::Index(index)]), keys: vec![key] });
         }
         self.arena.list(interleaved(ordered, strangers))
+    }
+
+    /// Whether namesakes in a long list would end up otherwise, were the client to sort them the other way round.
+    fn depends_on_sorting(
+        &self,
+        list: Shape<'a>,
+        patch: Patch<'a>,
+        groups: &FxHashMap<Json<'a>, Namesakes<'a>>,
+    ) -> bool {
+        let lists = [patch.previous, patch.manifest, patch.base].map(Json::items);
+        if lists.iter().all(|items| items.len() <= LONGEST_PREDICTABLE_LIST) {
+            return false;
+        }
+        // Lists with the same keys in the same order are sorted alike, so they are turned round together.
+        let key = list.patch_merge_key().unwrap_or_default();
+        let keys = lists.map(|items| items.iter().map(|item| item.get(key)).collect::<Vec<_>>());
+        let turned_with = keys.each_ref().map(|own| keys.iter().position(|other| other == own).unwrap_or_default());
+        let outcome = |group: &Namesakes<'a>, turned: usize| {
+            let mut group = group.clone();
+            let parts = [&mut group.previous, &mut group.manifest, &mut group.base];
+            for ((namesakes, items), bit) in parts.into_iter().zip(lists).zip(turned_with) {
+                if items.len() > LONGEST_PREDICTABLE_LIST && turned >> bit & 1 == 1 {
+                    namesakes.reverse();
+                }
+            }
+            Patcher::new(self.arena).patch_namesakes(list, &mut group);
+            (group.target, group.entries)
+        };
+        groups.values().filter(|group| !group.manifest.is_empty()).any(|group| {
+            match [&group.previous, &group.manifest, &group.base].map(Vec::len).into_iter().max() {
+                None | Some(..=1) => false,
+                // Three namesakes have more orders than are tried here.
+                Some(3..) if turned_with != [0; 3] || outcome(group, 0).1 > 1 => true,
+                _ => (1..8).any(|turned| outcome(group, turned) != outcome(group, 0)),
+            }
+        })
     }
 
     /// Every entry of the patch lands on the first of the namesakes, and a deletion takes them all.

@@ -1,5 +1,6 @@
 //! What a tool sets out to do with one object: create, update, recreate, leave or delete it.
 
+use super::hooks::{ArgoHook, HelmHook};
 use super::tool::{Applier, Marks, Tool};
 use crate::server::compare;
 use crate::server::defaults::Defaults;
@@ -39,9 +40,13 @@ pub(crate) enum Course {
     Create,
     /// The tool deletes the old object, and creates the new one.
     Recreate(&'static str),
-    /// The same, but only where the server refuses the update.
-    UpdateOrRecreate(Applier),
+    /// Argo CD would do so, as it runs Helm's hooks as its own. Helm would not, and no tool was named.
+    MayRecreate,
+    /// The tool recreates it only where the server refuses the update.
+    UpdateOrRecreate(Applier, &'static str),
     Update(Applier),
+    /// A hook that the tool applies over the old object, and deletes once it has run.
+    UpdateThenDelete(Applier, &'static str),
     /// The tool has been told not to touch it.
     Leave,
     /// It is in `crds/`, which Helm never upgrades. With `true` it has moved there, and Helm deletes it.
@@ -62,10 +67,6 @@ pub(crate) enum Stranger {
     WasInCrdsFolder,
     WasHook,
 }
-
-const HELM_HOOK: &str = "helm.sh/hook";
-const HELM_DELETION: &str = "helm.sh/hook-delete-policy";
-const ARGO_DELETION: &str = "argocd.argoproj.io/hook-delete-policy";
 
 impl<'a> Upgrade<'a> {
     /// The applier that a stored object shows, where that decides.
@@ -88,8 +89,18 @@ impl<'a> Upgrade<'a> {
         compare::differ(self.new.shape.member("spec").unwrap_or_default(), old, new)
     }
 
-    pub(crate) fn course(&self) -> Course {
+    /// How the manifest reaches the server, if it does.
+    pub(crate) fn applier(&self) -> Applier {
         let applier = self.shown_applier().or(self.tool.applier).unwrap_or(Applier::ServerSide);
+        match () {
+            () if self.tool.is_helm() => applier,
+            () if Marks(self.old.object).has_argo_option("Replace=true") => Applier::Replace,
+            () => Marks(self.new.object).argo_applier().unwrap_or(applier),
+        }
+    }
+
+    pub(crate) fn course(&self) -> Course {
+        let applier = self.applier();
         if self.tool.is_helm() { self.helms_course(applier) } else { self.others_course(applier) }
     }
 
@@ -108,16 +119,15 @@ impl<'a> Upgrade<'a> {
         if self.new.is_in_crds_folder {
             return Course::CrdsFolder { is_deleted: self.is_in_release() && !is_kept_by_helm(old) };
         }
-        let is_gone = !self.old.is_stored && old.is_helm_hook() && !outlasts_its_run(old);
-        if new.is_helm_hook() {
+        let is_gone = !self.old.is_stored && HelmHook::of(old).is_some_and(|hook| !hook.outlasts_its_run());
+        if let Some(hook) = HelmHook::of(new) {
             return match () {
                 () if self.is_in_release() && !is_kept_by_helm(old) => Course::Recreate("Helm, as it becomes a hook,"),
-                () if !new.lists(HELM_HOOK, "pre-upgrade") && !new.lists(HELM_HOOK, "post-upgrade") => Course::Leave,
+                () if !hook.runs_in_an_upgrade() => Course::Leave,
                 () if is_gone => Course::Create,
-                () if new.annotation(HELM_DELETION).is_empty() || new.lists(HELM_DELETION, "before-hook-creation") => {
-                    Course::Recreate("Helm, which deletes a hook before it runs,")
-                }
+                () if hook.is_deleted_before() => Course::Recreate("Helm, which deletes a hook before it runs,"),
                 () if applier == Applier::Helm3 => Course::HookInTheWay,
+                () if hook.is_deleted_after() => Course::UpdateThenDelete(applier, "Helm, once the hook has run,"),
                 () => Course::Update(applier),
             };
         }
@@ -136,38 +146,43 @@ impl<'a> Upgrade<'a> {
         let (old, new) = (Marks(self.old.object), Marks(self.new.object));
         let is_left = ["IfNotPresent", "Ignore"].iter().any(|policy| new.has_flux_setting("ssa", policy))
             || [old, new].iter().any(|marks| marks.has_flux_setting("reconcile", "disabled"))
-            || new.lists("argocd.argoproj.io/hook", "Skip");
-        let argo_hook_stays = |marks: Marks<'_>| {
-            marks.is_argo_hook() && marks.annotation(ARGO_DELETION).trim().eq_ignore_ascii_case("HookFailed")
+            || ArgoHook::of(new).is_some_and(|hook| !hook.runs_in_a_sync());
+        let is_gone = !self.old.is_stored && ArgoHook::of(old).is_some_and(|hook| !hook.outlasts_its_run());
+        // Both tools read the order to force from the live object as well as from the manifest.
+        let is_forced_by_argo = [old, new].iter().any(|marks| marks.has_argo_option("Force=true"));
+        let is_forced_by_flux = [old, new].iter().any(|marks| marks.has_flux_setting("force", "enabled"));
+        // In place of a replace, Argo CD updates these two, which would take other objects with them.
+        let is_spared =
+            matches!(self.new.shape.go_type(), "apiextensions/v1.CustomResourceDefinition" | "core/v1.Namespace");
+        let is_only_argos_doing = || {
+            self.tool.applier.is_none()
+                && !new.is_argo_hook()
+                && !matches!(self.helms_course(applier), Course::Recreate(_))
         };
-        let is_hook = |marks: Marks<'_>| (marks.is_helm_hook() || marks.is_argo_hook()) && !argo_hook_stays(marks);
-        let applier = match () {
-            () if new.has_argo_option("Replace=true") => Applier::Replace,
-            () if new.has_argo_option("ServerSideApply=true") => Applier::ServerSide,
-            () if new.has_argo_option("ServerSideApply=false") => Applier::ClientSide,
-            () => applier,
-        };
-        match () {
-            () if is_left => Course::Leave,
-            () if is_hook(new) || is_hook(old) && !self.old.is_stored => Course::Create,
-            () if new.has_argo_option("Force=true") && applier == Applier::Replace => {
+        match ArgoHook::of(new) {
+            _ if is_left => Course::Leave,
+            _ if is_gone => Course::Create,
+            Some(hook) if hook.is_deleted_before() && is_only_argos_doing() => Course::MayRecreate,
+            Some(hook) if hook.is_deleted_before() => {
+                Course::Recreate("the tool, which deletes a hook before it runs,")
+            }
+            Some(hook) if hook.is_deleted_after() => {
+                Course::UpdateThenDelete(applier, "the tool, once the hook has run,")
+            }
+            _ if is_forced_by_argo && applier == Applier::Replace && !is_spared => {
                 Course::Recreate("Argo CD, with Force=true,Replace=true,")
             }
-            () if new.has_flux_setting("force", "enabled") => Course::UpdateOrRecreate(applier),
-            () => Course::Update(applier),
+            _ if is_forced_by_argo && applier == Applier::ClientSide => {
+                Course::UpdateOrRecreate(applier, "the server will refuse the update, so Argo CD, with Force=true,")
+            }
+            _ if is_forced_by_flux => Course::UpdateOrRecreate(applier, "the server will refuse the update, so Flux"),
+            _ => Course::Update(applier),
         }
     }
 }
 
 fn is_kept_by_helm(marks: Marks<'_>) -> bool {
     marks.annotation("helm.sh/resource-policy") == "keep"
-}
-
-/// Whether a hook of an install or an upgrade is still there after it has succeeded.
-fn outlasts_its_run(hook: Marks<'_>) -> bool {
-    let has_run =
-        ["pre-install", "post-install", "pre-upgrade", "post-upgrade"].iter().any(|event| hook.lists(HELM_HOOK, event));
-    has_run && !hook.lists(HELM_DELETION, "hook-succeeded") && !hook.0.at("spec.ttlSecondsAfterFinished").is_set()
 }
 
 /// What becomes of an object that the new manifests lack.
@@ -200,7 +215,7 @@ pub(crate) fn fate<'a>(tool: Tool<'a>, old: Side<'a>, previous: Option<Json<'a>>
     let was_deployed = match previous {
         _ if !old.is_stored => true,
         Some(previous) => previous.is_set(),
-        None => marks.appliers().next().is_some() || marks.client() == Some(Applier::ClientSide),
+        None => may_be_own(tool, old.object),
     };
     let is_exempt = ["Prune=false", "Prune=confirm"].iter().any(|option| marks.has_argo_option(option))
         || ["prune", "reconcile"].iter().any(|setting| marks.has_flux_setting(setting, "disabled"))
@@ -210,4 +225,11 @@ pub(crate) fn fate<'a>(tool: Tool<'a>, old: Side<'a>, previous: Option<Json<'a>>
         () if is_exempt => Fate::Exempt,
         () => Fate::Deleted,
     }
+}
+
+/// Whether a stored object may belong to the tool's last deployment, by its marks alone.
+pub fn may_be_own(tool: Tool<'_>, stored: Json<'_>) -> bool {
+    let marks = Marks(stored);
+    let is_applied = || marks.appliers().next().is_some() || marks.client() == Some(Applier::ClientSide);
+    if tool.is_helm() { marks.is_released_by(tool) } else { tool.prunes && is_applied() }
 }

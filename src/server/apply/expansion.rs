@@ -13,12 +13,12 @@ pub(crate) enum Hindrance<'a> {
     UnknownClass(Option<&'a str>),
 }
 
-/// `is_stored` says that `old` has had its default class filled in. Of classes with one name, the last counts.
+/// `is_stored` says that `old` has had its default class filled in. `class` finds one by name, or else the default one.
 pub(crate) fn hindrance<'a>(
     old: Json<'a>,
     is_stored: bool,
     new: Json<'a>,
-    classes: impl FnOnce() -> Vec<Json<'a>>,
+    class: impl FnOnce(Option<&str>) -> Option<Json<'a>>,
 ) -> Option<Hindrance<'a>> {
     if Quantity::of(new.at(SIZE))? <= Quantity::of(old.at(SIZE))? || old.at("status.phase").text() != "Bound" {
         return None;
@@ -28,11 +28,7 @@ pub(crate) fn hindrance<'a>(
     if name == Some("") || name.is_none() && is_stored {
         return Some(Hindrance::NoClass);
     }
-    let is_its_class = |class: &Json<'a>| match name {
-        Some(name) => class.at("metadata.name").text() == name,
-        None => annotation(*class, "storageclass.kubernetes.io/is-default-class") == Some("true"),
-    };
-    match classes().into_iter().rfind(is_its_class) {
+    match class(name) {
         Some(class) if class.get("allowVolumeExpansion").is_true() => None,
         Some(class) => Some(Hindrance::NotAllowed(class.at("metadata.name").text())),
         None => Some(Hindrance::UnknownClass(name)),

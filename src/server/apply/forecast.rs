@@ -13,6 +13,7 @@ use crate::server::metadata::SERVER_METADATA;
 use crate::server::ownership::Entry;
 use crate::server::privacy::LAST_APPLIED;
 use crate::server::shape::Shape;
+use crate::server::versions::Versions as Releases;
 use crate::value::json::{Arena, Json};
 use crate::value::path::Path;
 
@@ -48,6 +49,8 @@ pub(crate) enum Doubt<'a> {
     Omitted(Path<'a>),
     /// A replace omits whatever the cluster has added to a claim or a pod.
     Additions,
+    /// A long list of the manifest, whose items the tool may pair in several ways.
+    Pairing(Path<'a>),
 }
 
 fn is_the_servers(key: &str) -> bool {
@@ -64,7 +67,7 @@ struct Merge<'m, 'a> {
 }
 
 impl<'a> Forecast<'a> {
-    pub fn of(defaults: &Defaults<'a>, upgrade: &Upgrade<'a>, applier: Applier) -> Self {
+    pub fn of(defaults: &Defaults<'a>, upgrade: &Upgrade<'a>, applier: Applier, releases: Releases) -> Self {
         let (arena, Upgrade { old, new, .. }) = (defaults.arena, *upgrade);
         let as_sent = |manifest| as_sent(arena, applier, manifest, upgrade);
         let history = History::of(defaults, upgrade, applier);
@@ -78,7 +81,7 @@ impl<'a> Forecast<'a> {
         let stored = if old.is_stored {
             defaults.complete(old.shape, old.object)
         } else {
-            let assumption = Assumption::after_creation(arena, old.shape, installed, manifest);
+            let assumption = Assumption::after_creation(arena, old.shape, installed, manifest, releases);
             doubts.extend(assumption.adopted.into_iter().map(Doubt::Assigned));
             let gains_fields = matches!(old.shape.go_type(), "core/v1.PersistentVolumeClaim" | "core/v1.Pod");
             doubts.extend((applier == Applier::Replace && gains_fields).then_some(Doubt::Additions));
@@ -91,7 +94,8 @@ impl<'a> Forecast<'a> {
         };
 
         let merge = Merge { defaults, applier, shape: new.shape, stored, manifest, others: &history.others };
-        let (merged, disordered) = merge.from(previous);
+        let (merged, Patcher { disordered, undecided, .. }) = merge.from(previous);
+        doubts.extend(undecided.into_iter().map(Doubt::Pairing));
         let result = merge.settled(merged);
         let nulls = if applier.is_server_side() { nulls(arena, new.shape, merged) } else { Vec::new() };
         let mut knows_leftovers = true;
@@ -180,7 +184,7 @@ impl<'a> Merge<'_, 'a> {
             && (!self.shape.is_built_in() || self.shape.go_type().starts_with("apiregistration/"))
     }
 
-    fn from(&self, previous: Json<'a>) -> (Json<'a>, Vec<Repeat<'a>>) {
+    fn from(&self, previous: Json<'a>) -> (Json<'a>, Patcher<'a>) {
         let Self { shape, stored, manifest, .. } = *self;
         let arena = self.defaults.arena;
         let mut patcher = Patcher::new(arena);
@@ -204,7 +208,7 @@ impl<'a> Merge<'_, 'a> {
                 patcher.apply(shape, Patch { previous, manifest, base: stored }, stored)
             }
         };
-        (merged, patcher.disordered)
+        (merged, patcher)
     }
 
     /// A merged object after decoding, defaults, and what the server keeps of the stored one.

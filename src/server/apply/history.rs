@@ -11,7 +11,8 @@ use crate::server::metadata::SERVER_METADATA;
 use crate::server::ownership::{self, Entry};
 use crate::server::privacy::LAST_APPLIED;
 use crate::server::shape::Shape;
-use crate::value::json::{Arena, Json};
+use crate::value::json::{Arena, Json, zip_members};
+use crate::value::path::Step;
 
 /// Where several have applied to an object, one of these is the one that deploys it.
 const DEPLOYERS: [&str; 5] = ["argocd-controller", "helm", "helm-controller", "kubectl", "kustomize-controller"];
@@ -77,22 +78,27 @@ impl<'a> History<'a> {
             (None, _) => sole(marks.appliers())
                 .or_else(|| sole(marks.appliers().filter(|entry| DEPLOYERS.contains(&entry.manager())))),
         };
+        // kubectl, Argo CD and Flux take over the fields of client-side applies, under whatever name they apply. Helm does not.
+        let takes_over = applier == Applier::ServerSide;
+        let is_client_side = |entry: Entry<'a>| {
+            let annotation = ["metadata", "annotations", LAST_APPLIED].map(Step::Key);
+            takes_over && !entry.is_apply() && (entry.manager() == CLIENT_SIDE_APPLY || entry.names(&annotation))
+        };
         if let Some(own) = own {
-            let others: Vec<_> = others(&|entry| is_apply(entry) && entry.manager() == own.manager());
+            let others: Vec<_> =
+                others(&|entry| is_apply(entry) && entry.manager() == own.manager() || is_client_side(entry));
             let stored = with_string_data(arena, old.shape, old.object, &others);
-            return Some(Self {
-                others,
-                ..Self::known(server_side::extract(arena, old.shape, stored, Held::root(own)))
-            });
+            let taken_over = ownership::entries(old.object).filter(|entry| is_client_side(*entry));
+            let fields = taken_over.fold(own.fields(), |fields, entry| united(arena, fields, entry.fields()));
+            let previous = server_side::extract(arena, old.shape, stored, Held { entry: own, fields });
+            let previous = arena.drop_members(previous, "metadata.annotations", |key| key == LAST_APPLIED);
+            return Some(Self { others, ..Self::known(previous) });
         }
         let is_anonymous = tool.field_manager.is_none() && applier == Applier::ServerSide;
         let has_entries = ownership::entries(old.object).next().is_some();
-        // kubectl takes over the fields of its own client-side applies.
-        let takes_over =
-            is_anonymous || !has_entries || matches!(tool.field_manager, Some("kubectl" | CLIENT_SIDE_APPLY));
         match last_applied().or(previous.filter(|_| !has_entries)) {
-            Some(manifest) if takes_over => {
-                Some(Self { others: others(&|entry| entry.manager() == CLIENT_SIDE_APPLY), ..Self::known(manifest) })
+            Some(manifest) if takes_over || !has_entries => {
+                Some(Self { others: others(&is_client_side), ..Self::known(manifest) })
             }
             None if is_anonymous || !has_entries => None,
             inherited => Some(Self { others: others(&|_| false), inherited, ..Self::known(Json::Null) }),
@@ -103,6 +109,11 @@ impl<'a> History<'a> {
 /// The manifest in a stored object.
 pub fn as_manifest<'a>(arena: &'a Arena, stored: Json<'a>) -> Json<'a> {
     arena.drop_members(arena.with(stored, "status", Json::Null), "metadata", |key| SERVER_METADATA.contains(&key))
+}
+
+/// The fields that are in either of two `fieldsV1`.
+fn united<'a>(arena: &'a Arena, one: Json<'a>, other: Json<'a>) -> Json<'a> {
+    arena.map(zip_members(one, other).map(|(key, one, other)| (key, united(arena, one, other))))
 }
 
 fn sole<T>(mut all: impl Iterator<Item = T>) -> Option<T> {

@@ -105,6 +105,16 @@ impl<'a> Marks<'a> {
         self.lists("argocd.argoproj.io/sync-options", option)
     }
 
+    /// The applier that Argo CD's sync options choose for this one object.
+    pub fn argo_applier(self) -> Option<Applier> {
+        let options = [
+            ("Replace=true", Applier::Replace),
+            ("ServerSideApply=false", Applier::ClientSide),
+            ("ServerSideApply=true", Applier::ServerSide),
+        ];
+        options.into_iter().find(|(option, _)| self.has_argo_option(option)).map(|(_, applier)| applier)
+    }
+
     /// Flux takes its settings from labels as well as from annotations.
     pub fn has_flux_setting(self, name: &str, value: &str) -> bool {
         let states = |map: &str| {

@@ -11,7 +11,7 @@ pub(super) fn compare<'a>(trail: &mut Trail<'_, 'a>, old: Shape<'a>, new: Shape<
         return;
     }
     let is_comparable = type_of(old) == type_of(new);
-    let was_open = old.keyword("x-kubernetes-preserve-unknown-fields").is_true();
+    let was_open = old.keyword("x-kubernetes-preserve-unknown-fields").is_true() && may_hold_members(old);
     if was_open && !new.keeps_unknown() && (is_comparable || type_of(new) == "object") {
         if !new.keyword("additionalProperties").is_set() {
             trail.add(
@@ -32,6 +32,15 @@ pub(super) fn compare<'a>(trail: &mut Trail<'_, 'a>, old: Shape<'a>, new: Shape<
 
 pub(super) fn type_of(shape: Shape<'_>) -> &str {
     shape.keyword("type").text()
+}
+
+/// A scalar has no fields to preserve, and neither has a list of scalars.
+fn may_hold_members(shape: Shape<'_>) -> bool {
+    match type_of(shape) {
+        "array" => may_hold_members(shape.items()),
+        "" => !shape.keyword("x-kubernetes-int-or-string").is_true(),
+        named => named == "object",
+    }
 }
 
 fn is_bare(shape: Shape<'_>) -> bool {

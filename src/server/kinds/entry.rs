@@ -112,6 +112,8 @@ pub(crate) struct Unstored {
     pub when: Option<When>,
     /// `None` is every value but zero.
     pub values: Option<Values>,
+    /// A value that needs no gate, and that the server loses too when it strips the one that replaces it.
+    pub ungated: Option<&'static str>,
 }
 
 /// Some of the values that a field can have.
@@ -161,6 +163,11 @@ impl Unstored {
     /// Whether the writer loses something with this value.
     pub fn loses<'a>(&self, write: &Write<'a>, value: Json<'a>) -> bool {
         value.is_set() && self.values.map_or_else(|| !value.is_zero(), |values| (values.include)(write, value))
+    }
+
+    /// Whether stripping the new value leaves the field as it is stored.
+    pub fn leaves_unchanged(&self, stored: Json<'_>) -> bool {
+        self.ungated.is_none_or(|ungated| stored.text() != ungated)
     }
 
     /// Whether the object's text has the field's name at all: far cheaper than a walk to every place where it may be.
@@ -218,6 +225,28 @@ impl Kind {
             })
             .map(|(base, field)| (pattern(base, field), field))
             .collect()
+    }
+
+    /// The object of a create, less the fields whose gates are off in all of `releases`.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) fn without_gated<'a>(
+        &self,
+        arena: &'a crate::value::json::Arena,
+        create: &Write<'a>,
+        releases: Versions,
+    ) -> Json<'a> {
+        let is_off = |field: &Unstored| {
+            matches!(field.cause, Cause::Gate(_)) && field.versions.include(releases) && !field.takes_item
+        };
+        let mut object = create.new;
+        for (pattern, field) in self.unstored_in(create, |field| is_off(field) && !releases.may_be_later()) {
+            pattern.changed_in_place(Json::Null, create.new, &mut |path, _, value| {
+                if field.loses(create, value) {
+                    object = arena.without(object, &path.0);
+                }
+            });
+        }
+        object
     }
 }
 

@@ -13,6 +13,9 @@ pub use table::{is_builtin_group, kinds};
 use crate::server::shape;
 use crate::server::write::Write;
 
+/// The namespaces that every cluster has.
+pub const SYSTEM_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
+
 /// The table's entry for a kind.
 pub fn find(group: &str, name: &str) -> Option<&'static Kind> {
     kinds().find(|kind| kind.name == name && kind.group == group)

@@ -137,10 +137,14 @@ impl<'a> Keywords<'a> {
         if alternatives.is_empty() || holds(count_fitting(None)) || old.is_some() && holds(count_fitting(old)) {
             return;
         }
-        self.found.push(match is_sure {
+        let violation = match is_sure {
             true => Violation::new(Cause::Value, &self.path, value, format!("{demand}{}", named_in(alternatives))),
             false => Violation::new(Cause::Unknown, &self.path, value, format!("its {keyword} cannot be decided")),
-        });
+        };
+        // Most alternatives only say which members must be there, and read no value.
+        let reads_values =
+            ["enum", "format", "max", "min", "pattern", "type"].iter().any(|word| argument.may_mention(word));
+        self.found.push(violation.reading(reads_values.then(|| self.path.clone())));
     }
 }
 

@@ -10,6 +10,8 @@ mod custom;
 mod keywords;
 #[cfg(not(target_arch = "wasm32"))]
 mod rules;
+#[cfg(not(target_arch = "wasm32"))]
+mod substitution;
 mod violation;
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -17,4 +19,4 @@ pub use builtin::{of_built_in, of_namespace};
 #[cfg(not(target_arch = "wasm32"))]
 pub use custom::{Edit, of_custom};
 pub(crate) use keywords::of_value;
-pub use violation::{Cause, Violation};
+pub use violation::{Cause, Form, Violation};

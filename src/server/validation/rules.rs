@@ -87,7 +87,14 @@ impl<'a> Rules<'a> {
                 Err(error) => (Cause::Unknown, format!("a rule was not evaluated: {error}")),
             };
             let inner = cel::field_path(rule);
-            self.found.push(Violation::new(cause, &self.path.join(&inner.0), inner.find(here.new), demand));
+            let read = match program.as_ref().ok().and_then(|program| program.members.as_ref()) {
+                Some(names) if here.new.is_map() => {
+                    names.iter().map(|name| self.path.join(&[Step::Key(arena.text(name))])).collect()
+                }
+                _ => vec![self.path.clone()],
+            };
+            self.found
+                .push(Violation::new(cause, &self.path.join(&inner.0), inner.find(here.new), demand).reading(read));
         }
     }
 

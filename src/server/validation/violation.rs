@@ -18,6 +18,23 @@ pub struct Violation<'a> {
     pub cause: Cause,
     /// Those that refuse it.
     pub releases: Versions,
+    /// What the value, or its key, should have looked like.
+    pub form: Form,
+    /// The other places whose values make it a fault. A key that meets a list goes on in each of its items.
+    pub also_reads: Vec<Path<'a>>,
+}
+
+/// What a value should have looked like, as far as that can be tried on other text.
+#[derive(Clone, Copy)]
+pub enum Form {
+    /// Nothing is known.
+    Any,
+    /// A type, in the words that follow "must be".
+    Type(&'static str),
+    /// Text that passes this test.
+    Text(fn(&str) -> bool),
+    /// Any value, under a key that passes this test.
+    Key(fn(&str) -> bool),
 }
 
 /// The sorts of fault that differ in their consequences.
@@ -39,7 +56,8 @@ pub enum Cause {
 
 impl<'a> Violation<'a> {
     pub(super) fn new(cause: Cause, path: &Path<'a>, value: Json<'a>, demand: impl Into<String>) -> Self {
-        Self { path: path.clone(), value, demand: demand.into(), cause, releases: Versions::ALL }
+        let (path, demand) = (path.clone(), demand.into());
+        Self { path, value, demand, cause, releases: Versions::ALL, form: Form::Any, also_reads: Vec::new() }
     }
 
     pub(super) fn must_be(path: &Path<'a>, value: Json<'a>, what: impl std::fmt::Display) -> Self {
@@ -50,14 +68,20 @@ impl<'a> Violation<'a> {
         Self::new(Cause::Missing, path, Json::Null, "it is required")
     }
 
-    pub(super) fn mistyped(path: &Path<'a>, value: Json<'a>, what: &str) -> Self {
+    pub(super) fn mistyped(path: &Path<'a>, value: Json<'a>, what: &'static str) -> Self {
         let is_scalar = matches!(value.read(), Json::Bool(_) | Json::Int(_) | Json::Float(_));
         let cause = if is_scalar && what == "a string" { Cause::Unquoted } else { Cause::Type };
-        Self { cause, ..Self::must_be(path, value, what) }
+        Self { cause, form: Form::Type(what), ..Self::must_be(path, value, what) }
     }
 
     pub(super) fn unless_in(format: &Format, path: &Path<'a>, text: &'a str) -> Option<Self> {
-        (!(format.holds)(text)).then(|| Self::must_be(path, Json::Text(text), format.words))
+        let violation =
+            || Self { form: Form::Text(format.holds), ..Self::must_be(path, Json::Text(text), format.words) };
+        (!(format.holds)(text)).then(violation)
+    }
+
+    pub(super) fn reading(self, places: impl IntoIterator<Item = Path<'a>>) -> Self {
+        Self { also_reads: places.into_iter().collect(), ..self }
     }
 
     pub(super) fn not_among(path: &Path<'a>, value: Json<'a>, allowed: impl Iterator<Item = Json<'a>>) -> Self {

@@ -91,7 +91,7 @@ pub(super) const fn gated(path: &'static str, gate: &'static str, last: u32) -> 
 }
 
 pub(super) const fn unstored(path: &'static str, cause: Cause) -> Unstored {
-    Unstored { path, cause, takes_item: false, versions: Versions::ALL, when: None, values: None }
+    Unstored { path, cause, takes_item: false, versions: Versions::ALL, when: None, values: None, ungated: None }
 }
 
 impl Unstored {

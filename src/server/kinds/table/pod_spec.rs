@@ -19,9 +19,12 @@ pub(in crate::server::kinds) const UNSTORED: &[Unstored] = &[
     gated("*ontainers[*].restartPolicyRules", "ContainerRestartRules", 34),
     // Earlier releases refuse these two instead.
     gated("containers[*].restartPolicy", "ContainerRestartRules", 34).since(34),
-    gated("initContainers[*].restartPolicy", "ContainerRestartRules", 34)
-        .since(34)
-        .values("unless it is Always", |_, policy| policy.text() != "Always"),
+    Unstored {
+        ungated: Some("Always"),
+        ..gated("initContainers[*].restartPolicy", "ContainerRestartRules", 34)
+            .since(34)
+            .values("unless it is Always", |_, policy| policy.text() != "Always")
+    },
     gated("*ontainers[*].env[*].valueFrom.fileKeyRef", "EnvFiles", 34),
     Unstored { takes_item: true, ..gated("volumes[*].image", "ImageVolume", 34) },
     gated("*ontainers[*].lifecycle.stopSignal", "ContainerStopSignals", 37),

@@ -4,6 +4,7 @@ mod fields;
 mod metadata;
 mod need;
 mod relations;
+mod size;
 mod types;
 
 pub use metadata::of_namespace;

@@ -2,7 +2,7 @@
 
 use crate::server::formats::{Format, LABEL_VALUE, QUALIFIED_NAME, format, is_dns_label, is_dns_subdomain};
 use crate::server::shape::Shape;
-use crate::server::validation::violation::{Cause, Violation};
+use crate::server::validation::violation::{Cause, Form, Violation};
 use crate::value::json::Json;
 use crate::value::path::{Path, Step};
 
@@ -99,13 +99,14 @@ pub(super) fn check<'a>(
         (Need::KeysIn(format), Json::Map(members)) => {
             for &(key, member) in members.iter().filter(|member| !(format.holds)(member.0)) {
                 let demand = format!("its key must be {}", format.words);
-                found.push(Violation::new(Cause::Value, &path.join(&[Step::Key(key)]), member, demand));
+                let violation = Violation::new(Cause::Value, &path.join(&[Step::Key(key)]), member, demand);
+                found.push(Violation { form: Form::Key(format.holds), ..violation });
             }
         }
         (Need::Labels, Json::Map(members)) => {
             check(Need::KeysIn(&QUALIFIED_NAME), path, shape, value, found);
             for &(key, label) in members.iter().filter(|member| !(LABEL_VALUE.holds)(member.1.text())) {
-                found.push(Violation::must_be(&path.join(&[Step::Key(key)]), label, LABEL_VALUE.words));
+                found.extend(Violation::unless_in(&LABEL_VALUE, &path.join(&[Step::Key(key)]), label.text()));
             }
         }
         _ => {}

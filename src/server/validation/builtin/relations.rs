@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::metadata::of_identity;
+use super::size;
 use crate::server::validation::violation::{Cause, Violation};
 use crate::server::versions::Versions;
 use crate::value::json::Json;
@@ -44,6 +45,8 @@ pub(super) fn check<'a>(path: &Path<'a>, go_type: &str, value: Json<'a>, found: 
         "core/v1.Container" if value.get("resources").is_set() => {
             resources(&at("resources"), value.get("resources"), found)
         }
+        "core/v1.ConfigMap" => found.extend(size::of_config_map(value)),
+        "core/v1.Secret" => found.extend(size::of_secret(value).into_iter().chain(of_members(path, go_type, value))),
         "core/v1.ServiceSpec" => service_ports(path, value, found),
         "networking/v1.HTTPIngressPath" if matches!(value.get("pathType").text(), "Exact" | "Prefix") => {
             let is_absolute = value.get("path").text().starts_with('/');
@@ -63,7 +66,9 @@ fn of_members<'a>(path: &Path<'a>, go_type: &str, object: Json<'a>) -> Option<Vi
     let (lacks, text) = (|key: &str| is_empty(object.get(key)), |key: &str| object.get(key).text());
     let at = |key: &'static str| path.join(&Path::of(key).0);
     let needs = |key: &'static str| lacks(key).then(|| Violation::missing(&at(key)));
-    let must_be = |key: &'static str, what: &str| Some(Violation::must_be(&at(key), object.at(key), what));
+    let must_be = |key: &'static str, what: &str, others: &[&'static str]| {
+        Some(Violation::must_be(&at(key), object.at(key), what).reading(others.iter().map(|other| at(other))))
+    };
     let needs_one_of = |keys: &[&str]| {
         let demand = || format!("it must have one of {}", keys.join(", "));
         keys.iter().all(|key| lacks(key)).then(|| Violation::new(Cause::Missing, path, object, demand()))
@@ -71,12 +76,12 @@ fn of_members<'a>(path: &Path<'a>, go_type: &str, object: Json<'a>) -> Option<Vi
     match go_type {
         "apiextensions/v1.CustomResourceDefinition" => {
             let due = format!("{}.{}", object.at("spec.names.plural").text(), object.at("spec.group").text());
-            must_be("metadata.name", "the plural, a dot and the group")
+            must_be("metadata.name", "the plural, a dot and the group", &["spec.names.plural", "spec.group"])
                 .filter(|_| object.at("metadata.name").text() != due)
         }
         "autoscaling/v1.HorizontalPodAutoscalerSpec" | "autoscaling/v2.HorizontalPodAutoscalerSpec" => {
             let (least, most) = object.get("minReplicas").int().zip(object.get("maxReplicas").int())?;
-            (0 < most && most < least).then(|| must_be("maxReplicas", "at least minReplicas"))?
+            (0 < most && most < least).then(|| must_be("maxReplicas", "at least minReplicas", &["minReplicas"]))?
         }
         "core/v1.EnvFromSource" => needs_one_of(&["configMapRef", "secretRef"]),
         "core/v1.EnvVarSource" => {
@@ -85,7 +90,9 @@ fn of_members<'a>(path: &Path<'a>, go_type: &str, object: Json<'a>) -> Option<Vi
         "core/v1.Probe" => needs_one_of(&["exec", "grpc", "httpGet", "tcpSocket"]),
         "core/v1.NodeSelectorRequirement" | "meta/v1.LabelSelectorRequirement" => match text("operator") {
             "In" | "NotIn" => needs("values"),
-            "Exists" | "DoesNotExist" if !lacks("values") => must_be("values", "empty with this operator"),
+            "Exists" | "DoesNotExist" if !lacks("values") => {
+                must_be("values", "empty with this operator", &["operator"])
+            }
             _ => None,
         },
         "core/v1.Secret" => {
@@ -105,10 +112,10 @@ fn of_members<'a>(path: &Path<'a>, go_type: &str, object: Json<'a>) -> Option<Vi
             ))
         }
         "core/v1.Toleration" if lacks("key") && text("operator") != "Exists" => {
-            must_be("operator", "Exists where there is no key")
+            must_be("operator", "Exists where there is no key", &["key"])
         }
         "core/v1.Toleration" if !lacks("value") && text("operator") == "Exists" => {
-            must_be("value", "empty with the operator Exists")
+            must_be("value", "empty with the operator Exists", &["operator"])
         }
         "networking/v1.IngressBackend" => needs_one_of(&["resource", "service"]),
         "networking/v1.IngressSpec" => needs_one_of(&["defaultBackend", "rules"]),
@@ -151,7 +158,11 @@ fn template_labels<'a>(path: &Path<'a>, spec: Json<'a>, pairs: Json<'a>, express
         expressions.iter().filter(|expression| !is_met(expression)).map(|missed| missed.get("key").text());
     for key in missed_pairs.chain(missed_expressions) {
         let at = path.join(&[Step::Key("template"), Step::Key("metadata"), Step::Key("labels"), Step::Key(key)]);
-        found.push(Violation::new(Cause::Value, &at, labels.get(key), "it must match the selector"));
+        let selector = path.join(&[Step::Key("selector")]);
+        let wanted =
+            [&[Step::Key("matchLabels"), Step::Key(key)][..], &[Step::Key("matchExpressions")], &[Step::Key(key)]];
+        let violation = Violation::new(Cause::Value, &at, labels.get(key), "it must match the selector");
+        found.push(violation.reading(wanted.map(|steps| selector.join(steps))));
     }
 }
 
@@ -179,11 +190,10 @@ fn mounts<'a>(path: &Path<'a>, pod: Json<'a>, claims: Json<'a>, found: &mut Foun
             let names = members.get("volumeMounts").items().iter().map(|mount| mount.get("name")).enumerate();
             for (mount, name) in names.filter(|(_, name)| !name.text().is_empty() && !volumes.contains(name)) {
                 let steps = [Step::Key(list), Step::Index(container), Step::Key("volumeMounts"), Step::Index(mount)];
-                found.push(Violation::must_be(
-                    &path.join(&steps).join(&[Step::Key("name")]),
-                    name,
-                    "the name of a volume",
-                ));
+                let at = path.join(&steps).join(&[Step::Key("name")]);
+                let names =
+                    [path.join(&Path::of("volumes.name").0), Path::of("spec.volumeClaimTemplates.metadata.name")];
+                found.push(Violation::must_be(&at, name, "the name of a volume").reading(names));
             }
         }
     }
@@ -199,7 +209,8 @@ fn resources<'a>(path: &Path<'a>, resources: Json<'a>, found: &mut Found<'a>) {
                 (Some(request), Some(limit)) if request > limit => "at most its limit",
                 _ => continue,
             };
-            found.push(Violation::must_be(&path.join(&[Step::Key(list), Step::Key(name)]), value, demand));
+            let at = |list| path.join(&[Step::Key(list), Step::Key(name)]);
+            found.push(Violation::must_be(&at(list), value, demand).reading([at("limits")]));
         }
     }
 }
@@ -208,7 +219,7 @@ fn service_ports<'a>(path: &Path<'a>, spec: Json<'a>, found: &mut Found<'a>) {
     let (at, ports) = (|| path.join(&[Step::Key("ports")]), spec.get("ports").items());
     let is_headless = [spec.get("clusterIP"), spec.get("clusterIPs").item(0)].contains(&Json::Text("None"));
     if is_empty(spec.get("ports")) && !is_headless && spec.get("type").text() != "ExternalName" {
-        found.push(Violation::missing(&at()));
+        found.push(Violation::missing(&at()).reading(["type", "clusterIP"].map(|key| path.join(&[Step::Key(key)]))));
     }
     let unnamed = ports.iter().enumerate().filter(|(_, port)| ports.len() > 1 && is_empty(port.get("name")));
     for (index, _) in unnamed {

@@ -1,0 +1,28 @@
+//! The events of a text that is valid JSON. A YAML parser refuses some of it, such as an escaped emoji or a long key.
+
+use libyaml_safer::{EventData, MappingStyle, ScalarStyle, SequenceStyle};
+use serde_json::Value;
+
+/// The next event at or after `from`, with where it starts and ends. `None` if the text is no JSON.
+pub fn next(text: &str, from: usize) -> Option<(EventData, usize, usize)> {
+    let rest = text[from..].trim_start_matches(|c: char| c.is_ascii_whitespace() || c == ',' || c == ':');
+    let start = text.len() - rest.len();
+    let (anchor, tag, implicit) = (None, None, true);
+    let bracket = match rest.bytes().next() {
+        None => return Some((EventData::StreamEnd, start, start)),
+        Some(b'{') => EventData::MappingStart { anchor, tag, implicit, style: MappingStyle::Flow },
+        Some(b'[') => EventData::SequenceStart { anchor, tag, implicit, style: SequenceStyle::Flow },
+        Some(b'}') => EventData::MappingEnd,
+        Some(b']') => EventData::SequenceEnd,
+        Some(_) => {
+            let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
+            let (value, style) = match values.next()?.ok()? {
+                Value::String(text) => (text, ScalarStyle::DoubleQuoted),
+                _ => (rest[..values.byte_offset()].into(), ScalarStyle::Plain),
+            };
+            let scalar = EventData::Scalar { anchor, tag, value, plain_implicit: true, quoted_implicit: true, style };
+            return Some((scalar, start, start + values.byte_offset()));
+        }
+    };
+    Some((bracket, start, start + 1))
+}
