@@ -117,7 +117,11 @@ fn allow_for_placeholders<'a>(
     remarks: &mut Vec<Remark>,
     report: &mut Report<'_, 'a>,
 ) {
-    let doubtful = take_places(arena, remarks, |remark| remark.awaits_substitution);
+    let mut doubtful = take_places(arena, remarks, |remark| remark.awaits_substitution);
+    // Where a finding remains, the value has been judged.
+    let judged: HashSet<_> =
+        remarks.iter().filter(|remark| remark.rule == &invalid_value::RULE).map(|remark| &remark.pointer).collect();
+    doubtful.retain(|path| !judged.contains(&path.pointer()));
     for path in &doubtful {
         report.not_checked(path, || ("a value holds a placeholder, so it is not judged".into(), FILL_IN.into()));
     }

@@ -8,6 +8,7 @@ pub mod engine;
 pub mod meter;
 pub mod process;
 pub mod registry;
+pub mod site;
 pub mod webhooks;
 pub mod workloads;
 

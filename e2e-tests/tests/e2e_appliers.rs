@@ -1,11 +1,11 @@
 //! The recipes of docs/appliers.md with real kubectl, Helm 3 and Helm 4, held to what the deployment then does.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use e2e_tests::cluster::{Cluster, JSON};
 use e2e_tests::process::output_of;
+use e2e_tests::site::Site;
 use e2e_tests::{documented, in_project, read_value};
 use serde_json::{Value, json};
 
@@ -15,76 +15,23 @@ const KUBECTL_AND_CLUSTER: &str = "kubectl, Argo CD and Flux, against the cluste
 const REVISION: &str = "example.com/revision";
 const REFUSALS: [&str; 4] = ["apply-conflict", "clashing-fields", "immutable-field", "invalid-value"];
 
-/// A folder with `base/chart` and `head/chart`, from which one tool deploys to one namespace.
-struct Site<'c> {
-    cluster: &'c Cluster,
-    applier: &'static str,
-    namespace: String,
-    folder: PathBuf,
+/// The JSON report of a recipe.
+fn recipe(site: &Site<'_>, heading: &str, flags: &str) -> Result<Value> {
+    let script = documented::blocks("docs/appliers.md", heading, "sh")?.remove(0);
+    let applier = format!("--applier {}", site.applier);
+    let script = script.replace("--applier helm4", &applier).replace("--applier server-side", &applier);
+    let script = script.replace("--namespace shop", &format!("--namespace {}", site.namespace));
+    let (status, said) = site.shell(&format!("{} {flags} --output json > report.json", script.trim_end()))?;
+    ensure!(matches!(status, Some(0 | 1)), "{heading}: {said}");
+    read_value(&site.folder.join("report.json"))
 }
 
-impl<'c> Site<'c> {
-    fn new(cluster: &'c Cluster, applier: &'static str, name: &str) -> Result<Self> {
-        let namespace = format!("{applier}-{name}");
-        cluster.admin.create("/api/v1/namespaces", &json!({"metadata": {"name": namespace}}))?;
-        let site = Self { cluster, applier, folder: cluster.workspace.path().join(&namespace), namespace };
-        for tree in ["base", "head"] {
-            site.write(&format!("{tree}/chart/Chart.yaml"), "{apiVersion: v2, name: shop, version: 1.0.0}")?;
-        }
-        Ok(site)
-    }
-
-    fn write(&self, name: &str, text: &str) -> Result<()> {
-        let path = self.folder.join(name);
-        std::fs::create_dir_all(path.parent().context("a folder")?)?;
-        Ok(std::fs::write(path, text)?)
-    }
-
-    fn is_helm(&self) -> bool {
-        self.applier.starts_with("helm")
-    }
-
-    /// Runs shell in which `helm` is this site's release of Helm.
-    fn shell(&self, script: &str) -> Result<(Option<i32>, String)> {
-        let kubeconfig = self.cluster.kubeconfig("admin")?;
-        let helm = if self.applier == "helm3" { "helm3" } else { "helm" };
-        let prelude =
-            format!("export KUBECONFIG='{}' HELM_QPS=500; helm() {{ command {helm} \"$@\"; }}", kubeconfig.display());
-        documented::shell(&format!("{prelude}\n{script}"), &self.folder)
-    }
-
-    /// Whether the tool succeeded, and what it said. Each tool carries on past a refused object.
-    fn deploy(&self, tree: &str) -> Result<(bool, String)> {
-        let files = format!("--validate=ignore -f {tree}/chart/templates");
-        let command = match (self.applier, tree) {
-            ("server-side", _) => format!("kubectl apply --server-side --force-conflicts {files}"),
-            ("client-side", _) => format!("kubectl apply {files}"),
-            ("replace", "base") => format!("kubectl create {files}"),
-            ("replace", _) => format!("kubectl replace {files}"),
-            _ => format!("helm upgrade --install shop {tree}/chart"),
-        };
-        let (status, said) = self.shell(&format!("{command} --namespace {}", self.namespace))?;
-        Ok((status == Some(0), said))
-    }
-
-    /// The JSON report of a recipe.
-    fn recipe(&self, heading: &str, flags: &str) -> Result<Value> {
-        let script = documented::blocks("docs/appliers.md", heading, "sh")?.remove(0);
-        let applier = format!("--applier {}", self.applier);
-        let script = script.replace("--applier helm4", &applier).replace("--applier server-side", &applier);
-        let script = script.replace("--namespace shop", &format!("--namespace {}", self.namespace));
-        let (status, said) = self.shell(&format!("{} {flags} --output json > report.json", script.trim_end()))?;
-        ensure!(matches!(status, Some(0 | 1)), "{heading}: {said}");
-        read_value(&self.folder.join("report.json"))
-    }
-
-    /// The stored selves of the objects in a file, by name.
-    fn stored(&self, file: &str) -> Result<BTreeMap<String, Value>> {
-        let mut get = self.cluster.kubectl()?;
-        get.args(["get", "-o", "json", "-n", &self.namespace, "-f"]).arg(self.folder.join(file));
-        let list: Value = serde_json::from_str(&output_of(&mut get)?)?;
-        Ok(items(&list["items"]).map(|object| (text(&object["metadata"]["name"]).into(), object.clone())).collect())
-    }
+/// The stored selves of the objects in a file, by name.
+fn stored_in(site: &Site<'_>, file: &str) -> Result<BTreeMap<String, Value>> {
+    let mut get = site.cluster.kubectl()?;
+    get.args(["get", "-o", "json", "-n", &site.namespace, "-f"]).arg(site.folder.join(file));
+    let list: Value = serde_json::from_str(&output_of(&mut get)?)?;
+    Ok(items(&list["items"]).map(|object| (text(&object["metadata"]["name"]).into(), object.clone())).collect())
 }
 
 fn text(value: &Value) -> &str {
@@ -235,10 +182,10 @@ fn wrong_verdicts(site: &Site<'_>, fixture: &Value) -> Result<Vec<String>> {
     site.write("crds.json", &fixture["crds"]["Route"].to_string())?;
     let all = set_up(site, fixture)?;
     let flags = "--crds crds.json --kubernetes-version 1.34";
-    let from_revisions = site.is_helm().then(|| site.recipe(TWO_REVISIONS, flags)).transpose()?;
-    let from_cluster = site.recipe(if site.is_helm() { HELM_AND_CLUSTER } else { KUBECTL_AND_CLUSTER }, flags)?;
+    let from_revisions = site.is_helm().then(|| recipe(site, TWO_REVISIONS, flags)).transpose()?;
+    let from_cluster = recipe(site, if site.is_helm() { HELM_AND_CLUSTER } else { KUBECTL_AND_CLUSTER }, flags)?;
     site.deploy("head")?;
-    let stored = site.stored("head/chart/templates/all.yaml")?;
+    let stored = stored_in(site, "head/chart/templates/all.yaml")?;
 
     let (mut wrong, mut patched) = (Vec::new(), Vec::new());
     for (case, fresh) in &all {
@@ -275,7 +222,7 @@ fn wrong_verdicts(site: &Site<'_>, fixture: &Value) -> Result<Vec<String>> {
     }
     ensure!(site.applier == "replace" || patched.len() >= 5, "only {} patches were printed", patched.len());
     site.deploy("head")?;
-    let stored = site.stored("head/chart/templates/all.yaml")?;
+    let stored = stored_in(site, "head/chart/templates/all.yaml")?;
     for (case, fresh) in patched {
         let after = &stored[&case.name];
         if after["metadata"]["annotations"][REVISION] == "1" || case.edit.is_none() && essence(after) != essence(fresh)
@@ -316,7 +263,7 @@ fn try_release(cluster: &Cluster, applier: &'static str, row: &Value, parts: &Va
     let (is_installed, said) = site.deploy("base")?;
     ensure!(is_installed, "{said}");
     for heading in [TWO_REVISIONS, HELM_AND_CLUSTER] {
-        let report = site.recipe(heading, "")?;
+        let report = recipe(&site, heading, "")?;
         let rules: Value = items(&report["findings"]).map(|entry| entry["rule"].clone()).collect();
         assert!(
             rules == expected["finds"] && report["notChecked"] == json!([]),
@@ -377,7 +324,7 @@ fn a_helm_3_release_is_clean_unchanged_and_stays_client_side_under_helm_4() -> R
     });
     write_manifests(&site, "head/chart/templates/all.yaml", manifests.iter())?;
     let site = Site { applier: "helm4", ..site };
-    assert_eq!(site.recipe(HELM_AND_CLUSTER, "--crds crds.json")?["findings"], json!([]));
+    assert_eq!(recipe(&site, HELM_AND_CLUSTER, "--crds crds.json")?["findings"], json!([]));
     let (has_succeeded, said) = site.deploy("head")?;
     assert!(has_succeeded, "{said}");
     Ok(())
@@ -402,13 +349,13 @@ fn a_claim_grows_only_where_its_class_allows_it() -> Result<()> {
         write_manifests(&site, file, classes.iter().chain(&claims))?;
     }
     ensure!(site.deploy("base")?.0);
-    for (name, mut claim) in site.stored("new.yaml")?.into_iter().filter(|stored| stored.0.starts_with("of-")) {
+    for (name, mut claim) in stored_in(&site, "new.yaml")?.into_iter().filter(|stored| stored.0.starts_with("of-")) {
         claim["status"] = json!({"phase": "Bound", "capacity": {"storage": "1Gi"}});
         cluster.admin.must("PUT", &format!("{}/{name}/status", collection(&claim, &site.namespace)), JSON, &claim)?;
     }
-    let report = site.recipe(KUBECTL_AND_CLUSTER, "")?;
+    let report = recipe(&site, KUBECTL_AND_CLUSTER, "")?;
     site.deploy("head")?;
-    let stored = site.stored("new.yaml")?;
+    let stored = stored_in(&site, "new.yaml")?;
     let mut foretold: Vec<_> = items(&report["findings"]).map(|entry| text(&entry["name"])).collect();
     foretold.sort_unstable();
     let refused = stored.iter().filter(|(_, claim)| claim["spec"]["resources"]["requests"]["storage"] == "1Gi");

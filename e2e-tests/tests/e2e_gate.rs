@@ -145,3 +145,87 @@ fn kubectl_reads_yaml_as_recorded() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+#[ignore = "needs helm and kubectl: make e2e-tests"]
+fn values_that_can_be_read_only_once_reach_both_sides() -> Result<()> {
+    let repository = Repository::new()?;
+    let gate = "write-guard diff --base main --render charts/shop";
+    for script in [format!("{gate} --values <(echo suffix: x)"), format!("echo suffix: x | {gate} --values -")] {
+        repository.expect(&script, 1, r#"("shop-1.0.0x" -> "shop-1.1.0x")"#)?;
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs helm and kubectl: make e2e-tests"]
+fn a_renamed_values_file_is_followed_or_is_an_error() -> Result<()> {
+    let repository = Repository::new()?;
+    let gate = "write-guard diff --base main --render charts/shop --values values/live.yaml";
+    repository.expect(&format!("git mv values/production.yaml values/live.yaml; {gate}"), 1, r#"("shop-1.0.0a" ->"#)?;
+    repository.expect(&format!("echo 'other: b' > values/live.yaml; {gate}"), 2, "production.yaml, which is gone now")
+}
+
+#[test]
+#[ignore = "needs helm and kubectl: make e2e-tests"]
+fn a_chart_finds_the_kinds_of_the_given_crds() -> Result<()> {
+    let repository = Repository::new()?;
+    let widget = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\nspec: {color: red}";
+    let template = format!("{{{{ if .Capabilities.APIVersions.Has \"example.com/v1\" }}}}\n{widget}\n{{{{ end }}}}");
+    repository.write("charts/shop/templates/widget.yaml", &template)?;
+    repository.write("crd.yaml", include_str!("../../test_data/widget-crd.yaml"))?;
+    repository.expect("write-guard check --render charts/shop", 0, "Checked 1 object")?;
+    repository.expect("write-guard check --render charts/shop --crds crd.yaml", 1, "Did you mean colour?")
+}
+
+/// The program itself must print the password, and the command must not, but for the `words` that lead to the fault.
+fn expect_hidden(repository: &Repository, program: &str, arguments: &str, words: &str) -> Result<()> {
+    repository.expect(program, 1, "hunter")?;
+    for format in ["text", "json", "github", "sarif"] {
+        let script = format!("write-guard check --render {arguments} --output {format}");
+        let (status, output) = shell(&script, repository.0.path())?;
+        ensure!(status == Some(2) && output.contains(words) && !output.contains("hunter"), "{script}: {output}");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs helm and kubectl: make e2e-tests"]
+fn helms_errors_keep_their_place_and_lose_their_private_values() -> Result<()> {
+    let repository = Repository::new()?;
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  password: {{ .Values.password }}";
+    for (template, password, words) in [
+        (secret, "'*hunter2'", "templates/a.yaml"),
+        (secret, "'{{hunter2: a}: b}'", "templates/a.yaml"),
+        (secret, "'!!int hunter2'", "templates/a.yaml"),
+        (secret, "*hunter2", "private.yaml"),
+        (r#"{{ fail (print "weak password " .Values.password) }}"#, "hunter2", "weak password"),
+        ("{{ range .Values.password }}{{ end }}", "hunter2", "range can"),
+    ] {
+        repository.write("charts/shop/templates/a.yaml", template)?;
+        repository.write("private.yaml", &format!("password: {password}"))?;
+        let arguments = "charts/shop --values private.yaml";
+        expect_hidden(&repository, &format!("helm template {arguments}"), arguments, words)?;
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs helm and kubectl: make e2e-tests"]
+fn kubectls_errors_keep_their_cause_and_lose_their_private_values() -> Result<()> {
+    let repository = Repository::new()?;
+    let secret = |rest: &str| format!("apiVersion: v1\nkind: Secret\n{rest}");
+    let (resource, patch) = ("resources: [a.yaml]", "resources: [../base]\npatches: [{path: a.yaml}]");
+    for (kustomization, file, words) in [
+        (resource, secret("metadata: {name: a}\nstringData: {password: *hunter2}"), "a.yaml"),
+        (resource, secret("stringData: {password: hunter2}"), "missing metadata.name"),
+        (patch, "stringData: {password: hunter2}".into(), "unable to parse"),
+        ("secretGenerator: [{name: a, literals: [hunter2]}]", String::new(), "expected key=value"),
+        ("resources: ['https://user:hunter2@127.0.0.1:1/a.yaml']", String::new(), "127.0.0.1"),
+    ] {
+        repository.write("private/kustomization.yaml", kustomization)?;
+        repository.write("private/a.yaml", &file)?;
+        expect_hidden(&repository, "kubectl kustomize private", "private", words)?;
+    }
+    Ok(())
+}

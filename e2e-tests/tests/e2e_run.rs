@@ -40,6 +40,10 @@ fn run_against_the_kubeconfigs_cluster() -> Result<()> {
         the_next_run_removes_what_a_killed_one_left,
         two_runs_keep_their_writes_apart,
         a_user_without_the_right_is_told,
+        an_answer_with_hundreds_of_warnings_passes,
+        a_server_that_cannot_call_back_gets_only_the_probes_webhook,
+        a_long_temporary_folder_will_do,
+        a_lack_of_file_descriptors_ends_the_run,
     ] {
         case(&cluster)?;
         assert_eq!(webhooks(&cluster)?, 0);
@@ -292,8 +296,8 @@ fn is_running(pid_file: &Path) -> Result<bool> {
 }
 
 fn a_signal_ends_the_suite_and_its_strays(cluster: &Cluster) -> Result<()> {
-    let prelude = "(setsid sleep 600 & echo $! >stray); trap 'touch torn-down; exit 1' INT TERM";
-    for (signal, status) in [(None, 0), (Some("INT"), 130), (Some("TERM"), 143)] {
+    let prelude = "(setsid sleep 600 & echo $! >stray); trap 'touch torn-down; exit 1' INT TERM QUIT";
+    for (signal, status) in [(None, 0), (Some("INT"), 130), (Some("TERM"), 143), (Some("QUIT"), 131)] {
         let mut run = OpenRun::start(write_guard(cluster)?, &[], prelude)?;
         assert!(is_running(&run.file("stray"))? && webhooks(cluster)? == 1);
         // While the suite's input is open, only the signal can end it.
@@ -339,5 +343,81 @@ fn a_user_without_the_right_is_told(cluster: &Cluster) -> Result<()> {
     let printed = String::from_utf8([output.stdout, output.stderr].concat())?;
     assert!(output.status.code() == Some(2) && !printed.contains("started"), "{printed}");
     assert!(printed.contains("create, list and delete on mutatingwebhookconfigurations"), "{printed}");
+    Ok(())
+}
+
+fn an_answer_with_hundreds_of_warnings_passes(cluster: &Cluster) -> Result<()> {
+    let spec: Value = (0..150).map(|number| (format!("k{number}"), json!(1))).collect();
+    let file = cluster.workspace.write("wordy.json", widget("wordy", spec).to_string())?;
+    let (status, printed) =
+        around(cluster, &[], &format!("kubectl create --validate=warn -f {} 2>&1", file.display()))?;
+    assert!(printed.matches("Warning: ").count() >= 100 && printed.contains("wordy created"), "{printed}");
+    assert!(status == Some(1) && printed.contains("error[pruned-field]"), "{printed}");
+    Ok(())
+}
+
+fn a_server_that_cannot_call_back_gets_only_the_probes_webhook(cluster: &Cluster) -> Result<()> {
+    // The server sends every call of a webhook to this proxy, which is not there.
+    let dead_end = json!({"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": cluster.workspace.path().join("no-socket")}}});
+    let egress = json!({"apiVersion": "apiserver.k8s.io/v1beta1", "kind": "EgressSelectorConfiguration",
+        "egressSelections": [{"name": "controlplane", "connection": dead_end}]});
+    let egress = cluster.workspace.write("egress.json", egress.to_string())?;
+    let distant = Cluster::start_with(&[&format!("--egress-selector-config-file={}", egress.display())])?;
+    let mut run = write_guard(&distant)?
+        .args(["run", "echo", "started"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    let mut seen = Vec::new();
+    wait_until(|| {
+        seen.extend(distant.admin.get(WEBHOOKS).unwrap()["items"].as_array().unwrap().clone());
+        !matches!(run.try_wait(), Ok(None))
+    })?;
+    let is_for_the_probe = |configuration: &Value| {
+        let webhook = &configuration["webhooks"][0];
+        webhook["objectSelector"]["matchLabels"].is_object() && !webhook["rules"].to_string().contains("*/*")
+    };
+    assert!(!seen.is_empty() && seen.iter().all(is_for_the_probe), "{seen:?}");
+    let output = run.wait_with_output()?;
+    assert!(output.status.code() == Some(2) && webhooks(&distant)? == 0, "{output:?}");
+    assert!(!String::from_utf8(output.stdout)?.contains("started"));
+    Ok(())
+}
+
+fn a_long_temporary_folder_will_do(cluster: &Cluster) -> Result<()> {
+    let folder = cluster.workspace.path().join("long".repeat(50));
+    std::fs::create_dir(&folder)?;
+    let mut command = write_guard(cluster)?;
+    command.env("TMPDIR", folder);
+    let mut run = OpenRun::start(command, &[], LOSES_STATUS)?;
+    assert_eq!(findings(&mut run)?, ["dropped-write /status/size 1 kubectl-patch (user admin)"]);
+    Ok(())
+}
+
+fn a_lack_of_file_descriptors_ends_the_run(cluster: &Cluster) -> Result<()> {
+    let mut limited = with_kubeconfig(Path::new("sh"), &cluster.kubeconfig("admin")?);
+    limited.args(["-c", r#"ulimit -n 64; exec "$0" "$@""#]).arg(program());
+    let mut run = OpenRun::start(limited, &[], "")?;
+    let config = read_value(&run.file("kubeconfig"))?;
+    let address = config["clusters"][0]["cluster"]["server"].as_str().unwrap().trim_start_matches("https://");
+    // While the suite's input is open, it does not end by itself.
+    let _input = run.child.stdin.take();
+    let _connections: Vec<_> = (0..100).map(|_| TcpStream::connect(address)).collect();
+    wait_until(|| !matches!(run.child.try_wait(), Ok(None)))?;
+    let (status, report) = run.finish()?;
+    assert!(status == Some(2) && report["errors"].to_string().contains("ulimit"), "{report}");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs etcd and kube-apiserver: make e2e-tests"]
+fn a_request_that_the_proxy_cannot_pass_on_is_an_error() -> Result<()> {
+    let cluster = Cluster::start()?;
+    let (mut run, client) = open(&cluster, &[])?;
+    client.create(CONFIG_MAPS, &json!({"metadata": {"name": "a"}}))?;
+    drop(cluster);
+    assert_eq!(client.send("POST", CONFIG_MAPS, JSON, &json!({"metadata": {"name": "b"}}))?.code, 502);
+    let (status, report) = run.finish()?;
+    assert!(status == Some(2) && report["errors"].to_string().contains("could not pass a request on"), "{report}");
     Ok(())
 }

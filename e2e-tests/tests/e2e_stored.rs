@@ -26,6 +26,7 @@ fn the_cluster_gives_what_files_else_would() -> Result<()> {
         a_secret_is_compared_but_not_shown,
         a_storage_class_decides_whether_a_claim_grows,
         a_helm_release_tells_what_is_removed,
+        a_release_without_its_record_is_no_first_install,
         a_changed_crd_is_judged_by_its_stored_objects,
         what_is_forbidden_is_named_and_the_documented_role_suffices,
         an_unknown_user_is_an_error,
@@ -169,6 +170,16 @@ fn a_helm_release_tells_what_is_removed(cluster: &Cluster) -> Result<()> {
     Ok(())
 }
 
+fn a_release_without_its_record_is_no_first_install(cluster: &Cluster) -> Result<()> {
+    let new = cluster.workspace.write("new.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: shop}}")?;
+    let mut command = with_kubeconfig(&program(), &cluster.kubeconfig("admin")?);
+    let output =
+        command.env("HELM_DRIVER", "configmap").args(["diff", "--cluster", "--applier=helm4"]).arg(new).output()?;
+    let errors = String::from_utf8(output.stderr)?;
+    assert!(output.status.code() == Some(2) && errors.contains("has no record of it"), "{errors}");
+    Ok(())
+}
+
 fn crd_without(field: &str) -> String {
     let mut crd = widget_crd();
     let fields = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"];
@@ -188,14 +199,17 @@ fn a_changed_crd_is_judged_by_its_stored_objects(cluster: &Cluster) -> Result<()
 fn what_is_forbidden_is_named_and_the_documented_role_suffices(cluster: &Cluster) -> Result<()> {
     let new = widget("stored", "tier: iron");
     let refused = run(cluster, READER, "diff", &new)?;
-    let messages = refused.not_checked();
-    assert!(refused.status == Some(0) && messages.len() == 2, "{}", refused.printed);
-    for permission in
-        ["get customresourcedefinitions.apiextensions.k8s.io", "get widgets.example.com in the namespace default"]
-    {
-        assert!(messages.iter().any(|message| message.contains(permission)), "{messages:?}");
-    }
-    assert_eq!(run(cluster, READER, "diff --strict", &new)?.status, Some(2));
+    let unread = entries(&refused.report["errors"], &["message"]).concat();
+    assert!(
+        refused.status == Some(2) && unread.contains("get widgets.example.com in the namespace default"),
+        "{}",
+        refused.printed
+    );
+    assert!(refused.not_checked().concat().contains("get customresourcedefinitions.apiextensions.k8s.io"));
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: key}}";
+    let private = run(cluster, READER, "diff", secret)?;
+    assert!(private.status == Some(0) && private.not_checked().concat().contains("get secrets"), "{}", private.printed);
+    assert_eq!(run(cluster, READER, "diff --strict", secret)?.status, Some(2));
     let release = run(cluster, READER, "diff --applier=helm4 --release=shop", &claim("orders", "1Gi"))?;
     assert!(
         release.not_checked().iter().any(|message| message.contains("list secrets in the namespace default")),

@@ -142,3 +142,18 @@ fn a_patch_by_a_manager_that_also_applies_is_not_taken_for_its_apply() {
         ["dropped-write /spec/externalTrafficPolicy warn"]
     );
 }
+
+/// The gate that allows other policies is off in 1.34, so the server strips the new one, and with it the stored `Always`.
+#[test]
+fn a_sidecars_new_restart_policy_is_refused_in_a_pod_and_discarded_in_a_template() {
+    let spec = "spec: {initContainers: [{name: a, restartPolicy: Always}]}";
+    let place = "/spec/initContainers/0/restartPolicy";
+    let pod = Case::update("/Pod", spec, &format!("{place}: Never"));
+    assert_eq!(on("1.34", pod).findings(), [format!("immutable-field {place} warn")]);
+    let template = Case::update(
+        "apps/Deployment",
+        &format!("spec: {{template: {{{spec}}}}}"),
+        &format!("/spec/template{place}: Never"),
+    );
+    assert_eq!(on("1.34", template).findings(), [format!("dropped-write /spec/template{place} warn")]);
+}

@@ -162,3 +162,12 @@ fn a_frozen_root_takes_in_labels_where_the_crd_is_given() {
     assert_eq!(given("/metadata/labels/a: b"), ["immutable-field /metadata/labels/a warn"]);
     assert_eq!(given("/metadata/generation: 9"), [""; 0]);
 }
+
+#[test]
+fn a_scalar_has_no_unknown_fields_to_lose() {
+    let withdrawn = |field: &str| {
+        let keyword = format!("@/properties/{field}/x-kubernetes-preserve-unknown-fields");
+        crd_update(&format!("{keyword}: true"), &format!("{keyword}: null")).paths("lossy-crd").len()
+    };
+    assert_eq!(["colour", "size", "zones", "storage", "ports"].map(withdrawn), [0, 0, 0, 1, 1]);
+}

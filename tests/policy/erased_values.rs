@@ -114,3 +114,18 @@ cases! { "empty-write":
     a_first_status_with_content: watched("spec: {size: 1}", "/status: {size: 1}") => [];
     a_status_that_is_emptied: watched("status: {size: 1}", "/status: {}") => [];
 }
+
+/// An eviction adds the entry, and the disruption controller takes it away once the pod is gone.
+fn disrupted(kind: &str) -> Case {
+    let budget =
+        "status: {disruptedPods: {a: '2030-01-01T00:00:00Z'}}, metadata: {managedFields: [{manager: kube-apiserver,
+        operation: Update, subresource: status, fieldsV1: {'f:status': {'f:disruptedPods': {'.': {}, 'f:a': {}}}}}]}";
+    Case::update(&format!("{kind}/status"), budget, "/status/disruptedPods: null").edit(CONTROLLER)
+}
+
+cases! { "erased-value":
+    an_entry_that_is_left_for_another_to_take_away: disrupted("policy/PodDisruptionBudget") => [];
+    the_same_name_in_another_kind: disrupted("example.com/Widget") => ["/status/disruptedPods"];
+    that_entry_when_the_user_sets_the_rule:
+        disrupted("policy/PodDisruptionBudget").settings("rules: {erased-value: warn}") => ["/status/disruptedPods"];
+}

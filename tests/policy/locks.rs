@@ -135,3 +135,30 @@ cases! { "locked-field":
 fn with_size(edits: &str) -> serde_json::Value {
     edited(widget_crd(), &format!("{SPEC_SCHEMA}/properties/size/default: null, {}", edits.replace('@', SPEC_SCHEMA)))
 }
+
+#[test]
+fn a_lock_sees_the_last_digit_of_a_float() {
+    let mut seed = 1u64;
+    for _ in 0..500 {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        let stored = (seed >> 11) as f64 / 1e13;
+        let mut case = widget("0", "0", "fixed", "spec.value");
+        case.request["oldObject"]["spec"]["value"] = stored.into();
+        case.request["object"]["spec"]["value"] = stored.next_up().into();
+        assert_eq!(case.paths("locked-field"), ["/spec/value"], "{stored}");
+    }
+}
+
+#[test]
+fn a_denial_holds_no_private_item_and_no_password_of_a_url() {
+    let in_env = Case::update("example.com/Widget", "spec: {env: [A=hunter2, B=1]}", "/spec/env/0: null");
+    for case in [
+        lock(in_env, "fixed", r#"spec.env["A=*"]"#),
+        widget("'postgres://app:hunter2@db/a'", "'postgres://app:hunter3@db/a'", "fixed", "spec.value"),
+        widget("{'amqp://app:hunter2@queue': a}", "{}", "append-only", "spec.value"),
+    ] {
+        let response = case.run();
+        let printed = serde_json::to_string(&response).unwrap();
+        assert!(!response.accepted && !printed.contains("hunter"), "{printed}");
+    }
+}

@@ -6,14 +6,17 @@ use write_guard_policy::internal::value::text::nearest;
 use super::json::{self, Members};
 
 /// The groups of files that configure a program, and have an `apiVersion` and a `kind` but no `metadata`.
-const CONFIGURATION_GROUPS: [&str; 13] = [
+const CONFIGURATION_GROUPS: [&str; 16] = [
+    "admission.k8s.io",
     "apiserver.k8s.io",
     "audit.k8s.io",
     "client.authentication.k8s.io",
+    "clusterctl.cluster.x-k8s.io",
     "config.k8s.io",
     "config.kubernetes.io",
     "controller-runtime.sigs.k8s.io",
     "imgpkg.carvel.dev",
+    "install.istio.io",
     "k14s.io",
     "k3d.io",
     "kind.x-k8s.io",
@@ -68,6 +71,8 @@ pub fn of(members: &Members<'_>, text: &str) -> Sort {
             Sort::Configuration
         }
         () if members.has("spec") || kinds::is_builtin_group(group) => Sort::Object,
+        // Operators name the group of their own configuration file so.
+        () if group.starts_with("config.") => Sort::Configuration,
         () => Sort::Doubtful,
     }
 }

@@ -277,3 +277,40 @@ fn what_the_server_keeps_itself_is_no_leftover() {
         .replace("{name: a, }", "{name: a, uid: u, annotations: {deprecated.daemonset.template.generation: '1'}}");
     assert_eq!(diff(&[&stored, &manifest], "--applier replace"), [""; 0]);
 }
+
+#[test]
+fn a_server_side_apply_takes_over_from_any_client_side_one() {
+    let fields = json!({"f:data": {"f:a": {}, "f:b": {}}, "f:metadata": {"f:annotations": {"f:kubectl.kubernetes.io/last-applied-configuration": {}}}});
+    let manifest =
+        |data: Value| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": data});
+    let earlier_apply =
+        json!({"manager": "mine", "operation": "Apply", "fieldsV1": {"f:data": {"f:a": {}, "f:b": {}}}});
+    for (client, others) in [
+        ("kubectl-client-side-apply", None),
+        ("argocd-controller", None),
+        ("kubectl-client-side-apply", Some(earlier_apply)),
+    ] {
+        let mut stored = manifest(json!({"a": "1", "b": "2"}));
+        stored["metadata"]["annotations"] =
+            json!({"kubectl.kubernetes.io/last-applied-configuration": stored.to_string()});
+        stored["metadata"]["managedFields"] =
+            [json!({"manager": client, "operation": "Update", "fieldsV1": fields})].into_iter().chain(others).collect();
+        let files = [&*stored.to_string(), &manifest(json!({"a": "1"})).to_string()];
+        assert_eq!(diff(&files, "--applier server-side --field-manager mine"), [""; 0], "{client}");
+    }
+}
+
+#[test]
+fn a_long_list_is_not_checked_where_its_order_decides() {
+    let with = |namesakes: [&str; 2], others: usize| {
+        let others: String = (0..others).map(|index| format!("{{name: B{index}, value: b}}, ")).collect();
+        deployment(&format!(
+            "env: [{others}{}]",
+            namesakes.map(|value| format!("{{name: A, value: {value}}}")).join(", ")
+        ))
+    };
+    let found = |new: &str| diff(&[&with(["a", "b"], 12), new], "--applier client-side");
+    assert_eq!(found(&with(["a", "b"], 13)), ["not-checked /spec/template/spec/containers/0/env"]);
+    assert_eq!(found(&with(["a", "b"], 12).replace("B3, value: b", "B3, value: c")), [""; 0]);
+    assert_eq!(found(&with(["a", "c"], 12)), ["kept-value /spec/template/spec/containers/0/env"]);
+}

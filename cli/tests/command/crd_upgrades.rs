@@ -146,3 +146,25 @@ fn the_printed_path_works_in_an_override() {
         assert_eq!(folder.found("diff old.yaml new.yaml --settings settings.json").len(), findings, "{path}");
     }
 }
+
+#[test]
+fn the_deployments_own_objects_do_not_show_that_a_loss_is_harmless() {
+    let without = crd_of(&[version("v1", true, "")]);
+    let own = folder(&[crd(TEXT), stored("own", "{note: x}")], &[without.clone(), manifest("own", "{note: x}")]);
+    assert_eq!(own.found("diff old.yaml new.yaml")[0], format!("lossy-crd {SPEC}/properties/a"));
+    let removed = folder(&[crd(TEXT), stored("own", "{note: x}")], &[without]);
+    let removed = removed.and("previous.yaml", manifest("own", "{note: x}").to_string().as_bytes());
+    assert_eq!(removed.run("diff old.yaml new.yaml --previous previous.yaml").status, 1);
+    assert_eq!(removed.run("diff old.yaml new.yaml").status, 0);
+}
+
+#[test]
+fn only_what_can_hold_fields_loses_them_with_preserve_unknown_fields() {
+    let withdrawn = |schema: &str| {
+        let old = crd(&format!("{{{schema}, x-kubernetes-preserve-unknown-fields: true}}"));
+        folder(&[old], &[crd(&format!("{{{schema}}}"))]).found("diff old.yaml new.yaml").len()
+    };
+    let scalars = ["type: boolean", "x-kubernetes-int-or-string: true", &format!("type: array, items: {TEXT}")];
+    assert_eq!(scalars.map(withdrawn), [0; 3]);
+    assert_eq!([&format!("type: array, items: {NAMED}"), &NAMED[1..NAMED.len() - 1]].map(withdrawn), [1; 2]);
+}

@@ -133,3 +133,37 @@ fn a_program_that_is_missing_or_fails_is_never_a_clean_verdict() {
         fails(Run::of(folder.command(args).env("PATH", folder.0.path())), &format!("cannot run {program}"));
     }
 }
+
+#[test]
+fn a_baseline_accepts_one_change_of_a_field_and_not_the_next() {
+    let secret = |value: &str| object("v1", "Secret", &format!("immutable: true\nstringData: {{a: {value}}}"));
+    let named = |value: &str| OLD.replace("serviceName: zk", &format!("serviceName: {}{value}{0}", "x".repeat(25)));
+    let invalid = |value: &str| object("v1", "Service", &format!("spec: {{ports: [{{port: 80}}], type: {value}}}"));
+    for manifest in [&secret as &dyn Fn(&str) -> String, &named, &invalid] {
+        let folder = Folder::with(&[
+            ("a.yaml", &manifest("NodePort").replace("xNodePort", "xa")),
+            ("b.yaml", &manifest("b")),
+            ("c.yaml", &manifest("c")),
+        ]);
+        let report = folder.report("diff a.yaml b.yaml").to_string();
+        let folder = folder.and("accepted.json", report.as_bytes());
+        let status = |new: &str| folder.run(&format!("diff a.yaml {new} --baseline accepted.json")).status;
+        assert_eq!([status("b.yaml"), status("c.yaml")], [0, 1], "{}", manifest("b"));
+    }
+    let private = Folder::with(&[("a.yaml", &secret("a")), ("b.yaml", &secret("b"))]).report("diff a.yaml b.yaml");
+    assert_eq!(private["findings"][0]["fingerprint"].as_str().map(str::len), Some(4));
+}
+
+#[test]
+fn stored_baselines_still_accept_their_change() {
+    let later = NEW.replace("zk-1.1.0", "zk-1.2.0");
+    for baseline in [
+        include_str!("../../../test_data/upgrade/baseline-without-fingerprints.json"),
+        include_str!("../../../test_data/upgrade/baseline.json"),
+    ] {
+        let folder =
+            Folder::with(&[("old.yaml", OLD), ("new.yaml", NEW), ("later.yaml", &later), ("accepted.json", baseline)]);
+        assert_eq!(folder.found("diff old.yaml new.yaml --baseline accepted.json"), [""; 0]);
+        assert_eq!(folder.found("diff old.yaml later.yaml --baseline accepted.json"), [CHART_LABEL]);
+    }
+}

@@ -1,15 +1,21 @@
 //! The command as people run it.
 
 mod appliers;
+mod base;
 mod crd_upgrades;
 mod discarded;
 mod files;
 mod gate;
+mod hooks;
+mod mendable;
+mod prerequisites;
+mod private_values;
 mod reports;
 mod repository;
 mod schemas;
 mod summary;
 mod support;
+mod unread;
 
 use support::{CHART_LABEL, CRD, Folder, NEW, OLD, diff, job, object};
 

@@ -203,3 +203,12 @@ fn an_object_without_a_name_is_shown_by_its_prefix() {
         "{entry}"
     );
 }
+
+#[test]
+fn every_result_in_sarif_has_a_location() {
+    let folder = Folder::with(&[("old.yaml", OLD), ("new.yaml", NEW)]);
+    let mut command = folder.command("diff old.yaml - --output sarif");
+    let stdout = Run::of(command.stdin(std::fs::File::open(folder.0.path().join("new.yaml")).unwrap())).stdout;
+    let locations = serde_json::from_str::<Value>(&stdout).unwrap()["runs"][0]["results"][0]["locations"].take();
+    assert_eq!(locations, json!([{"physicalLocation": {"artifactLocation": {"uri": "standard-input"}}}]));
+}

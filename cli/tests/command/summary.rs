@@ -117,7 +117,11 @@ fn a_damaged_line_is_not_passed_over_in_silence() {
         assert_eq!(report(log)["notes"], json!([]));
         let cut_short: String = log.lines().map(|line| format!("{}\n", &line[..line.len() - 1])).collect();
         assert_eq!(report(&cut_short)["notes"], json!(["Lines that show a finding but are cut short or damaged: 7."]));
+        Folder::with(&[("log", &format!("{log}{cut_short}"))]).fails("summary log", "7 lines show a finding");
     }
+    let event = AUDIT.lines().find(|line| line.contains("/findings")).unwrap();
+    let indented = format!("{AUDIT}{:#}", serde_json::from_str::<serde_json::Value>(event).unwrap());
+    Folder::with(&[("log", &indented)]).fails("summary log", "2 lines show a finding");
 }
 
 #[test]

@@ -9,6 +9,9 @@ pub const NEW: &str = include_str!("../../../test_data/upgrade/new.yaml");
 pub const CRD: &str = include_str!("../../../test_data/widget-crd.yaml");
 pub const CHART_LABEL: &str = "immutable-field /spec/volumeClaimTemplates/0/metadata/labels/chart";
 
+pub const OTHER: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: other}\n";
+pub const CLEAN: [&str; 0] = [];
+
 pub struct Folder(pub tempfile::TempDir);
 
 pub struct Run {
@@ -68,7 +71,15 @@ impl Folder {
         serde_json::from_str(&self.run(&format!("{args} --output json")).stdout).unwrap()
     }
 
+    /// Holds the command to exit status 2, with these words among its errors.
+    #[track_caller]
+    pub fn fails(&self, args: &str, words: &str) {
+        let run = self.run(args);
+        assert!(run.status == 2 && run.stderr.contains(words), "{args}: {}{}", run.stdout, run.stderr);
+    }
+
     /// Findings, then what was not checked, each as `rule path`. There must be no error.
+    #[track_caller]
     pub fn found(&self, args: &str) -> Vec<String> {
         let report = self.report(args);
         assert_eq!(report["errors"], json!([]), "{args}");

@@ -31,7 +31,7 @@ pub static RULE: Rule = Rule {
             `managedFields`. The writer must be known: it is the request's `fieldManager`, or the entry that is new, newer \
             or gained fields, so a write that only removes is missed without `fieldManager`. A list of conditions that the \
             CRD leaves atomic belongs wholly to its last writer. Entries that one component leaves for another to take \
-            away, such as a disruption budget's `status.disruptedPods`, never count. Metadata on `/status` is left to \
+            away, such as a disruption budget's `status.disruptedPods`, do not count by default. Metadata on `/status` is left to \
             `status-overwrites-metadata`.",
         example: "erased-value: Widget a: this update by operator would remove metadata.finalizers[\"example.com/backup\"], \
             owned by backup. Patch from the stored list, with its resourceVersion.",
@@ -68,12 +68,10 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let writer = LazyCell::new(|| ownership::writer(write));
     let mut visit = |path: &Path<'a>, item: Json<'a>, holders: &[Held<'a>]| {
         let is_default_field = path.is_under("status") || path.is_under("metadata.finalizers") && !is_deleting();
-        let is_covered = is_default_field && *is_watched || report.actions.chosen(&RULE, path).is_some();
+        let is_covered = is_default_field && *is_watched && !is_handed_over(write, path)
+            || report.actions.chosen(&RULE, path).is_some();
         let Some(writer) = (*writer).filter(|_| is_covered) else { return };
         if let Some(owner) = other_owner(holders, writer)
-            && !HANDED_OVER
-                .iter()
-                .any(|&(group, kind, field)| (group, kind) == (write.group, write.kind) && path.is_under(field))
             && is_stored(review, path)
         {
             let kind = report.kind;
@@ -94,6 +92,10 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
             walk.member(key, old, new, &holders);
         }
     }
+}
+
+fn is_handed_over(write: &Write<'_>, path: &Path<'_>) -> bool {
+    HANDED_OVER.iter().any(|&(group, kind, field)| (group, kind) == (write.group, write.kind) && path.is_under(field))
 }
 
 fn is_controller(write: &Write<'_>) -> bool {

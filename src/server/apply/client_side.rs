@@ -40,6 +40,35 @@ struct Namesakes<'a> {
     entries: usize,
 }
 
+impl Namesakes<'_> {
+    /// Each way in which the client may have sorted them; `None` for more than three. `is_long` says which of the three
+    /// lists have no known order, and `sorted_like` which earlier list each one follows.
+    fn orders(&self, is_long: [bool; 3], sorted_like: [usize; 3]) -> Option<Vec<Self>> {
+        let counts = [&self.previous, &self.manifest, &self.base].map(Vec::len);
+        let ways = match counts.into_iter().max()? {
+            ..=1 => return Some(Vec::new()),
+            2 => 2,
+            3 => 6,
+            _ => return None,
+        };
+        let order = |choice: usize| {
+            let mut group = self.clone();
+            let lists = [&mut group.previous, &mut group.manifest, &mut group.base];
+            for ((items, is_long), like) in lists.into_iter().zip(is_long).zip(sorted_like) {
+                // Turning and rotating reach every order of three items.
+                let way = if is_long { choice / usize::pow(ways, like as u32) % ways } else { 0 };
+                if way % 2 == 1 {
+                    items.reverse();
+                }
+                let rotation = way / 2 % items.len().max(1);
+                items.rotate_left(rotation);
+            }
+            group
+        };
+        Some((0..ways * ways * ways).map(order).collect())
+    }
+}
+
 pub(super) struct Patcher<'a> {
     arena: &'a Arena,
     path: Path<'a>,
@@ -152,7 +181,7 @@ impl<'a> Patcher<'a> {
         self.arena.list(interleaved(ordered, strangers))
     }
 
-    /// Whether namesakes in a long list would end up otherwise, were the client to sort them the other way round.
+    /// Whether a long list may or may not come out as written, depending on how the client sorts its namesakes.
     fn depends_on_sorting(
         &self,
         list: Shape<'a>,
@@ -160,32 +189,41 @@ impl<'a> Patcher<'a> {
         groups: &FxHashMap<Json<'a>, Namesakes<'a>>,
     ) -> bool {
         let lists = [patch.previous, patch.manifest, patch.base].map(Json::items);
-        if lists.iter().all(|items| items.len() <= LONGEST_PREDICTABLE_LIST) {
+        let is_long = lists.map(|items| items.len() > LONGEST_PREDICTABLE_LIST);
+        if !is_long.contains(&true) {
             return false;
         }
-        // Lists with the same keys in the same order are sorted alike, so they are turned round together.
+        // Lists with the same keys in the same order are sorted alike.
         let key = list.patch_merge_key().unwrap_or_default();
         let keys = lists.map(|items| items.iter().map(|item| item.get(key)).collect::<Vec<_>>());
-        let turned_with = keys.each_ref().map(|own| keys.iter().position(|other| other == own).unwrap_or_default());
-        let outcome = |group: &Namesakes<'a>, turned: usize| {
-            let mut group = group.clone();
-            let parts = [&mut group.previous, &mut group.manifest, &mut group.base];
-            for ((namesakes, items), bit) in parts.into_iter().zip(lists).zip(turned_with) {
-                if items.len() > LONGEST_PREDICTABLE_LIST && turned >> bit & 1 == 1 {
-                    namesakes.reverse();
-                }
+        let sorted_like = keys.each_ref().map(|own| keys.iter().position(|other| other == own).unwrap_or_default());
+        let mut depends = false;
+        for group in groups.values().filter(|group| !group.manifest.is_empty()) {
+            let Some(orders) = group.orders(is_long, sorted_like) else {
+                depends |= group.previous != group.manifest || sorted_like != [0; 3];
+                continue;
+            };
+            let patched = |mut order: Namesakes<'a>| {
+                Patcher::new(self.arena).patch_namesakes(list, &mut order);
+                (order.target, order.entries)
+            };
+            let outcomes: Vec<_> = orders.into_iter().map(patched).collect();
+            // These go wrong in any order, which decides it for the whole list.
+            if !outcomes.is_empty() && outcomes.iter().all(|(target, _)| !self.holds_all(list, target, &group.manifest))
+            {
+                return false;
             }
-            Patcher::new(self.arena).patch_namesakes(list, &mut group);
-            (group.target, group.entries)
+            depends |= outcomes.iter().any(|outcome| Some(outcome) != outcomes.first());
+        }
+        depends
+    }
+
+    /// Whether patched namesakes have all that the manifest's say. Those are in reverse, as in [`Namesakes`].
+    fn holds_all(&self, list: Shape<'a>, target: &[(usize, Json<'a>)], manifest: &[Json<'a>]) -> bool {
+        let holds = |((_, item), stated): (&(usize, Json<'a>), &Json<'a>)| {
+            Patcher::new(self.arena).members(list.items(), Patch::changes(*item, *stated), *item, false) == *item
         };
-        groups.values().filter(|group| !group.manifest.is_empty()).any(|group| {
-            match [&group.previous, &group.manifest, &group.base].map(Vec::len).into_iter().max() {
-                None | Some(..=1) => false,
-                // Three namesakes have more orders than are tried here.
-                Some(3..) if turned_with != [0; 3] || outcome(group, 0).1 > 1 => true,
-                _ => (1..8).any(|turned| outcome(group, turned) != outcome(group, 0)),
-            }
-        })
+        target.len() == manifest.len() && target.iter().zip(manifest.iter().rev()).all(holds)
     }
 
     /// Every entry of the patch lands on the first of the namesakes, and a deletion takes them all.
