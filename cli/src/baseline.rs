@@ -67,14 +67,17 @@ impl Baseline {
     }
 
     fn holds(&self, report: &Report) -> bool {
-        let identity = Identity {
+        let identity = |path: &String| Identity {
             rule: report.remark.rule.id.into(),
             kind: report.kind.clone(),
             namespace: report.namespace.clone(),
             name: report.name.clone(),
-            path: report.remark.pointer.clone(),
+            path: path.clone(),
         };
-        self.0.get(&identity).is_some_and(|entries| entries.iter().any(|values| values.are_those_of(report)))
+        // A baseline may have the whole path where a report now hides its end.
+        let paths = [&report.remark.shown_pointer, &report.remark.pointer];
+        let mut entries = paths.into_iter().filter_map(|path| self.0.get(&identity(path))).flatten();
+        entries.any(|values| values.are_those_of(report))
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Remark {
     /// Whether it says that the object's CRD was not given.
     pub lacks_crd: bool,
     pub pointer: String,
+    /// The same, cut back to where it holds no private value.
+    pub shown_pointer: String,
     pub problem: String,
     /// It may end in a command, on a line of its own.
     pub remedy: String,
@@ -68,6 +70,7 @@ impl Remark {
             is_note,
             lacks_crd: false,
             pointer: path.pointer(),
+            shown_pointer: path.shown_pointer(),
             problem,
             remedy,
             fingerprint: Fingerprint::of(&path, &evidence),
@@ -93,7 +96,7 @@ impl Remark {
         let printed = whole.strip_prefix(&outer.to_string()).filter(|_| !outer.0.is_empty()).unwrap_or(&whole);
         self.problem = self.problem.replace(printed, &format!("[{HIDDEN}]"));
         if let Some(at) = self.pointer.rfind(&Path(vec![*key]).pointer()) {
-            self.pointer.truncate(at);
+            self.shown_pointer.truncate(at);
         }
         self.remedy = "The key may be part of a value: put that value in quotes, with a space after its colon.".into();
     }

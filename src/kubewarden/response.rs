@@ -158,7 +158,7 @@ fn pointer(finding: &Finding<'_>) -> String {
         bytes += if let Step::Key(key) = step { 1 + key.len() } else { 8 };
         bytes <= POINTER_BYTES
     };
-    Path(finding.path.0.iter().take_while(fits).copied().collect()).pointer()
+    Path(finding.path.0.iter().take_while(fits).copied().collect()).shown_pointer()
 }
 
 /// One line of at most `bytes`. The remedy gives way first, but keeps enough to be of use.

@@ -68,6 +68,7 @@ impl<'w, 'a> Patch<'w, 'a> {
 
     fn push(&mut self, operation: &'static str, path: &Path<'a>, value: Json<'a>) {
         let arena = self.stored.arena;
+        self.shows_private |= path.keys().chain([value.text()]).any(privacy::embeds_private);
         let members =
             [("op", Json::Text(operation)), ("path", Json::Text(arena.text(&path.pointer()))), ("value", value)];
         self.operations.push(arena.map(members.into_iter().filter(|member| member.1.is_set())));

@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use super::budget;
 use super::json::{Json, keys};
 use super::text::shorten;
+use super::url::{has_password, without_passwords};
 
 /// Whoever visits a place goes over its steps a few times.
 const UNITS_PER_STEP: usize = 60;
@@ -52,6 +53,12 @@ impl<'a> Path<'a> {
             };
         }
         pointer
+    }
+
+    /// The pointer for reports. It ends before a key that is a URL with a password.
+    pub fn shown_pointer(&self) -> String {
+        let is_shown = |step: &&Step<'_>| !matches!(step, Step::Key(key) if has_password(key));
+        Self(self.0.iter().take_while(is_shown).copied().collect()).pointer()
     }
 
     /// Runs `visit` one step further in, reusing this buffer.
@@ -103,7 +110,9 @@ impl fmt::Display for Path<'_> {
                 Step::Index(index) | Step::Removed(index) => write!(f, "[{index}]")?,
                 Step::Key(key) if is_name(key) && parent.is_none() => f.write_str(key)?,
                 Step::Key(key) if is_name(key) && !is_free_map(parent) => write!(f, ".{key}")?,
-                Step::Key(key) | Step::Named(key) => write!(f, "[{:?}]", shorten(key, LONGEST_KEY))?,
+                Step::Key(key) | Step::Named(key) => {
+                    write!(f, "[{:?}]", shorten(&without_passwords(key.into()), LONGEST_KEY))?;
+                }
             }
             parent = Some(*step);
         }

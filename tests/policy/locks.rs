@@ -156,9 +156,15 @@ fn a_denial_holds_no_private_item_and_no_password_of_a_url() {
         lock(in_env, "fixed", r#"spec.env["A=*"]"#),
         widget("'postgres://app:hunter2@db/a'", "'postgres://app:hunter3@db/a'", "fixed", "spec.value"),
         widget("{'amqp://app:hunter2@queue': a}", "{}", "append-only", "spec.value"),
+        widget(
+            &format!("{{'amqp://app:hunter2{}@queue': {{a: b}}}}", "x".repeat(400)),
+            "{}",
+            "append-only",
+            "spec.value",
+        ),
     ] {
         let response = case.run();
-        let printed = serde_json::to_string(&response).unwrap();
+        let printed = format!("{response:?}");
         assert!(!response.accepted && !printed.contains("hunter"), "{printed}");
     }
 }

@@ -52,7 +52,7 @@ fn entry(report: &Report) -> Entry<'_> {
     Entry {
         rule: report.remark.rule.id,
         action: report.remark.action.id(),
-        path: &report.remark.pointer,
+        path: &report.remark.shown_pointer,
         message: report.message(),
         kind: &report.kind,
         namespace: &report.namespace,

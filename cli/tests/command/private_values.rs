@@ -50,6 +50,12 @@ fn a_password_in_a_url_is_not_shown() {
     let keyed =
         object("v1", "ConfigMap", "").replace("{name: a}", "{name: a, labels: {'amqp://user:hunter2@queue': a}}");
     assert_hidden(&Folder::with(&[("a.yaml", &keyed)]), "check a.yaml");
+    let crd = CRD.replace(
+        "colour: {type: string}",
+        "hosts: {type: object, additionalProperties: {properties: {port: {type: integer}}, type: object}}",
+    );
+    let widget = object("example.com/v1", "Widget", "spec: {hosts: {'amqp://user:hunter2@queue': {port: a}}}");
+    assert_hidden(&Folder::with(&[("a.yaml", &widget), ("crd.yaml", &crd)]), "check a.yaml --crds crd.yaml");
     assert_hidden(&Folder::with(&[]), "check https://user:hunter2@example.com/a.yaml");
     let image =
         Folder::with(&[("old.yaml", &job("args: [a]")), ("new.yaml", &job("args: ['oci://hub:5000/a@sha256:1']"))]);
