@@ -214,17 +214,21 @@ fn helms_errors_keep_their_place_and_lose_their_private_values() -> Result<()> {
 #[ignore = "needs helm and kubectl: make e2e-tests"]
 fn kubectls_errors_keep_their_cause_and_lose_their_private_values() -> Result<()> {
     let repository = Repository::new()?;
-    let secret = |rest: &str| format!("apiVersion: v1\nkind: Secret\n{rest}");
-    let (resource, patch) = ("resources: [a.yaml]", "resources: [../base]\npatches: [{path: a.yaml}]");
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {password: hunter2}";
+    let source = "{kind: Secret, fieldPath: stringData.password, options: {delimiter: x, index: 4}}";
+    let replacement =
+        format!("resources: [a.yaml]\nreplacements: [{{source: {source}, targets: [{{select: {{kind: Secret}}}}]}}]");
+    fs::create_dir(repository.0.path().join("private"))?;
+    fs::write(repository.0.path().join("private/latin-1.env"), b"a=hunter2\xe4\n")?;
     for (kustomization, file, words) in [
-        (resource, secret("metadata: {name: a}\nstringData: {password: *hunter2}"), "a.yaml"),
-        (resource, secret("stringData: {password: hunter2}"), "missing metadata.name"),
-        (patch, "stringData: {password: hunter2}".into(), "unable to parse"),
-        ("secretGenerator: [{name: a, literals: [hunter2]}]", String::new(), "expected key=value"),
-        ("resources: ['https://user:hunter2@127.0.0.1:1/a.yaml']", String::new(), "127.0.0.1"),
+        ("resources: [a.yaml]", &*secret.replace("hunter2", "*hunter2"), "a.yaml"),
+        (&replacement, secret, "out of bounds"),
+        ("secretGenerator: [{name: a, literals: [hunter2]}]", "", "expected key=value"),
+        ("secretGenerator: [{name: a, envs: [latin-1.env]}]", "", "line <hidden> has invalid utf8"),
+        ("resources: ['https://user:hunter2@127.0.0.1:1/a.yaml']", "", "127.0.0.1"),
     ] {
         repository.write("private/kustomization.yaml", kustomization)?;
-        repository.write("private/a.yaml", &file)?;
+        repository.write("private/a.yaml", file)?;
         expect_hidden(&repository, "kubectl kustomize private", "private", words)?;
     }
     Ok(())

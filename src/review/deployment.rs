@@ -19,6 +19,7 @@ use crate::server::apply::expansion::{self, Hindrance};
 use crate::server::apply::forecast::{self, Doubt, Forecast};
 use crate::server::apply::history::as_manifest;
 use crate::server::apply::leftovers::leftovers;
+use crate::server::apply::pod_creation::may_gain_selectors;
 use crate::server::apply::tool::{Applier, Marks, Tool, is_helms};
 use crate::server::defaults::Defaults;
 use crate::server::field_set::{Guide, Tracer};
@@ -177,7 +178,8 @@ impl<'r, 'a> Inspection<'r, 'a> {
         // A manifest that had repeats before was not applied server-side, whatever the default is.
         let is_certain = || tool.applier.is_some() || forecast::repeats(arena, old.shape, old.object).is_empty();
         self.repeated_keys(&mut in_manifest, applier, is_certain(), new);
-        if !old.is_stored && applier != Applier::Replace && new.shape.is_built_in() && old.object == manifest {
+        let is_unchanged = !old.is_stored && old.object == manifest && !may_gain_selectors(manifest);
+        if is_unchanged && applier != Applier::Replace && new.shape.is_built_in() {
             let found = without_old_holes(self.check(new));
             // Only an update tells whether the server lets an invalid value stand.
             if !found.iter().any(is_invalid) {

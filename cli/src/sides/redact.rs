@@ -1,11 +1,12 @@
 //! Takes private values out of Helm's and kubectl's errors, and leaves the places and the causes in.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::Value;
-use write_guard_policy::internal::value::url::HIDDEN;
+use write_guard_policy::internal::value::url::{HIDDEN, without_passwords};
 
 use super::references;
 use crate::input::{self, files};
@@ -18,7 +19,9 @@ const VOCABULARY: [&str; 16] = [
     "template", "true", "yaml",
 ];
 /// How Go prints a whole map, struct or patch. It may hold anything.
-const DUMPS: [&str; 5] = ["map[", "{", "[patch:", "[]interface", "from ["];
+const DUMPS: [&str; 6] = ["map[", "{", "[patch:", "[]interface", "from [", "line ["];
+/// Kustomize goes on with the whole line of an env file.
+const BEFORE_A_LINE: &str = "has invalid utf8 bytes";
 /// A quoted word after one of these, or before one of the next, is a value.
 const BEFORE_A_VALUE: [&str; 8] =
     ["anchor ", "!!str ", "!!int ", "!!float ", "parsing ", "separator: ", "literal source ", "got "];
@@ -33,7 +36,7 @@ pub struct PrivateValues(BTreeSet<String>);
 impl PrivateValues {
     /// Any of a chart's values may end up in a Secret.
     pub fn add_values_file(&mut self, file: &Path) {
-        self.add_values(&files::read_text(file).unwrap_or_default());
+        self.add_values(&text_of(file));
     }
 
     pub fn add_values(&mut self, text: &str) {
@@ -44,7 +47,7 @@ impl PrivateValues {
     /// The private parts of the manifests that a kustomization reads, and all of its other files.
     pub fn add_kustomization(&mut self, folder: &Path) {
         for file in references::files_of(folder) {
-            let text = files::read_text(&file).unwrap_or_default();
+            let text = text_of(&file);
             if files::is_manifest(&file) || file.ends_with("Kustomization") {
                 self.add_private_blocks(&text);
                 input::values_in(String::new(), text).iter().flatten().for_each(|value| self.add_private_parts(value));
@@ -112,7 +115,9 @@ impl PrivateValues {
         let is_error = |line: &&str| line.starts_with("Error") || line.starts_with("error");
         let error: Vec<_> = complaint.lines().skip_while(|line| !is_error(line)).collect();
         let text = if error.is_empty() { complaint.to_owned() } else { error.join("\n") };
-        self.without_values(&self.without_quotations(&without_dumps(&text)))
+        let text = text.split_inclusive(BEFORE_A_LINE).next().unwrap_or_default();
+        let text: String = text.split_inclusive(char::is_whitespace).map(with_whole_url).collect();
+        self.without_values(&self.without_quotations(&without_dumps(&without_passwords(text))))
     }
 
     fn without_quotations(&self, text: &str) -> String {
@@ -166,6 +171,16 @@ impl PrivateValues {
         }
         shown
     }
+}
+
+/// A file that the command would refuse for its encoding still has private values.
+fn text_of(file: &Path) -> String {
+    files::read_text(file).unwrap_or_else(|_| String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into())
+}
+
+/// Kustomize also tries a URL as a path, which leaves one slash after the scheme, and the password in place.
+fn with_whole_url(word: &str) -> String {
+    if word.contains('@') { word.replace("://", ":/").replace(":/", "://") } else { word.into() }
 }
 
 /// A file's name, or an expression of a template. Charts are often named after one of their values.

@@ -10,6 +10,6 @@ pub(crate) mod history;
 pub(crate) mod hooks;
 pub(crate) mod last_applied;
 pub(crate) mod leftovers;
-mod pod_creation;
+pub(crate) mod pod_creation;
 pub(crate) mod server_side;
 pub mod tool;

@@ -25,6 +25,11 @@ pub(super) fn with_apparmor_profiles<'a>(arena: &'a Arena, pod: Json<'a>) -> Jso
         .fold(pod, |pod, list| arena.change_items(pod, list, with_profile))
 }
 
+/// Whether the server may add to a selector of this pod, so that even applying the same manifest again is a change.
+pub(crate) fn may_gain_selectors(pod: Json<'_>) -> bool {
+    pod.get("kind").text() == "Pod" && ["matchLabelKeys", "mismatchLabelKeys"].iter().any(|key| pod.may_mention(key))
+}
+
 /// The `matchLabelKeys` and `mismatchLabelKeys` of each affinity term become part of its selector.
 pub(super) fn with_affinity_selectors<'a>(arena: &'a Arena, pod: Json<'a>) -> Json<'a> {
     let in_term = |term| with_label_keys(arena, pod, term);
