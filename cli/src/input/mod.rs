@@ -187,9 +187,13 @@ impl Input {
                         return self.unread.push(unread(at, Reason::Template));
                     }
                     Some(at) => {
-                        let message = "the document ends here, and kubectl ignores the rest of it: mend the indentation, \
-                            or begin the next document with a --- line";
-                        self.errors.push(document.source.error_at(at, message.into()));
+                        let remedy = if document.text().contains("\r---") {
+                            "its lines end in a lone carriage return, so save it with LF or CRLF"
+                        } else {
+                            "mend the indentation, or begin the next document with a --- line"
+                        };
+                        let message = format!("the document ends here, and kubectl ignores the rest of it: {remedy}");
+                        self.errors.push(document.source.error_at(at, message));
                     }
                     None => {}
                 }

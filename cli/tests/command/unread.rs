@@ -50,6 +50,11 @@ fn other_tools_files_are_skipped() {
 }
 
 #[test]
+fn lines_that_kubectl_does_not_split_into_documents_are_an_error() {
+    beside_an_object(&format!("{OTHER}---\n{OTHER}").replace('\n', "\r")).fails("check .", "lone carriage return");
+}
+
+#[test]
 fn a_fragment_is_an_error() {
     for rest in ["data: {a: b}", "  ports: [1]", "- name: a"] {
         beside_an_object(&format!("{OTHER}---\n{rest}")).fails("check .", "a part of the one before it");
