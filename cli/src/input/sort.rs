@@ -60,21 +60,24 @@ pub fn of(members: &Members<'_>, text: &str) -> Sort {
     }
     let is_built_in = || shape::resources().any(|resource| resource.kind == kind) || kind == "List";
     let is_within = |known: &&str| group.strip_suffix(known).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
-    match () {
-        () if members.has("metadata") => Sort::Object,
-        () if CONFIGURATION_GROUPS.iter().any(is_within) || (&*api_version, &*kind) == ("v1", "Config") => {
-            Sort::Configuration
-        }
-        () if has_metadata || is_built_in() => Sort::Object,
-        // No CRD can have a group without a dot.
-        () if !group.contains('.') && (group.is_empty() || !kinds::is_builtin_group(group)) && api_version != "v1" => {
-            Sort::Configuration
-        }
-        () if members.has("spec") || kinds::is_builtin_group(group) => Sort::Object,
-        // Operators name the group of their own configuration file so.
-        () if group.starts_with("config.") => Sort::Configuration,
-        () => Sort::Doubtful,
+    if members.has("metadata") {
+        return Sort::Object;
     }
+    if CONFIGURATION_GROUPS.iter().any(is_within) || (&*api_version, &*kind) == ("v1", "Config") {
+        return Sort::Configuration;
+    }
+    if has_metadata || is_built_in() {
+        return Sort::Object;
+    }
+    // No CRD can have a group without a dot.
+    if !group.contains('.') && (group.is_empty() || !kinds::is_builtin_group(group)) && api_version != "v1" {
+        return Sort::Configuration;
+    }
+    if members.has("spec") || kinds::is_builtin_group(group) {
+        return Sort::Object;
+    }
+    // Operators name the group of their own configuration file so.
+    if group.starts_with("config.") { Sort::Configuration } else { Sort::Doubtful }
 }
 
 /// Whether a key is a misspelling of a known one. Of short words, too many are one letter apart.

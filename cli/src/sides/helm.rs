@@ -89,7 +89,8 @@ impl Release<'_> {
     pub fn render_copy(&mut self, copy: &Path, current: &Path) -> Result<Rendering, Error> {
         match self.template(copy) {
             Err(failure) if failure.complaint.contains("missing in charts/") => {
-                if !(has_same_archives(copy, current) && copy_archives(current, copy).is_ok()) {
+                let is_supplied = has_same_archives(copy, current) && copy_archives(current, copy).is_ok();
+                if !is_supplied {
                     program::output(Command::new("helm").args(["dependency", "build"]).arg(copy))?;
                 }
             }

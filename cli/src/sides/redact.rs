@@ -1,7 +1,6 @@
 //! Takes private values out of Helm's and kubectl's errors, and leaves the places and the causes in.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
@@ -36,7 +35,7 @@ pub struct PrivateValues(BTreeSet<String>);
 impl PrivateValues {
     /// Any of a chart's values may end up in a Secret.
     pub fn add_values_file(&mut self, file: &Path) {
-        self.add_values(&text_of(file));
+        self.add_values(&files::read_text(file).unwrap_or_default());
     }
 
     pub fn add_values(&mut self, text: &str) {
@@ -47,7 +46,7 @@ impl PrivateValues {
     /// The private parts of the manifests that a kustomization reads, and all of its other files.
     pub fn add_kustomization(&mut self, folder: &Path) {
         for file in references::files_of(folder) {
-            let text = text_of(&file);
+            let text = files::read_text(&file).unwrap_or_default();
             if files::is_manifest(&file) || file.ends_with("Kustomization") {
                 self.add_private_blocks(&text);
                 input::values_in(String::new(), text).iter().flatten().for_each(|value| self.add_private_parts(value));
@@ -156,7 +155,8 @@ impl PrivateValues {
                 let is_plain_word = value.chars().all(char::is_alphabetic);
                 let is_part_of_word =
                     is_plain_word && (is_in_word(before.chars().next_back()) || is_in_word(after.chars().next()));
-                if !is_part_of_word && !(is_place(word) && word.len() > value.len() + 4) {
+                let is_part_of_place = is_place(word) && word.len() > value.len() + 4;
+                if !is_part_of_word && !is_part_of_place {
                     is_hidden[start..start + value.len()].fill(true);
                 }
             }
@@ -171,11 +171,6 @@ impl PrivateValues {
         }
         shown
     }
-}
-
-/// A file that the command would refuse for its encoding still has private values.
-fn text_of(file: &Path) -> String {
-    files::read_text(file).unwrap_or_else(|_| String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into())
 }
 
 /// Kustomize also tries a URL as a path, which leaves one slash after the scheme, and the password in place.
