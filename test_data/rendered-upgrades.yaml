@@ -1,7 +1,7 @@
 # Upgrades whose outcome depends on what Helm knows as it renders and applies a chart. `base` and `head` hold templates,
 # and `both` those that do not change. GROUP stands for an API group of the upgrade's own.
 # `finds` is the verdict from the two charts, and from the cluster too unless `inCluster` gives another.
-# `fails` is part of Helm's error, and `then` is shell that must succeed afterwards.
+# `fails` is part of Helm's error. `prepare` and `then` are shell that must succeed before the install and after the upgrade.
 parts:
   - &crd |
     apiVersion: apiextensions.k8s.io/v1
@@ -77,6 +77,10 @@ upgrades:
         {{- end }}
     base: {values.yaml: "host: a"}
     head: {values.yaml: "host: b"}
+    # Helm 4 often renders before it has discovered a CRD that it has just installed, and then leaves the Route out.
+    prepare: |
+      kubectl create -f base/chart/crds
+      timeout 60 sh -c 'until kubectl api-resources --api-group GROUP | grep -q Route; do sleep 0.1; done'
     finds: [immutable-field web]
     fails: self == oldSelf
   a-value-that-lookup-keeps:
