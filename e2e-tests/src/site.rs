@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use serde_json::json;
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
 
 use crate::cluster::Cluster;
-use crate::documented;
+use crate::{documented, read_value};
 
 /// A folder with `base/chart` and `head/chart`, from which one tool deploys to one namespace.
 pub struct Site<'c> {
@@ -45,6 +45,13 @@ impl<'c> Site<'c> {
             prelude += r#"; mkdir -p bin3; ln -sf "$(command -v helm3)" bin3/helm; PATH="$PWD/bin3:$PATH""#;
         }
         documented::shell(&format!("{prelude}\n{script}"), &self.folder)
+    }
+
+    /// The JSON report of shell that ends in a call of the command, which must have no error.
+    pub fn report(&self, script: &str) -> Result<Value> {
+        let (status, said) = self.shell(&format!("{script} --output json > report.json"))?;
+        ensure!(matches!(status, Some(0 | 1)), "{script}: {said}");
+        read_value(&self.folder.join("report.json"))
     }
 
     /// Whether the tool succeeded, and what it said. Each tool carries on past a refused object.

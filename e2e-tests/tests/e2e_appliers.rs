@@ -21,9 +21,7 @@ fn recipe(site: &Site<'_>, heading: &str, flags: &str) -> Result<Value> {
     let applier = format!("--applier {}", site.applier);
     let script = script.replace("--applier helm4", &applier).replace("--applier server-side", &applier);
     let script = script.replace("--namespace shop", &format!("--namespace {}", site.namespace));
-    let (status, said) = site.shell(&format!("{} {flags} --output json > report.json", script.trim_end()))?;
-    ensure!(matches!(status, Some(0 | 1)), "{heading}: {said}");
-    read_value(&site.folder.join("report.json"))
+    site.report(&format!("{} {flags}", script.trim_end()))
 }
 
 /// The stored selves of the objects in a file, by name.

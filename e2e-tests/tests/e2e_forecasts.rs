@@ -11,10 +11,7 @@ use serde_json::{Value, json};
 const TWO_FOLDERS: &str = "base/chart/templates head/chart/templates";
 
 fn report(site: &Site<'_>, arguments: &str) -> Result<Value> {
-    let command = format!("write-guard diff {arguments} --namespace {} --output json > report.json", site.namespace);
-    let (status, said) = site.shell(&command)?;
-    ensure!(matches!(status, Some(0 | 1)), "{command}: {said}");
-    read_value(&site.folder.join("report.json"))
+    site.report(&format!("write-guard diff {arguments} --namespace {}", site.namespace))
 }
 
 /// The findings, then what was not checked, each as `rule name`.

@@ -133,8 +133,7 @@ fn a_finding_in_a_list_has_its_own_line() {
 fn what_kubectl_ignores_is_not_passed_in_silence() {
     let hidden = object("v1", "ConfigMap", "");
     for text in [format!("{OLD}...\n{hidden}"), format!(" {hidden}")] {
-        let run = Folder::with(&[("a.yaml", OLD), ("b.yaml", &text)]).run("check .");
-        assert!(run.status == 2 && run.stderr.contains("kubectl ignores the rest"), "{}", run.stderr);
+        Folder::with(&[("a.yaml", OLD), ("b.yaml", &text)]).fails("check .", "kubectl ignores the rest");
     }
 }
 

@@ -24,8 +24,7 @@ fn a_baseline_accepts_its_findings_and_no_others() {
     let folder = save(folder, gate).and("moved.yaml", NEW.replace("serviceName: zk", "serviceName: b").as_bytes());
     assert_eq!(folder.found(gate), ["immutable-field /spec/serviceName"]);
     for (file, error) in [("old.yaml", "no report of write-guard"), ("missing.json", "cannot be read")] {
-        let run = folder.run(&format!("diff old.yaml old.yaml --baseline {file}"));
-        assert!(run.status == 2 && run.stderr.contains(error), "{}", run.stderr);
+        folder.fails(&format!("diff old.yaml old.yaml --baseline {file}"), error);
     }
 }
 
@@ -95,8 +94,7 @@ fn the_base_comes_from_git_and_the_work_tree_is_left_alone() {
 fn only_allow_empty_lets_old_be_empty() {
     let folder = Folder::with(&[("empty.yaml", "")]).committed().and("shop/zk.yaml", NEW.as_bytes());
     for args in ["diff --base main shop", "diff empty.yaml shop"] {
-        let run = folder.run(args);
-        assert!(run.status == 2 && run.stderr.contains("add --allow-empty"), "{}", run.stderr);
+        folder.fails(args, "add --allow-empty");
         assert_eq!(folder.found(&format!("{args} --allow-empty")), [""; 0]);
     }
     for args in
@@ -109,28 +107,20 @@ fn only_allow_empty_lets_old_be_empty() {
 #[test]
 fn a_program_that_is_missing_or_fails_is_never_a_clean_verdict() {
     let folder = Folder::with(&[("a.yaml", OLD), ("chart/Chart.yaml", "name: a"), ("overlay/kustomization.yaml", "")]);
-    let fails =
-        |run: Run, words: &str| assert!(run.status == 2 && run.stderr.contains(words), "{words}: {}", run.stderr);
-    fails(
-        Run::of(
-            folder
-                .command("diff --base main a.yaml")
-                .env("GIT_CEILING_DIRECTORIES", folder.0.path().parent().unwrap())
-                .env("LC_ALL", "C"),
-        ),
-        "not a git repository",
-    );
+    let mut outside_git = folder.command("diff --base main a.yaml");
+    outside_git.env("GIT_CEILING_DIRECTORIES", folder.0.path().parent().unwrap()).env("LC_ALL", "C");
+    Run::of(&mut outside_git).fails("not a git repository");
     let folder = folder.committed();
-    fails(folder.run("diff --base mian a.yaml"), "mian");
-    fails(folder.run("diff --base=--empty a.yaml --allow-empty"), "git failed");
-    fails(folder.run("check --render a.yaml"), "no Chart.yaml and no kustomization.yaml");
-    fails(folder.run("check --render overlay --values a.yaml"), "--values is for a chart");
-    fails(folder.run("diff --base main a.yaml a.yaml"), "--base");
-    fails(folder.run("diff a.yaml"), "required");
+    folder.fails("diff --base mian a.yaml", "mian");
+    folder.fails("diff --base=--empty a.yaml --allow-empty", "git failed");
+    folder.fails("check --render a.yaml", "no Chart.yaml and no kustomization.yaml");
+    folder.fails("check --render overlay --values a.yaml", "--values is for a chart");
+    folder.fails("diff --base main a.yaml a.yaml", "--base");
+    folder.fails("diff a.yaml", "required");
     for (args, program) in
         [("diff --base main a.yaml", "git"), ("check --render chart", "helm"), ("check --render overlay", "kubectl")]
     {
-        fails(Run::of(folder.command(args).env("PATH", folder.0.path())), &format!("cannot run {program}"));
+        Run::of(folder.command(args).env("PATH", folder.0.path())).fails(&format!("cannot run {program}"));
     }
 }
 

@@ -26,6 +26,12 @@ impl Run {
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Self { status: output.status.code().unwrap(), stdout, stderr }
     }
+
+    /// Holds the run to exit status 2, with these words among its errors.
+    #[track_caller]
+    pub fn fails(&self, words: &str) {
+        assert!(self.status == 2 && self.stderr.contains(words), "{words}: {}{}", self.stdout, self.stderr);
+    }
 }
 
 impl Folder {
@@ -71,11 +77,9 @@ impl Folder {
         serde_json::from_str(&self.run(&format!("{args} --output json")).stdout).unwrap()
     }
 
-    /// Holds the command to exit status 2, with these words among its errors.
     #[track_caller]
     pub fn fails(&self, args: &str, words: &str) {
-        let run = self.run(args);
-        assert!(run.status == 2 && run.stderr.contains(words), "{args}: {}{}", run.stdout, run.stderr);
+        self.run(args).fails(words);
     }
 
     /// Findings, then what was not checked, each as `rule path`. There must be no error.
