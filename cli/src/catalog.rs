@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use write_guard_policy::internal::server::apply::tool::is_in_crds_folder;
 use write_guard_policy::internal::server::{crd, kinds};
 use write_guard_policy::internal::value::json::Arena;
 
@@ -69,7 +68,7 @@ impl Catalog {
     pub fn add_deployed(&mut self, objects: &[Object], by_helm: bool) -> Vec<Error> {
         let (mut added, mut errors) = (HashMap::<_, Copies>::new(), Vec::new());
         for object in objects.iter().filter(|object| object.is_crd()) {
-            let is_left = by_helm && object.helm_source.as_deref().is_some_and(is_in_crds_folder);
+            let is_left = by_helm && object.is_from_crds_folder();
             match Entry::read(&object.json) {
                 Ok(([group, kind], _)) if is_left && self.has(&group, &kind) => {}
                 Ok((names, entry)) => added.entry(names).or_default().add(&entry, &object.source.name),

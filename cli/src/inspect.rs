@@ -25,7 +25,7 @@ use write_guard_policy::internal::value::time::Nanos;
 use crate::catalog::Catalog;
 use crate::cluster::Presence;
 use crate::input::{Draft, Object};
-use crate::neighbours::{Neighbours, is_from_crds_folder};
+use crate::neighbours::Neighbours;
 use crate::pairing::Partner;
 use crate::progress;
 use crate::remark::Remark;
@@ -167,7 +167,7 @@ impl<'a> Inspector<'a> {
                 .unwrap_or_else(Shape::of_any_kind),
             is_stored: object.is_stored,
             is_from_chart: object.helm_source.is_some(),
-            is_in_crds_folder: is_from_crds_folder(object),
+            is_in_crds_folder: object.is_from_crds_folder(),
         }
     }
 

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use write_guard_policy::internal::server::apply::tool::is_in_crds_folder;
 use write_guard_policy::internal::value::json::Arena;
 
 use crate::catalog::served_by;
@@ -38,7 +37,7 @@ impl<'i> Neighbours<'i> {
         }
         let namespace_of = |object: &'i Object| if is_namespace(object) { &*object.name } else { &*object.namespace };
         let shows_crds = |object: &Object| {
-            is_from_crds_folder(object)
+            object.is_from_crds_folder()
                 || object.is_stored && object.is_crd()
                 || matches!(object.source.origin, Origin::Chart(_))
         };
@@ -58,10 +57,6 @@ impl<'i> Neighbours<'i> {
             lists_crds_folder: run.namespaces.is_some() || old.iter().any(shows_crds),
         }
     }
-}
-
-pub fn is_from_crds_folder(object: &Object) -> bool {
-    object.helm_source.as_deref().is_some_and(is_in_crds_folder)
 }
 
 fn is_namespace(object: &Object) -> bool {
@@ -87,6 +82,7 @@ fn new_crds<'i>(run: &Run<'i>, old: &[Object]) -> HashMap<[String; 3], &'i Objec
     let crds = run.new.iter().filter(|object| object.is_crd());
     let brought = crds.flat_map(|crd| served_by(&crd.json).into_iter().map(move |names| (names, crd)));
     // Helm leaves a CRD in `crds/` to whoever has installed one, and its objects are judged by that.
-    let is_left = |[group, _, kind]: &[String; 3], crd| is_from_crds_folder(crd) && run.installed.has(group, kind);
+    let is_left =
+        |[group, _, kind]: &[String; 3], crd: &Object| crd.is_from_crds_folder() && run.installed.has(group, kind);
     brought.filter(|(names, crd)| !served.contains(names) && !is_left(names, crd)).collect()
 }

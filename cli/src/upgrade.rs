@@ -1,6 +1,7 @@
 //! What Helm will know when it renders NEW: the release's next revision, the kinds that are served, and the objects.
 
 use serde_json::{Value, json};
+use write_guard_policy::internal::server::apply::tool::{MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE};
 use write_guard_policy::internal::server::defaults::Defaults;
 use write_guard_policy::internal::server::kinds::is_builtin_group;
 use write_guard_policy::internal::value::json::Arena;
@@ -53,9 +54,9 @@ pub fn look_up(old: &[Object], release: Option<&str>, question: &Question) -> An
 
 fn add_marks(metadata: &mut Value, release: Option<&str>, namespace: &str) {
     let marks = [
-        ("labels", "app.kubernetes.io/managed-by", Some("Helm")),
-        ("annotations", "meta.helm.sh/release-name", release),
-        ("annotations", "meta.helm.sh/release-namespace", Some(namespace)),
+        ("labels", MANAGED_BY, Some("Helm")),
+        ("annotations", RELEASE_NAME, release),
+        ("annotations", RELEASE_NAMESPACE, Some(namespace)),
     ];
     for (map, key, value) in marks {
         if !metadata[map].is_object() {

@@ -221,13 +221,9 @@ impl<'r, 'a> Inspection<'r, 'a> {
     }
 
     fn last_applied(&self, report: &mut Report<'_, 'a>, applier: Applier, new: Side<'a>) {
-        report_last_applied(
-            report,
-            self.defaults.arena,
-            applier,
-            &self.subject,
-            Side { object: self.manifest(new), ..new },
-        );
+        if applier == Applier::ClientSide {
+            report_last_applied(report, self.defaults.arena, self.manifest(new), self.subject.namespace);
+        }
     }
 
     /// What is invalid only in the merged object is a clash. What is invalid only in the manifest stops no upgrade.

@@ -6,10 +6,10 @@ use crate::review::rules::{invalid_value, unserved_api};
 use crate::server::apply::course::Side;
 use crate::server::apply::hooks::{ArgoHook, HelmHook};
 use crate::server::apply::last_applied;
-use crate::server::apply::tool::{Applier, Marks, Tool};
+use crate::server::apply::tool::{Marks, Tool};
 use crate::server::metadata::ANNOTATION_BYTES;
 use crate::server::write::Write;
-use crate::value::json::Arena;
+use crate::value::json::{Arena, Json};
 use crate::value::path::Path;
 
 /// When a tool sends an object, relative to the others of its deployment.
@@ -134,18 +134,14 @@ impl<'a> Sending<'_, 'a> {
     }
 }
 
-/// For a manifest that `applier` sends.
+/// For a manifest that a client-side apply sends.
 pub(super) fn report_last_applied<'a>(
     report: &mut Report<'_, 'a>,
     arena: &'a Arena,
-    applier: Applier,
-    subject: &Write<'a>,
-    new: Side<'a>,
+    manifest: Json<'a>,
+    namespace: &'a str,
 ) {
-    if applier != Applier::ClientSide {
-        return;
-    }
-    let bytes = last_applied::annotation_bytes(arena, new.object, subject.namespace);
+    let bytes = last_applied::annotation_bytes(arena, manifest, namespace);
     if bytes > ANNOTATION_BYTES {
         let problem = format!(
             "the server will refuse metadata.annotations: with the copy of the manifest that a client-side apply keeps there, \

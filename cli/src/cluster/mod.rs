@@ -14,6 +14,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use tokio::runtime::Runtime;
+use write_guard_policy::internal::server::apply::tool::RELEASE_NAME;
 use write_guard_policy::internal::value::time::parse_duration;
 
 use self::connect::{Access, Api, Failure};
@@ -137,7 +138,7 @@ impl Cluster {
         let is_own = |object: &serde_json::Value| {
             let annotations = &object["metadata"]["annotations"];
             let is_own_hook = annotations["helm.sh/hook"].is_string() && *namespace == self.namespace;
-            is_own_hook || release.is_some_and(|release| annotations["meta.helm.sh/release-name"] == release)
+            is_own_hook || release.is_some_and(|release| annotations[RELEASE_NAME] == release)
         };
         self.read(async |reader| {
             let Ok(Some(resource)) = discovery::resource(reader, group, version, kind).await? else {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use write_guard_policy::internal::server::apply::tool::Applier;
+use write_guard_policy::internal::server::apply::tool::{Applier, RELEASE_NAME, RELEASE_NAMESPACE};
 use write_guard_policy::internal::value::json::{Arena, Json};
 
 use super::SOURCE;
@@ -106,7 +106,7 @@ impl<'o> Snapshot<'o> {
     /// Without `--release` it is the one release that the stored objects name.
     async fn add_release(&mut self, reader: &Reader, namespace: &str) -> Result<(), Failure> {
         let arena = Arena::default();
-        let marked = self.stored.objects.iter().filter(|object| object.json.contains("meta.helm.sh/release-name"));
+        let marked = self.stored.objects.iter().filter(|object| object.json.contains(RELEASE_NAME));
         let annotations: Vec<_> = marked.map(|object| read(&arena, &object.json).at("metadata.annotations")).collect();
         let releases: BTreeSet<_> =
             annotations.iter().copied().map(release_of).filter(|(_, name)| !name.is_empty()).collect();
@@ -252,7 +252,7 @@ impl<'o> Snapshot<'o> {
 
 /// The namespace and the name of the release that some annotations name.
 fn release_of(annotations: Json<'_>) -> (&str, &str) {
-    (annotations.get("meta.helm.sh/release-namespace").text(), annotations.get("meta.helm.sh/release-name").text())
+    (annotations.get(RELEASE_NAMESPACE).text(), annotations.get(RELEASE_NAME).text())
 }
 
 fn append(input: &mut Input, more: Input) {

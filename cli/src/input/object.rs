@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::Value;
+use write_guard_policy::internal::server::apply::tool::is_in_crds_folder;
 use write_guard_policy::internal::server::write::{Operation, Write};
 use write_guard_policy::internal::value::json::Json;
 
@@ -65,6 +66,11 @@ pub struct Object {
 impl Object {
     pub fn is_crd(&self) -> bool {
         self.kind == "CustomResourceDefinition" && self.group == "apiextensions.k8s.io"
+    }
+
+    /// Whether Helm's `# Source:` puts it in a chart's `crds/`.
+    pub fn is_from_crds_folder(&self) -> bool {
+        self.helm_source.as_deref().is_some_and(is_in_crds_folder)
     }
 
     /// A create that names the object, as the settings' `match` sees it, and holds nothing.

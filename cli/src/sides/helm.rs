@@ -15,7 +15,6 @@ use super::program::{self, Failure};
 use super::redact::PrivateValues;
 use crate::catalog::served_by;
 use crate::input::{self, Error, Input};
-use crate::neighbours::is_from_crds_folder;
 
 /// Each takes one more rendering.
 const MOST_LOOKUPS: usize = 200;
@@ -75,12 +74,17 @@ pub struct Rendering {
 impl Release<'_> {
     pub fn render(&mut self, chart: &Path) -> Result<Rendering, Error> {
         let first = self.render_once(chart)?;
+        self.with_own_crds(chart, first)
+    }
+
+    /// The `first` rendering, or another if its `crds/` brings kinds that the chart was not told of.
+    fn with_own_crds(&mut self, chart: &Path, first: Rendering) -> Result<Rendering, Error> {
         if self.is_upgrade() || !first.text.contains("crds/") {
             return Ok(first);
         }
         // An install applies `crds/` before it renders the templates.
         let (objects, known) = (Input::from_texts("", vec![first.text.clone()]).objects, self.apis.0.len());
-        let crds = objects.iter().filter(|object| object.is_crd() && is_from_crds_folder(object));
+        let crds = objects.iter().filter(|object| object.is_crd() && object.is_from_crds_folder());
         self.apis = std::mem::take(&mut self.apis).with(crds.flat_map(|crd| served_by(&crd.json)));
         if self.apis.0.len() == known { Ok(first) } else { self.render_once(chart) }
     }
@@ -94,8 +98,8 @@ impl Release<'_> {
                     program::output(Command::new("helm").args(["dependency", "build"]).arg(copy))?;
                 }
             }
-            Ok(text) if !text.contains("crds/") => return Ok(Rendering { text, second: None }),
-            _ => {}
+            Err(failure) => return Err(self.error(failure, copy, &Answers::default())),
+            Ok(text) => return self.with_own_crds(copy, Rendering { text, second: None }),
         }
         self.render(copy)
     }

@@ -79,9 +79,12 @@ impl Tool<'_> {
 }
 
 pub(super) const CLIENT_SIDE_APPLY: &str = "kubectl-client-side-apply";
-pub(super) const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
-pub(crate) const RELEASE_NAME: &str = "meta.helm.sh/release-name";
-pub(super) const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
+/// The label that Helm sets to its own name.
+pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+/// The annotation in which Helm names an object's release.
+pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
+/// The annotation with that release's namespace.
+pub const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
 
 /// What the tools read in one object's metadata.
 #[derive(Clone, Copy)]
