@@ -245,7 +245,7 @@ impl Job<'_> {
 fn read_previous(paths: &[PathBuf]) -> Input {
     let mut previous = Input::read(paths);
     for unread in previous.unread.iter().filter(|unread| unread.reason.hides_objects()) {
-        let message = "--previous takes manifests, and this is a template or is encrypted";
+        let message = "--previous takes manifests, and this is a template, plain text or encrypted";
         previous.errors.push(Error::in_file(&unread.source.name, None, message.into()));
     }
     previous

@@ -174,6 +174,10 @@ pub fn unread(settings: &Settings<'_>, reason: Reason) -> Option<Remark> {
         Reason::Encrypted => {
             ("a document is skipped, as SOPS has encrypted its kind", "Check the output of sops decrypt.")
         }
+        Reason::BareText => (
+            "a file is skipped, as it holds only plain text, like an encrypted file or a link that is checked out as text",
+            "Give the content that it stands for, or leave it out with --exclude.",
+        ),
         Reason::Nameless => (
             "a document is skipped, as it has an apiVersion and a kind but no metadata",
             "Give it a metadata.name if it is an object, or else leave it out with --exclude.",

@@ -84,6 +84,10 @@ pub fn find(paths: &[PathBuf], is_excluded: impl Fn(&Path) -> bool) -> (Vec<File
                 Ok(entry) if entry.file_type().is_file() && is_manifest(entry.path()) => {
                     files.push(File { real_path: real_paths.of(&entry), path: entry.into_path(), is_found: true });
                 }
+                Ok(entry) if !entry.file_type().is_dir() && is_manifest(entry.path()) => {
+                    let message = "it is a pipe, a socket or a device, which is read only when it is given by name";
+                    errors.push(Error::in_file(&name(entry.path()), None, message.into()));
+                }
                 Err(error)
                     if error.loop_ancestor().is_none()
                         && error.path().is_none_or(|path| matters(path) && !is_excluded(path)) =>

@@ -66,14 +66,16 @@ pub enum Reason {
     /// JSON with comments, say, that belongs to some other tool.
     OtherJson,
     Encrypted,
+    /// A file that holds only unquoted text, such as a link's target or an encrypted file in ASCII.
+    BareText,
     /// A document with a type that is not known, and without metadata.
     Nameless,
 }
 
 impl Reason {
-    /// Whether the text surely stands for objects.
+    /// Whether the text stands for content that cannot be seen here.
     pub fn hides_objects(self) -> bool {
-        matches!(self, Self::ChartTemplate | Self::Template | Self::Encrypted)
+        matches!(self, Self::ChartTemplate | Self::Template | Self::Encrypted | Self::BareText)
     }
 }
 
@@ -179,6 +181,11 @@ impl Input {
 
     fn add(&mut self, document: &Document<'_>, draft: Option<Draft>) {
         let unread = |at, reason| Unread { source: Arc::clone(document.source), at: Some(at), reason };
+        if let Some(at) = document.text().find('\0') {
+            let message = "it has a NUL byte, so it is no UTF-8 text: it may be compressed, encrypted or damaged, \
+                or be UTF-16 without a byte-order mark";
+            return self.errors.push(document.source.error_at(document.span.start + at, message.into()));
+        }
         match document.parse() {
             Ok(parsed) => {
                 let may_matter = |_: &usize| mentions_a_type(document.text());

@@ -139,6 +139,12 @@ impl Recogniser<'_> {
         self.document.helm_source.is_some() || matches!(self.document.source.origin, Origin::Chart(_))
     }
 
+    /// Whether the whole file is one unquoted string. YAML accepts that of nearly any text, so it shows nothing.
+    fn is_bare_text(&self, candidate: &Candidate<'_>) -> bool {
+        let file = self.document.source.text.trim();
+        candidate.json.starts_with('"') && !file.starts_with('"') && self.document.text().trim().len() == file.len()
+    }
+
     fn fail(&mut self, candidate: &Candidate<'_>, fault: &str) {
         let template = self.document.helm_source.map(|template| format!(" (from {template})")).unwrap_or_default();
         self.input.errors.push(self.document.source.error_at(candidate.span.start, format!("{fault}{template}")));
@@ -157,7 +163,11 @@ impl Recogniser<'_> {
         let repeated_keys = std::mem::take(&mut candidate.repeated_keys);
         let members = Members::of(&candidate.json);
         let [api_version, kind] = ["apiVersion", "kind"].map(|key| members.text(key).unwrap_or_default());
-        if kind.starts_with("ENC[") {
+        // SOPS can also encrypt a file whole, and then keeps all of it under `data`.
+        let is_encrypted_whole = members.has("sops")
+            && members.keys().all(|key| ["data", "sops"].contains(&key))
+            && members.text("data").is_some_and(|data| data.starts_with("ENC["));
+        if kind.starts_with("ENC[") || is_encrypted_whole {
             return self.pass_over(&candidate, Reason::Encrypted);
         }
         // To kubectl anything with `items` is a list, whatever its kind and name.
@@ -193,6 +203,7 @@ impl Recogniser<'_> {
                 );
             }
             _ if candidate.must_be_object && self.is_rendered() => {}
+            Sort::Other if self.is_bare_text(&candidate) => return self.pass_over(&candidate, Reason::BareText),
             Sort::Doubtful if !is_patch => return self.pass_over(&candidate, Reason::Nameless),
             sort => {
                 let is_indented = self.document.source.before(candidate.span.start).starts_with(' ');

@@ -28,7 +28,8 @@ pub fn explains(document: &Document<'_>, at: usize) -> bool {
 
 /// The text at the same length. A line that holds only placeholders is blank, and any other placeholder is a word.
 fn without_placeholders(text: &str) -> String {
-    const MARK: u8 = 0;
+    // UTF-8 never has this byte, so it cannot be taken for one of the text's own.
+    const MARK: u8 = 0xff;
     let (mut bytes, mut end, mut unclosed) = (text.as_bytes().to_vec(), 0, Vec::new());
     for (start, _) in text.match_indices(['{', '$', '<']) {
         let opens =

@@ -35,6 +35,7 @@ enum Sort {
     Chart,
     Template,
     Encrypted,
+    BareText,
 }
 
 /// One side's files, as they were found.
@@ -72,6 +73,7 @@ impl Unrendered {
             let (path, sort) = match (chart, unread.reason) {
                 (Some(chart), Reason::ChartTemplate) => (chart, Sort::Chart),
                 (_, Reason::Encrypted) => (path.as_path(), Sort::Encrypted),
+                (_, Reason::BareText) => (path.as_path(), Sort::BareText),
                 _ => (path.as_path(), Sort::Template),
             };
             this.parts.entry(inside(path)).or_insert_with(|| {
@@ -146,6 +148,10 @@ impl Part {
             Sort::Encrypted => {
                 "this file is not the same in OLD and NEW, and SOPS has encrypted its kinds, so its objects were not \
                  compared: give the output of sops decrypt, or leave it out with --exclude"
+            }
+            Sort::BareText => {
+                "this file is not the same in OLD and NEW, and holds only plain text, so what it stands for was not \
+                 compared: give that content, or leave it out with --exclude"
             }
         };
         Error::in_file(&self.name, None, message.into())

@@ -50,6 +50,48 @@ fn other_tools_files_are_skipped() {
 }
 
 #[test]
+fn a_file_that_is_no_text_is_an_error() {
+    let json = r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "b"}}"#;
+    let little_endian = OLD.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let big_endian = json.encode_utf16().flat_map(u16::to_be_bytes).collect();
+    let cut_by_a_crash = [json.as_bytes(), &[0; 64]].concat();
+    let encrypted = b"\0GITCRYPT\0\x9c{{\x01}}".to_vec();
+    for bytes in [little_endian, big_endian, vec![0; 64], cut_by_a_crash, encrypted] {
+        for name in ["b.yaml", "b.json"] {
+            Folder::with(&[("a.yaml", OTHER)]).and(name, &bytes).fails("check .", "it has a NUL byte");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_stands_for_other_content_is_not_checked_and_not_compared() {
+    for text in [
+        "../base/service.yaml",
+        "/annex/objects/SHA256E-s1--0.yaml\n",
+        "$ANSIBLE_VAULT;1.1;AES256\n6162636465\n61626364\n",
+        "-----BEGIN AGE ENCRYPTED FILE-----\nYWdl\n-----END AGE ENCRYPTED FILE-----\n",
+        r#"{"data": "ENC[AES256_GCM,data:a,type:str]", "sops": {"version": "3.9.0"}}"#,
+    ] {
+        assert_eq!(beside_an_object(text).found("check ."), ["not-checked "], "{text}");
+        let both = [("a.yaml", OTHER), ("b.yaml", text)];
+        assert_eq!(sides(&both, &[]).found("diff old new"), ["not-checked "], "{text}");
+        sides(&both, &[("b.yaml", NEW)]).fails("diff old new", "old/b.yaml: this file is not the same");
+    }
+    for other in [r#""a string""#, "3", "- a", "data: a\nsops: {}", &format!("a warning\n---\n{OLD}")] {
+        assert_eq!(beside_an_object(other).found("check ."), CLEAN, "{other}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_in_a_folder_is_an_error() {
+    let folder = Folder::with(&[("a.yaml", OTHER)]);
+    folder.shell("mkfifo b.yaml unrelated");
+    folder.fails("check .", "b.yaml: it is a pipe");
+    assert_eq!(folder.found("check . --exclude b.yaml"), CLEAN);
+}
+
+#[test]
 fn lines_that_kubectl_does_not_split_into_documents_are_an_error() {
     beside_an_object(&format!("{OTHER}---\n{OTHER}").replace('\n', "\r")).fails("check .", "lone carriage return");
 }
