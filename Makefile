@@ -46,11 +46,7 @@ test: annotated-policy.wasm
 e2e-tests: annotated-policy.wasm programs
 	scripts/install-tools etcd kube-apiserver kube-controller-manager kubectl helm helm3 oras docker-registry
 	scripts/install-python
-	cargo test --locked --workspace --test 'e2e_*' -- --include-ignored --test-threads 1
-	@# Where what a test needs is missing, it shows as ignored.
-	cargo test --locked --workspace --test needs_kwctl -- --test-threads 1 $$(command -v kwctl >/dev/null && echo --ignored)
-	cargo test --locked --workspace --test needs_policy_server -- --test-threads 1 $$(command -v policy-server >/dev/null && echo --ignored)
-	cargo test --locked --workspace --test needs_corpus -- --test-threads 1 $$(test -d "$(WRITE_GUARD_CORPUS)" && echo --ignored)
+	scripts/e2e-tests
 
 score: annotated-policy.wasm programs
 	scripts/score "$(CORPUS)"
@@ -74,7 +70,7 @@ fuzz:
 
 fmt:
 	cargo fmt --all --check
-	rustfmt --edition 2024 --check fuzz/fuzz_targets/*.rs src/review/rules/*.rs
+	rustfmt --edition 2024 --check fuzz/fuzz_targets/*.rs
 
 lint: programs
 	cargo clippy --locked --workspace --all-targets -- -D warnings

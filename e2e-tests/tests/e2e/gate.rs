@@ -8,8 +8,8 @@ use e2e_tests::in_project;
 use serde_json::Value;
 use tempfile::TempDir;
 
-const OLD: &str = include_str!("../../test_data/upgrade/old.yaml");
-const NEW: &str = include_str!("../../test_data/upgrade/new.yaml");
+const OLD: &str = include_str!("../../../test_data/upgrade/old.yaml");
+const NEW: &str = include_str!("../../../test_data/upgrade/new.yaml");
 const REFUSAL: &str = "error[immutable-field]";
 const COMMIT: &str = "git add -A; git -c user.name=test -c user.email=test@example.com commit -qm base";
 
@@ -173,7 +173,7 @@ fn a_chart_finds_the_kinds_of_the_given_crds() -> Result<()> {
     let widget = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\nspec: {color: red}";
     let template = format!("{{{{ if .Capabilities.APIVersions.Has \"example.com/v1\" }}}}\n{widget}\n{{{{ end }}}}");
     repository.write("charts/shop/templates/widget.yaml", &template)?;
-    repository.write("crd.yaml", include_str!("../../test_data/widget-crd.yaml"))?;
+    repository.write("crd.yaml", include_str!("../../../test_data/widget-crd.yaml"))?;
     repository.expect("write-guard check --render charts/shop", 0, "Checked 1 object")?;
     repository.expect("write-guard check --render charts/shop --crds crd.yaml", 1, "Did you mean colour?")
 }

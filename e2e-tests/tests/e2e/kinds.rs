@@ -1,10 +1,5 @@
 //! The cases of test_data/kinds against a real API server: it must do what the policy says, and the remedy must work.
 
-#[path = "../../tests/policy/kind_table.rs"]
-mod kind_table;
-#[path = "../../tests/policy/pointer.rs"]
-mod pointer;
-
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -13,8 +8,9 @@ use e2e_tests::engine::{Engine, no_lookups};
 use e2e_tests::process::wait_until;
 use e2e_tests::webhooks::Webhooks;
 use e2e_tests::{findings, in_project};
-use kind_table::{Case, SERVER_VERSION, Subject};
 use serde_json::{Value, json};
+
+use crate::kind_table::{self, Case, SERVER_VERSION, Subject};
 
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
