@@ -1,30 +1,26 @@
-//! write-guard: tells a writer when Kubernetes will refuse a write, or store something else.
+//! write-guard tells a writer when Kubernetes will refuse a write, or will store something other than what was sent.
 //!
-//! [`validate`] and [`validate_settings`] answer Kubewarden's calls, with the clock and the CRD look-up from a [`Host`].
-//! The deprecated items are the first release's interface to the `write-guard` command, and keep working.
+//! [`validate`] and [`validate_settings`] answer Kubewarden's calls. They get the clock and the CRD look-up from a
+//! [`Host`]. The `write-guard` command runs the same rules through the public modules.
 
+pub mod claim;
+pub mod crd_report;
+pub mod evaluate;
+pub mod finding;
 mod kubewarden;
-mod released;
-mod review;
-mod server;
-mod value;
+mod locks;
+pub mod lookup;
+mod repair;
+pub mod report;
+pub mod review;
+pub mod rule;
+pub mod rules;
+pub mod settings;
+pub mod settings_reader;
+pub mod subject;
+mod transition_rules;
+pub mod undeclared;
 
 pub use kubewarden::admission::{validate, validate_settings};
 pub use kubewarden::host::Host;
 pub use kubewarden::response::{LogLine, Response};
-#[allow(deprecated)]
-pub use released::*;
-
-/// What the `write-guard` command is built on. This is no interface: any release may change it.
-#[doc(hidden)]
-pub mod internal {
-    pub mod value {
-        pub use crate::value::*;
-    }
-    pub mod server {
-        pub use crate::server::*;
-    }
-    pub mod review {
-        pub use crate::review::*;
-    }
-}

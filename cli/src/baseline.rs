@@ -5,8 +5,9 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::input::{self, Error};
-use crate::output::{Outcome, Report};
+use crate::error::Error;
+use crate::input;
+use crate::output::{Diagnostic, Outcome};
 
 /// Where a finding is. Files, lines and words come and go.
 #[derive(Deserialize, PartialEq, Eq, Hash)]
@@ -20,7 +21,7 @@ struct Identity {
 }
 
 #[derive(Deserialize)]
-struct Entry {
+struct SavedFinding {
     #[serde(flatten)]
     identity: Identity,
     #[serde(flatten)]
@@ -39,9 +40,9 @@ struct Values {
 
 #[derive(Deserialize)]
 struct Saved {
-    findings: Vec<Entry>,
+    findings: Vec<SavedFinding>,
     #[serde(default)]
-    notes: Vec<Entry>,
+    notes: Vec<SavedFinding>,
 }
 
 pub struct Baseline(HashMap<Identity, Vec<Values>>);
@@ -62,32 +63,32 @@ impl Baseline {
 
     /// Turns the findings that it holds into notes.
     pub fn accept(&self, outcome: &mut Outcome) {
-        let findings = outcome.findings.extract_if(.., |report| self.holds(report));
-        outcome.notes.extend(findings.map(|report| Report { is_accepted: true, ..report }));
+        let findings = outcome.findings.extract_if(.., |diagnostic| self.holds(diagnostic));
+        outcome.notes.extend(findings.map(|diagnostic| Diagnostic { is_accepted: true, ..diagnostic }));
     }
 
-    fn holds(&self, report: &Report) -> bool {
-        let identity = |path: &String| Identity {
-            rule: report.remark.rule.id.into(),
-            kind: report.kind.clone(),
-            namespace: report.namespace.clone(),
-            name: report.name.clone(),
-            path: path.clone(),
+    fn holds(&self, diagnostic: &Diagnostic) -> bool {
+        let identity = |path: String| Identity {
+            rule: diagnostic.finding.rule().id.into(),
+            kind: diagnostic.kind.clone(),
+            namespace: diagnostic.namespace.clone(),
+            name: diagnostic.name.clone(),
+            path,
         };
         // A baseline may have the whole path where a report now hides its end.
-        let paths = [&report.remark.shown_pointer, &report.remark.pointer];
+        let paths = [diagnostic.finding.shown_pointer(), diagnostic.finding.path().pointer()];
         let mut entries = paths.into_iter().filter_map(|path| self.0.get(&identity(path))).flatten();
-        entries.any(|values| values.are_those_of(report))
+        entries.any(|values| values.are_those_of(diagnostic))
     }
 }
 
 impl Values {
     /// An entry without a fingerprint may still show the change in its message.
-    fn are_those_of(&self, report: &Report) -> bool {
-        if let Some((own, found)) = self.fingerprint.as_ref().zip(report.fingerprint()) {
+    fn are_those_of(&self, diagnostic: &Diagnostic) -> bool {
+        if let Some((own, found)) = self.fingerprint.as_ref().zip(diagnostic.finding.fingerprint()) {
             return *own == found;
         }
-        let changes = shown_change(&self.message).zip(shown_change(&report.remark.problem));
+        let changes = shown_change(&self.message).zip(shown_change(diagnostic.finding.problem()));
         changes.is_none_or(|(own, found)| own == found || found.contains("hidden"))
     }
 }

@@ -1,7 +1,7 @@
 //! Globs agree with the textbook table of which prefixes match.
 #![no_main]
 
-use write_guard_policy::internal::value::glob;
+use write_guard_value::glob;
 
 fn by_table(pattern: &str, text: &[char]) -> bool {
     let mut fits: Vec<bool> = (0..=text.len()).map(|length| length == 0).collect();

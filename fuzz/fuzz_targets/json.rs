@@ -2,7 +2,7 @@
 #![no_main]
 
 use serde_json::Value;
-use write_guard_policy::internal::value::json::{Arena, Json, MAX_DEPTH};
+use write_guard_value::json::{Arena, Json, MAX_DEPTH};
 
 /// Without the readers' own comparison, which takes equal text for equal values.
 fn is_same(own: Json<'_>, expected: &Value) -> bool {

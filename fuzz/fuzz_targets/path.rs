@@ -1,8 +1,8 @@
 //! A pattern that is read covers the path that it spells; one that is not is faulted inside its text.
 #![no_main]
 
-use write_guard_policy::internal::value::path::{Path, Step};
-use write_guard_policy::internal::value::pattern::{Pattern, Token};
+use write_guard_value::path::{Path, Step};
+use write_guard_value::pattern::{Pattern, Token};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     match Pattern::parse(text) {

@@ -2,21 +2,17 @@
 
 use super::host::{Host, Hosted};
 use super::response::Response;
-use crate::review::context::Review;
-use crate::review::findings::Detail;
-use crate::review::lookup::MAX_BYTES;
-use crate::review::rules::locked_field;
-use crate::review::run;
-use crate::review::settings::Settings;
-use crate::review::settings_reader::SettingsError;
-use crate::server::write::{Operation, RequestError, Write};
-use crate::value::json::{self, Arena, Json};
-use crate::value::path::Path;
-use crate::value::{budget, text};
-
-/// The cap on the rules' work for one request, in estimated instructions. With reading the payload and writing the
-/// response, a request stays below 3 billion: a quarter of the engine's one-second tick.
-const BUDGET: i64 = 1_100_000_000;
+use crate::evaluate;
+use crate::lookup::MAX_BYTES;
+use crate::review::Review;
+use crate::rules::locked_field;
+use crate::settings::Settings;
+use crate::settings_reader::{SettingsError, check_crds, crds_in};
+use write_guard_server::origin::Origin;
+use write_guard_server::write::{Operation, RequestError, Write};
+use write_guard_value::json::{self, Arena, Json};
+use write_guard_value::path::Path;
+use write_guard_value::text;
 
 #[derive(Debug, thiserror::Error)]
 enum Unreadable {
@@ -46,9 +42,7 @@ pub fn validate_settings(payload: &[u8]) -> Result<(), String> {
     let text = simdutf8::compat::from_utf8(payload).map_err(|error| error.to_string());
     let settings = text.and_then(|text| arena.read(text).map_err(|error| error.to_string()));
     let settings = settings.map_err(|cause| format!("the settings cannot be read as JSON: {cause}"))?;
-    Settings::read(settings)
-        .and_then(|settings| settings.check_crds())
-        .map_err(|error| text::printable(&error.to_string()))
+    Settings::read(settings).and_then(|_| check_crds(settings)).map_err(|error| text::printable(&error.to_string()))
 }
 
 /// Answers Kubewarden's `validate`, whose payload is `{request, settings}`.
@@ -57,10 +51,14 @@ pub fn validate(payload: &[u8], host: &dyn Host) -> Response {
     let (root, depth) = match skim(&arena, payload) {
         Ok(parsed) => parsed,
         Err(cause) => {
-            return unchecked(&Write::from_request(Json::Null), &Settings::default(), Unreadable::NotJson(cause));
+            return unchecked(
+                &Write::from_request(Json::Null, Origin::Admission),
+                &Settings::default(),
+                Unreadable::NotJson(cause),
+            );
         }
     };
-    let write = Write::from_request(root.get("request"));
+    let write = Write::from_request(root.get("request"), Origin::Admission);
     let settings = match Settings::read(root.get("settings")) {
         Ok(settings) => settings,
         Err(error) => return with_bad_settings(&write, root.get("settings"), error),
@@ -70,7 +68,7 @@ pub fn validate(payload: &[u8], host: &dyn Host) -> Response {
     } else if depth > json::MAX_DEPTH {
         Err(Unreadable::TooDeep)
     } else {
-        check(&arena, &write, &settings, host)
+        check(&arena, &write, &settings, crds_in(root.get("settings")), host)
     };
     checked.unwrap_or_else(|cause| unchecked(&write, &settings, cause))
 }
@@ -79,12 +77,13 @@ fn check<'a>(
     arena: &'a Arena,
     write: &Write<'a>,
     settings: &Settings<'a>,
+    given_crds: &'a [Json<'a>],
     host: &dyn Host,
 ) -> Result<Response, Unreadable> {
     write.check_shape()?;
     let host = Hosted(host);
-    let review = Review::new(arena, write, settings, &host);
-    let report = budget::capped(BUDGET, || run::review(&review, Detail::ADMISSION));
+    let review = Review::new(arena, write, settings, given_crds, &host);
+    let report = evaluate::write(&review, None);
     let response = Response::new(write, report);
     if arena.met_unreadable() { Err(Unreadable::Value) } else { Ok(response) }
 }
@@ -96,12 +95,12 @@ fn unchecked<'a>(write: &Write<'a>, settings: &Settings<'a>, cause: Unreadable) 
         }
         _ => "Send an AdmissionRequest as the API server writes it.",
     };
-    Response::new(write, run::unchecked(write, settings, &cause.to_string(), remedy, Detail::ADMISSION))
+    Response::new(write, evaluate::unchecked(write, settings, &cause.to_string(), remedy))
 }
 
 fn with_bad_settings<'a>(write: &Write<'a>, written: Json<'a>, error: SettingsError) -> Response {
     let (settings, cause) = (Settings::default(), format!("the settings are invalid: {error}"));
-    let mut report = run::unchecked(write, &settings, &cause, "Correct the policy's settings.", Detail::ADMISSION);
+    let mut report = evaluate::unchecked(write, &settings, &cause, "Correct the policy's settings.");
     if write.operation == Operation::Update && !written.get("locks").items().is_empty() {
         locked_field::report_unchecked(&mut report, &Path::default(), &cause);
     }

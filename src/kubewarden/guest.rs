@@ -9,7 +9,7 @@ use wapc_guest::{CallResult, host_call, register_function};
 use super::admission;
 use super::host::Host;
 use super::response::LogLine;
-use crate::value::time::Nanos;
+use write_guard_value::time::Nanos;
 
 #[allow(unsafe_code)]
 #[unsafe(no_mangle)]

@@ -1,8 +1,8 @@
 //! The module's host: its clock, its CRD look-up with field masks, and what its errors mean.
 
-use crate::review::lookup::{LookupError, Parts, Surroundings};
-use crate::value::text::shorten;
-use crate::value::time::Nanos;
+use crate::lookup::{LookupError, Parts, Surroundings};
+use write_guard_value::text::shorten;
+use write_guard_value::time::Nanos;
 
 /// The world outside the request.
 pub trait Host {

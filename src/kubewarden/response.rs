@@ -6,13 +6,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::review::findings::{Finding, Report};
-use crate::review::rule::Action;
-use crate::review::rules::{self, immutable_field};
-use crate::server::write::{Operation, Write};
-use crate::value::abridge;
-use crate::value::path::{Path, Step};
-use crate::value::text::{printable, shorten};
+use crate::finding::Finding;
+use crate::report::Report;
+use crate::rule::Action;
+use crate::rules::{self, immutable_field};
+use write_guard_server::write::{Operation, Write};
+use write_guard_value::abridge;
+use write_guard_value::text::{printable, shorten};
 
 /// The API server cuts longer warnings, and drops those past 4,096 characters in all.
 const WARNING_BYTES: usize = 256;
@@ -20,7 +20,6 @@ const MOST_WARNINGS: usize = 12;
 const MOST_ANNOTATED: usize = 100;
 /// Of a problem or a remedy, before it is fitted into a line.
 const LONGEST_WORDS: usize = 4096;
-const POINTER_BYTES: usize = 2048;
 
 /// Kubewarden's `ValidationResponse`. The SDK's own type would need a tree of the whole repaired object.
 #[derive(Debug, Default, Serialize)]
@@ -83,13 +82,13 @@ impl Response {
         if report.findings.is_empty() {
             return Self { accepted: true, ..Self::default() };
         }
-        let total: usize = report.totals.iter().map(|total| total.2).sum();
-        let denied = |rule| report.totals.iter().any(|total| (total.0, total.1) == (rule, Action::Deny));
-        let denying: Vec<_> = rules::ALL.iter().copied().filter(|rule| denied(*rule)).collect();
+        let total: usize = report.totals.iter().map(|total| total.count).sum();
+        let denied = |rule| report.totals.iter().any(|total| total.rule == rule && total.action == Action::Deny);
+        let denying: Vec<_> = rules::all().filter(|rule| denied(*rule)).collect();
         // Flux deletes and recreates on a 422 or its words, so only what the server would refuse anyway may have them.
         let code = (!denying.is_empty()).then_some(if denying == [&immutable_field::RULE] { 422 } else { 403 });
         let subject = format!("{} {}", shorten(report.kind, 40), shorten(write.name, 48));
-        let line = |finding: &Finding<'_>, bytes| line(finding, subject.trim(), bytes, code == Some(403));
+        let line = |finding: &Finding, bytes| line(finding, subject.trim(), bytes, code == Some(403));
 
         let findings = most_important_first(std::mem::take(&mut report.findings));
         let shown = || findings.iter().filter(|finding| !finding.problem.is_empty()).take(MOST_WARNINGS);
@@ -100,14 +99,18 @@ impl Response {
                 total - warnings.len()
             ));
         }
-        let in_message = |finding: &&Finding<'_>| code.is_none() || finding.action == Action::Deny;
+        let in_message = |finding: &&Finding| code.is_none() || finding.action == Action::Deny;
         let message = (code.is_some() || write.operation == Operation::Audit).then(|| {
             let lines: Vec<String> =
                 shown().filter(in_message).map(|finding| line(finding, 4 * WARNING_BYTES)).collect();
             format!("{}{}", if code == Some(422) { "field is immutable: " } else { "" }, lines.join(" "))
         });
         let annotated: Vec<_> = (findings.iter().take(MOST_ANNOTATED))
-            .map(|finding| Annotated { rule: finding.rule.id, path: pointer(finding), action: finding.action.id() })
+            .map(|finding| Annotated {
+                rule: finding.rule.id,
+                path: finding.shown_pointer(),
+                action: finding.action.id(),
+            })
             .collect();
         let log_line = |rule| {
             let of_rule = || findings.iter().filter(move |finding| finding.rule == rule);
@@ -120,7 +123,9 @@ impl Response {
                 namespace: field(write.namespace),
                 name: field(write.name),
                 user: field(write.user()),
-                paths: printable(&of_rule().take(MOST_ANNOTATED).map(pointer).collect::<Vec<_>>().join(",")),
+                paths: printable(
+                    &of_rule().take(MOST_ANNOTATED).map(Finding::shown_pointer).collect::<Vec<_>>().join(","),
+                ),
                 dry_run: write.request.get("dryRun").is_true(),
                 message: line(first, 4 * WARNING_BYTES),
             })
@@ -132,13 +137,13 @@ impl Response {
             mutated_object: report.repaired.filter(|_| code.is_none()).and_then(|object| to_raw_value(&object).ok()),
             audit_annotations: BTreeMap::from([("findings", serde_json::to_string(&annotated).unwrap_or_default())]),
             warnings,
-            log: rules::ALL.iter().copied().filter_map(log_line).collect(),
+            log: rules::all().filter_map(log_line).collect(),
         }
     }
 }
 
 /// The first finding of each rule and action leads, so that no limit hides a rule altogether.
-fn most_important_first(mut findings: Vec<Finding<'_>>) -> Vec<Finding<'_>> {
+fn most_important_first(mut findings: Vec<Finding>) -> Vec<Finding> {
     let mut seen = Vec::new();
     let mut ranked: Vec<_> = (findings.drain(..))
         .map(|finding| {
@@ -151,18 +156,8 @@ fn most_important_first(mut findings: Vec<Finding<'_>>) -> Vec<Finding<'_>> {
     ranked.into_iter().map(|entry| entry.1).collect()
 }
 
-/// An absurdly long pointer is cut back to an ancestor, so that it still points somewhere true.
-fn pointer(finding: &Finding<'_>) -> String {
-    let mut bytes = 0;
-    let fits = |step: &&Step<'_>| {
-        bytes += if let Step::Key(key) = step { 1 + key.len() } else { 8 };
-        bytes <= POINTER_BYTES
-    };
-    Path(finding.path.0.iter().take_while(fits).copied().collect()).shown_pointer()
-}
-
 /// One line of at most `bytes`. The remedy gives way first, but keeps enough to be of use.
-fn line(finding: &Finding<'_>, subject: &str, bytes: usize, avoids_flux_cue: bool) -> String {
+fn line(finding: &Finding, subject: &str, bytes: usize, avoids_flux_cue: bool) -> String {
     let clean = |text: &str| {
         let text = printable(&shorten(text, LONGEST_WORDS));
         if avoids_flux_cue { without_flux_cue(&text) } else { text }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::json;
-use write_guard_policy::internal::server::{kinds, shape};
+use write_guard_server::{kinds, shape};
 
 use crate::kind_table::{self, Subject};
 use crate::pointer::set;

@@ -15,7 +15,6 @@ mod messages;
 mod parsers;
 mod pointer;
 mod properties;
-mod released;
 mod settings;
 mod status_metadata;
 mod support;

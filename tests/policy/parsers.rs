@@ -1,9 +1,9 @@
 //! The project's own parsers.
 
-use write_guard_policy::internal::value::glob;
-use write_guard_policy::internal::value::pattern::{Pattern, Token};
-use write_guard_policy::internal::value::quantity::Quantity;
-use write_guard_policy::internal::value::time::{SECOND, parse_duration};
+use write_guard_value::glob;
+use write_guard_value::pattern::{Pattern, Token};
+use write_guard_value::quantity::Quantity;
+use write_guard_value::time::{SECOND, parse_duration};
 
 #[test]
 fn quantities_compare_by_amount() {

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
-use write_guard_policy::internal::server::privacy::LAST_APPLIED;
+use write_guard_server::privacy::LAST_APPLIED;
 
 use crate::custom_resources::{widget, with_value};
 use crate::support::{Case, set, test_data, widget_crd, yaml};
@@ -130,7 +130,7 @@ proptest! {
     }
 
     #[test]
-    fn any_kind_takes_any_object(kind in select(write_guard_policy::internal::server::kinds::kinds().map(|kind| (kind.group, kind.name, kind.paths())).collect::<Vec<_>>()),
+    fn any_kind_takes_any_object(kind in select(write_guard_server::kinds::kinds().map(|kind| (kind.group, kind.name, kind.paths())).collect::<Vec<_>>()),
         subresource in select(vec!["", "status", "resize", "approval"]), places in prop::collection::vec((any::<Index>(), any_json(), any_json()), 1..6)) {
         let mut case = Case::update(&format!("{}/{}/{subresource}", kind.0, kind.1), "", "");
         for (place, old, new) in places {

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 
 use serde_json::{Value, json};
-use write_guard_policy::internal::value::time::{Nanos, SECOND};
 use write_guard_policy::{Host, Response};
+use write_guard_value::time::{Nanos, SECOND};
 
 pub use crate::pointer::set;
 

@@ -1,9 +1,9 @@
 //! Holds the table of built-in kinds against their shapes.
 
-use write_guard_policy::internal::server::kinds;
-use write_guard_policy::internal::server::shape::{self, Shape, Type};
-use write_guard_policy::internal::value::glob;
-use write_guard_policy::internal::value::pattern::{Pattern, Token};
+use write_guard_server::kinds;
+use write_guard_server::shape::{self, Shape, Type};
+use write_guard_value::glob;
+use write_guard_value::pattern::{Pattern, Token};
 
 fn leads_somewhere(shape: Shape<'_>, tokens: &[Token<'_>]) -> bool {
     let Some((token, rest)) = tokens.split_first() else { return true };

@@ -3,8 +3,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
-use write_guard_policy::internal::value::abridge;
-use write_guard_policy::internal::value::json::{Arena, Json};
+use write_guard_value::abridge;
+use write_guard_value::json::{Arena, Json};
 
 use crate::support::Case;
 

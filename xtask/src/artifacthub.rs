@@ -11,12 +11,7 @@ pub fn package(metadata: &Value, questions: &str, current: Option<&str>) -> Resu
     let (version, yaml) = (policy("version")?, |value: &Value| serde_saphyr::to_string(value));
     let image = format!("{}:v{version}", policy("ociUrl")?);
     let current: Value = current.and_then(|text| serde_saphyr::from_str(text).ok()).unwrap_or_default();
-    let now = || {
-        json!(
-            chrono::DateTime::<chrono::Utc>::from(std::time::SystemTime::now())
-                .to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
-        )
-    };
+    let now = || json!(format!("{:.0}", jiff::Timestamp::now()));
     let package = json!({
         "version": version,
         "name": policy("title")?,

@@ -56,7 +56,9 @@ fn main() -> Result<()> {
             Ok(())
         }
         Task::Shapes(sources) => {
-            Ok(fs::write(in_project("src/server/shape/generated.rs"), shapes::generate(&sources)?)?)
+            let generated = shapes::generate(&sources)?;
+            fs::write(in_project("crates/server/src/shape/generated.rs"), generated.table)?;
+            Ok(fs::write(in_project("crates/server/src/shape/go_struct.rs"), generated.names)?)
         }
         Task::OciAnnotations => {
             println!("{}", json!({"$manifest": metadata["annotations"]}));

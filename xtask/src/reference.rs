@@ -1,23 +1,57 @@
 //! The reference pages, from the rules' own pages and the table of kinds.
 
-use write_guard_policy::internal::review::rule::{Preset, Rule, Strictness};
-use write_guard_policy::internal::review::rules;
-use write_guard_policy::internal::server::kinds::{self, Kind};
+use write_guard_policy::rule::{Preset, Rule, Strictness};
+use write_guard_policy::rules::{self, Input, Row};
+use write_guard_server::kinds::{self, Kind};
 
 const NOTICE: &str = "<!-- Generated from the source by `make generate`. -->";
 
-fn rule_table(link: &str) -> String {
-    let row = |rule: &&Rule| {
-        let [advise, enforce] = [Preset::Advise, Preset::Enforce].map(|preset| rule.describe_action(preset));
-        format!("| [`{0}`]({link}#{0}) | {1} | {advise} | {enforce} |\n", rule.id, rule.page.summary)
-    };
-    let rows: String = rules::ALL.iter().map(row).collect();
-    format!("| Rule | Reports | `advise` (default) | `enforce` |\n|---|---|---|---|\n{rows}")
+/// The names under which users know where a rule runs.
+fn runs_in(row: &Row) -> String {
+    let places = row.runs_on.iter().map(|input| match input {
+        Input::Write => "policy, `run`",
+        Input::Objects => "`check`",
+        Input::Deployment => "`diff`",
+        Input::History => "`summary`",
+    });
+    places.collect::<Vec<_>>().join(", ")
 }
 
+/// `link` is the page that each rule's id links to.
+fn rule_table(link: &str) -> String {
+    let line = |row: &Row| {
+        let Rule { id, page, .. } = row.rule;
+        let [advise, enforce] = [Preset::Advise, Preset::Enforce].map(|preset| row.rule.describe_action(preset));
+        format!("| [`{id}`]({link}#{id}) | {} | {} | {advise} | {enforce} |\n", page.summary, runs_in(row))
+    };
+    let lines: String = rules::TABLE.iter().map(line).collect();
+    format!("| Rule | Reports | Runs in | `advise` (default) | `enforce` |\n|---|---|---|---|---|\n{lines}")
+}
+
+const RULES_INTRODUCTION: &str = "\
+This page says what each rule reports, when it fires, and what to do about it. The command prints the same text for one
+rule:
+
+    write-guard explain dropped-write
+
+\"Runs in\" tells where a rule can report: in the policy, or in the subcommands `run`, `check` and `diff`. The last two
+columns give its action under each [preset](settings.md), wherever it runs.
+";
+
+const KINDS_INTRODUCTION: &str = "\
+This page lists, for each built-in kind, what the API server refuses to change and what it does not store, with the
+default feature gates. The command prints the same list for one kind:
+
+    write-guard explain StatefulSet
+
+Where two lines cover a field, the one with the longer path applies. A line that names no releases holds for all of
+them. `*` is a wildcard, so `*ontainers` stands for every list of containers. [Accuracy](accuracy.md) says which lines
+were checked against a running server.
+";
+
 pub fn rules() -> String {
-    let pages: Vec<_> = rules::ALL.iter().map(|rule| rule.describe()).collect();
-    format!("{NOTICE}\n\n# Rules\n\n{}\n{}", rule_table(""), pages.join("\n"))
+    let pages: Vec<_> = rules::all().map(Rule::describe).collect();
+    format!("{NOTICE}\n\n# Rules\n\n{RULES_INTRODUCTION}\n{}\n{}", rule_table(""), pages.join("\n"))
 }
 
 /// The README with its table of rules written again.
@@ -28,7 +62,7 @@ pub fn readme(text: &str) -> Option<String> {
 
 /// The settings form with its questions for the rules written again.
 pub fn questions(text: &str) -> Option<String> {
-    let question = |rule: &&Rule| {
+    let question = |rule: &Rule| {
         let repair = if rule.strictness == Strictness::Repairable { " repair," } else { "" };
         format!(
             "  - variable: rules.{0}\n    label: {0}\n    description: {1:?}\n    group: Rules\n    type: enum\n    \
@@ -38,16 +72,14 @@ pub fn questions(text: &str) -> Option<String> {
         )
     };
     let (others, _) = text.split_once("  - variable: rules.")?;
-    Some(others.to_owned() + &rules::ALL.iter().map(question).collect::<String>())
+    Some(others.to_owned() + &rules::all().map(question).collect::<String>())
 }
 
 pub fn kinds() -> String {
     let mut kinds: Vec<_> = kinds::kinds().collect();
     kinds.sort_by_key(|kind| kind.name);
     format!(
-        "{NOTICE}\n\n# Built-in kinds\n\nWhat each kind refuses to change and does not store, with default feature gates. A line with a \
-         longer path takes over from one with a shorter. A line without releases holds for all of them. `*` is a wildcard, so `*ontainers` is every list of containers. \
-         [Accuracy](accuracy.md) says which were checked against a running server.\n\n{}\n{}",
+        "{NOTICE}\n\n# Built-in kinds\n\n{KINDS_INTRODUCTION}\n{}\n{}",
         Kind::describe_shared(true),
         kinds.iter().map(|kind| kind.describe()).collect::<Vec<_>>().join("\n")
     )

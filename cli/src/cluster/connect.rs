@@ -1,6 +1,5 @@
 //! From a kubeconfig to requests, with errors in plain words.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -11,20 +10,11 @@ use kube::client::AuthError;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 use serde_json::Value;
-use write_guard_policy::internal::server::versions::Versions;
+use write_guard_server::versions::Versions;
+
+use crate::args::Access;
 
 pub const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-
-/// Which cluster.
-#[derive(clap::Args)]
-pub struct Access {
-    /// The kubeconfig [default: $KUBECONFIG, else ~/.kube/config]
-    #[arg(long, value_name = "FILE")]
-    pub kubeconfig: Option<PathBuf>,
-    /// The kubeconfig's context [default: its current one]
-    #[arg(long, value_name = "NAME")]
-    pub context: Option<String>,
-}
 
 impl Access {
     /// The kubeconfig, with the chosen context as its current one.

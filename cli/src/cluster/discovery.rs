@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hyper::StatusCode;
 use serde::Deserialize;
 use serde_json::Value;
-use write_guard_policy::internal::server::kinds::is_builtin_group;
+use write_guard_server::kinds::is_builtin_group;
 
 use super::connect::{Failure, parse, unexpected};
 use super::reader::{Answer, Reader, Resource, Unread, api_path, each};

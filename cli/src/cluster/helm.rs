@@ -4,7 +4,7 @@ use std::io::Read;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::Value;
-use write_guard_policy::internal::server::apply::tool::Applier;
+use write_guard_forecast::appliers::tool::Applier;
 
 use super::reader::{Answer, Item, Reader, Resource, Unread};
 

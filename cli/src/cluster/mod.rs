@@ -4,57 +4,25 @@ mod audit;
 pub mod connect;
 mod definitions;
 mod discovery;
-mod gap;
 mod helm;
+mod missing;
 mod namespaces;
 mod reader;
 mod snapshot;
 
-use std::time::Duration;
-
 use anyhow::Context;
 use tokio::runtime::Runtime;
-use write_guard_policy::internal::server::apply::tool::RELEASE_NAME;
-use write_guard_policy::internal::value::time::parse_duration;
+use write_guard_forecast::appliers::tool::RELEASE_NAME;
 
-use self::connect::{Access, Api, Failure};
+use self::connect::{Api, Failure};
 pub use self::definitions::Definitions;
-pub use self::gap::{Gap, errors_of, report_gaps};
-pub use self::namespaces::Presence;
+pub use self::missing::{MissingInput, errors_of};
 use self::reader::{Reader, Unread};
-pub use self::snapshot::{Deployment, Snapshot};
+pub use self::snapshot::{DeploymentFacts, Snapshot};
 use crate::args::Options;
-use crate::input::{Error, Input, Object};
-use crate::output::Report;
+use crate::error::Error;
+use crate::input::{Input, Object};
 use crate::sides::lookups::{Answer, Question};
-
-/// In place of a file's name.
-const SOURCE: &str = "<cluster>";
-
-/// A stored object has no line that anybody could look at.
-pub fn without_place_in_cluster(report: Report) -> Report {
-    Report { location: report.location.filter(|location| location.source.name != SOURCE), ..report }
-}
-
-#[derive(clap::Args)]
-#[group(id = "cluster-flags")]
-#[command(next_help_heading = "Cluster")]
-#[command(mut_arg("kubeconfig", |flag| flag.requires("cluster")), mut_arg("context", |flag| flag.requires("cluster")))]
-pub struct Args {
-    /// Read stored objects, CRDs and the server's version from the kubeconfig's cluster
-    #[arg(long)]
-    pub cluster: bool,
-    #[command(flatten)]
-    access: Access,
-    /// How long to wait for each of the cluster's answers
-    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = duration, requires = "cluster")]
-    timeout: Duration,
-}
-
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let nanos = parse_duration(text).and_then(|nanos| u64::try_from(nanos).ok()).filter(|nanos| *nanos > 0);
-    nanos.map(Duration::from_nanos).ok_or("give a duration such as 30s or 2m")
-}
 
 /// A cluster that has answered.
 pub struct Cluster {
@@ -93,10 +61,10 @@ impl Cluster {
     }
 
     /// What holds for the whole run.
-    pub fn gap(&self) -> Option<Gap<'static>> {
+    pub fn missing_input(&self) -> Option<MissingInput<'static>> {
         let cause = format!("the server's release, {}, is not a supported one", self.unsupported_release.as_ref()?);
         let why = Unread::new(cause, "Name the nearest with --kubernetes-version.");
-        Some(Gap::new(None, "what differs between releases is not judged", why))
+        Some(MissingInput::new(None, "what differs between releases is not judged", why))
     }
 
     pub fn definitions(&self, objects: &[Object]) -> Result<Definitions, Error> {
@@ -108,7 +76,7 @@ impl Cluster {
         &self,
         definitions: &Definitions,
         objects: &'o [Object],
-        deployment: Deployment,
+        deployment: DeploymentFacts,
     ) -> Result<Snapshot<'o>, Error> {
         self.read(async |reader| {
             snapshot::take(reader, &definitions.served, objects, deployment, &self.namespace).await
@@ -116,14 +84,17 @@ impl Cluster {
     }
 
     /// The stored objects that a rule may find something in, and what could not be read.
-    pub fn stored_objects(&self) -> Result<(Input, Vec<Gap<'static>>), Error> {
+    pub fn stored_objects(&self) -> Result<(Input, Vec<MissingInput<'static>>), Error> {
         self.read(async |reader| audit::stored_objects(reader, self.named_namespace.as_deref()).await)
     }
 
     /// Each group, version and kind that a chart will find served, and what could not be read.
-    pub fn served_kinds(&self) -> Result<(Vec<[String; 3]>, Vec<Gap<'static>>), Error> {
+    pub fn served_kinds(&self) -> Result<(Vec<[String; 3]>, Vec<MissingInput<'static>>), Error> {
         let (kinds, unread) = self.read(discovery::kinds)?;
-        Ok((kinds, unread.into_iter().map(|why| Gap::new(None, "the chart is not told of some kinds", why)).collect()))
+        Ok((
+            kinds,
+            unread.into_iter().map(|why| MissingInput::new(None, "the chart is not told of some kinds", why)).collect(),
+        ))
     }
 
     /// `None` if the release's records cannot be read, which the snapshot then reports.

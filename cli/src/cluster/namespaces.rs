@@ -3,18 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
-use write_guard_policy::internal::server::kinds::SYSTEM_NAMESPACES;
+use write_guard_forecast::Presence;
+use write_guard_server::kinds::SYSTEM_NAMESPACES;
 
 use super::connect::Failure;
 use super::reader::{Reader, Resource};
 use crate::input::Object;
-
-#[derive(Clone, Copy)]
-pub enum Presence {
-    Present,
-    Terminating,
-    Missing,
-}
 
 /// A namespace that may not be read is left out.
 pub async fn of(reader: &Reader, new: &[Object], stored: &[Object]) -> Result<HashMap<String, Presence>, Failure> {

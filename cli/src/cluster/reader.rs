@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::{OnceCell, Semaphore};
-use write_guard_policy::internal::server::kinds::is_builtin_group;
+use write_guard_server::kinds::is_builtin_group;
 
 use super::connect::{Api, Failure, parse, unexpected};
 

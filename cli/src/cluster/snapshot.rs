@@ -2,21 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use write_guard_policy::internal::server::apply::tool::{Applier, RELEASE_NAME, RELEASE_NAMESPACE};
-use write_guard_policy::internal::value::json::{Arena, Json};
+use write_guard_forecast::Presence;
+use write_guard_forecast::appliers::tool::{Applier, RELEASE_NAME, RELEASE_NAMESPACE};
+use write_guard_value::json::{Arena, Json};
 
-use super::SOURCE;
 use super::connect::Failure;
 use super::discovery::Served;
-use super::gap::Gap;
 use super::helm;
-use super::namespaces::{self, Presence};
+use super::missing::MissingInput;
+use super::namespaces;
 use super::reader::{Item, Reader, Resource, Unread, each};
-use crate::input::{Input, Object};
+use crate::input::{CLUSTER_NAME, Input, Object};
 
 /// What is known of a deployment. The cluster may add to it.
 #[derive(Default)]
-pub struct Deployment {
+pub struct DeploymentFacts {
     pub applier: Option<Applier>,
     /// The Helm release's name.
     pub release: Option<String>,
@@ -27,7 +27,7 @@ pub struct Deployment {
 
 #[derive(Default)]
 pub struct Snapshot<'o> {
-    pub deployment: Deployment,
+    pub deployment: DeploymentFacts,
     /// The stored selves of the manifests, and of those of the last deployment.
     pub stored: Input,
     /// Storage classes, and the stored objects of the CRDs that change.
@@ -37,7 +37,7 @@ pub struct Snapshot<'o> {
     /// Whether nothing of the deployment is there yet.
     pub is_first_install: bool,
     pub namespaces: HashMap<String, Presence>,
-    pub gaps: Vec<Gap<'o>>,
+    pub missing: Vec<MissingInput<'o>>,
 }
 
 /// `namespace` is that of objects that have none.
@@ -45,13 +45,13 @@ pub async fn take<'o>(
     reader: &Reader,
     served: &Served,
     objects: &'o [Object],
-    deployment: Deployment,
+    deployment: DeploymentFacts,
     namespace: &str,
 ) -> Result<Snapshot<'o>, Failure> {
-    let (stored, gaps) = stored_selves(reader, served, objects.iter(), namespace).await?;
-    let is_first_install = stored.objects.is_empty() && gaps.is_empty() && deployment.previous.is_none();
+    let (stored, missing) = stored_selves(reader, served, objects.iter(), namespace).await?;
+    let is_first_install = stored.objects.is_empty() && missing.is_empty() && deployment.previous.is_none();
     let namespaces = namespaces::of(reader, objects, &stored.objects).await?;
-    let mut snapshot = Snapshot { deployment, stored, is_first_install, namespaces, gaps, ..Snapshot::default() };
+    let mut snapshot = Snapshot { deployment, stored, is_first_install, namespaces, missing, ..Snapshot::default() };
     if snapshot.deployment.previous.is_none() && snapshot.deployment.applier.is_none_or(Applier::is_helm) {
         snapshot.add_release(reader, namespace).await?;
     }
@@ -71,12 +71,16 @@ async fn stored_selves<'o>(
     served: &Served,
     objects: impl Iterator<Item = &'o Object>,
     namespace: &str,
-) -> Result<(Input, Vec<Gap<'o>>), Failure> {
-    let gap = |object: &'o Object, why| {
-        let is_secret = object.kind == "Secret" && object.group.is_empty();
-        Gap::in_input(Some(object), "it is not compared with its stored self", why, is_secret)
+) -> Result<(Input, Vec<MissingInput<'o>>), Failure> {
+    let missing_input = |object: &'o Object, why| {
+        let effect = "it is not compared with its stored self";
+        if object.kind == "Secret" && object.group.is_empty() {
+            MissingInput::of_secret(Some(object), effect, why)
+        } else {
+            MissingInput::essential(Some(object), effect, why)
+        }
     };
-    let mut gaps = Vec::new();
+    let mut missing = Vec::new();
     let mut wanted: BTreeMap<(&Resource, &str), BTreeMap<&str, &'o Object>> = BTreeMap::new();
     // An object whose name is generated is made anew each time.
     for object in objects.filter(|object| !object.name.is_empty()) {
@@ -86,7 +90,7 @@ async fn stored_selves<'o>(
                 wanted.entry((resource, namespace)).or_default().insert(&object.name, object);
             }
             Ok(None) => {}
-            Err(why) => gaps.push(gap(object, why.clone())),
+            Err(why) => missing.push(missing_input(object, why.clone())),
         }
     }
     let wanted: Vec<_> = wanted.into_iter().collect();
@@ -97,9 +101,9 @@ async fn stored_selves<'o>(
     let mut pages = Vec::new();
     for (((resource, _), named), (found, unread)) in wanted.iter().zip(answers) {
         pages.extend(resource.pages_of(&found));
-        gaps.extend(unread.into_iter().map(|(name, why)| gap(named[name], why)));
+        missing.extend(unread.into_iter().map(|(name, why)| missing_input(named[name], why)));
     }
-    Ok((Input::from_texts(SOURCE, pages), gaps))
+    Ok((Input::from_texts(CLUSTER_NAME, pages), missing))
 }
 
 impl<'o> Snapshot<'o> {
@@ -115,7 +119,7 @@ impl<'o> Snapshot<'o> {
             (None, Some((namespace, name))) if releases.len() == 1 => (*namespace, (*name).to_owned()),
             (None, Some(_)) => {
                 let why = Unread::new("the stored objects belong to several releases", "Check one at a time.");
-                self.gaps.push(Gap::new(None, "what Helm will remove is not known", why));
+                self.missing.push(MissingInput::new(None, "what Helm will remove is not known", why));
                 return Ok(());
             }
             (None, None) => return Ok(()),
@@ -137,10 +141,10 @@ impl<'o> Snapshot<'o> {
             Ok(None) if annotations.iter().any(shows_release) => {
                 let cause = format!("stored objects name it, and the namespace {namespace} has no record of it");
                 let remedy = "Set HELM_DRIVER as for Helm, give its manifest with --previous, or name another tool with --applier.";
-                self.gaps.push(Gap::in_input(None, &effect, Unread::new(cause, remedy), false));
+                self.missing.push(MissingInput::essential(None, &effect, Unread::new(cause, remedy)));
             }
             Ok(None) => self.is_first_install = true,
-            Err(why) => self.gaps.push(Gap::in_input(None, &effect, why, true)),
+            Err(why) => self.missing.push(MissingInput::of_secret(None, &effect, why)),
         }
         self.deployment.release = Some(name);
         Ok(())
@@ -154,7 +158,7 @@ impl<'o> Snapshot<'o> {
                     "the cluster does not say what the last deployment held",
                     "Give its manifests with --previous.",
                 );
-                self.gaps.push(Gap::new(None, "what will be pruned is not known", why));
+                self.missing.push(MissingInput::new(None, "what will be pruned is not known", why));
             }
             return Ok(());
         };
@@ -165,8 +169,13 @@ impl<'o> Snapshot<'o> {
 
         // What is gone already cannot be lost. What may not be read is judged by its last manifest.
         let name = |object: &Object| [&object.group, &object.kind, &object.name].map(String::clone);
-        let present: HashSet<_> =
-            found.objects.iter().chain(unread.iter().filter_map(|gap| gap.object)).chain(objects).map(name).collect();
+        let present: HashSet<_> = found
+            .objects
+            .iter()
+            .chain(unread.iter().filter_map(|missing_input| missing_input.object))
+            .chain(objects)
+            .map(name)
+            .collect();
         previous.objects.retain(|object| present.contains(&name(object)));
 
         // A manifest of a cluster-scoped kind may name any namespace, and so only seem to be removed.
@@ -210,12 +219,14 @@ impl<'o> Snapshot<'o> {
             };
             match listed {
                 Ok(items) => pages.extend(resource.pages_of(&items.into_iter().filter(is_new).collect::<Vec<_>>())),
-                Err(why) => {
-                    self.gaps.push(Gap::new(Some(crd), "which stored objects this change harms is not known", why))
-                }
+                Err(why) => self.missing.push(MissingInput::new(
+                    Some(crd),
+                    "which stored objects this change harms is not known",
+                    why,
+                )),
             }
         }
-        append(&mut self.context, Input::from_texts(SOURCE, pages));
+        append(&mut self.context, Input::from_texts(CLUSTER_NAME, pages));
         Ok(())
     }
 
@@ -228,7 +239,7 @@ impl<'o> Snapshot<'o> {
         }
         let classes = Resource::new(["storage.k8s.io", "v1", "StorageClass", "storageclasses"], false);
         match reader.list(&classes, "", "").await? {
-            Ok(items) => append(&mut self.context, Input::from_texts(SOURCE, classes.pages_of(&items))),
+            Ok(items) => append(&mut self.context, Input::from_texts(CLUSTER_NAME, classes.pages_of(&items))),
             Err(why) => {
                 let arena = Arena::default();
                 let size = |claim: &Object| {
@@ -240,10 +251,9 @@ impl<'o> Snapshot<'o> {
                     .iter()
                     .filter(is_claim)
                     .filter(|claim| names.contains(&claim.name) && !sizes.contains(&size(claim)));
-                self.gaps
-                    .extend(resized.map(|claim| {
-                        Gap::new(Some(claim), "whether its class lets it grow is not known", why.clone())
-                    }));
+                self.missing.extend(resized.map(|claim| {
+                    MissingInput::new(Some(claim), "whether its class lets it grow is not known", why.clone())
+                }));
             }
         }
         Ok(())

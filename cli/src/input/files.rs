@@ -7,8 +7,8 @@ use std::path::{Component, Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 use walkdir::{DirEntry, WalkDir};
 
-use super::Error;
 use super::source::{Origin, Source};
+use crate::error::Error;
 
 const MAX_BYTES: u64 = 1 << 30;
 

@@ -4,8 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::edits::{self, Edit};
-use super::object::Draft;
+use serde_json::Value;
+use write_guard_forecast::Draft;
+use write_guard_forecast::kustomize::{Edit, edits_of};
+
+use super::files::read_text;
+use super::values::{read_single, values_in};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// How far above a file its kustomization is looked for.
@@ -26,7 +30,7 @@ struct Kustomization {
 
 impl Kustomization {
     fn in_folder(folder: &Path) -> Option<Self> {
-        let value = super::read_single(&file_in(folder)?).ok()?;
+        let value = read_single(&file_in(folder)?).ok()?;
         let paths = |keys: &[&str]| {
             let entries = keys.iter().filter_map(|key| value[key].as_array()).flatten();
             let names = entries.filter_map(|entry| entry.as_str().or(entry["path"].as_str()));
@@ -36,9 +40,16 @@ impl Kustomization {
             resources: paths(&["resources", "bases", "components"]),
             components: paths(&["components"]),
             patches: paths(&["patches", "patchesStrategicMerge"]),
-            edits: edits::of(&value, folder).into(),
+            edits: edits_of(&value, &|path_or_text| documents(path_or_text, folder)).into(),
         })
     }
+}
+
+/// The documents of the file that a kustomization names, or else those of the given text itself.
+fn documents(path_or_text: &str, folder: &Path) -> Option<Vec<Value>> {
+    let file = folder.join(path_or_text);
+    let text = if file.is_file() { read_text(&file).ok()? } else { path_or_text.into() };
+    values_in(String::new(), text).ok()
 }
 
 type Kustomizations = HashMap<PathBuf, Kustomization>;

@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use write_guard_policy::internal::server::privacy::{embeds_private, is_private};
-use write_guard_policy::internal::value::path::{Path, Step};
-use write_guard_policy::internal::value::text::{printable, shorten};
-use write_guard_policy::internal::value::url::HIDDEN;
+use write_guard_server::privacy::{embeds_private, is_private};
+use write_guard_value::path::{Path, Step};
+use write_guard_value::text::{printable, shorten};
+use write_guard_value::url::HIDDEN;
 
 use super::events::{self, Event, EventData, Events, Fault};
+use super::object::Object;
+use super::source::Source;
 use super::yaml::is_merge_key;
-use super::{Object, Source};
 
 /// Counting the columns of minified JSON, for each finding, would take quadratic time.
 const LONGEST_COUNTED_LINE: usize = 1 << 16;
@@ -38,6 +39,13 @@ impl Place {
         let (line, column) = (source.line_of(offset), width.map(|width| width + 1));
         Self { line, column, excerpt: [indentation, excerpt], is_key_private: false }
     }
+}
+
+/// How much of a place a report shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Excerpt {
+    Key,
+    KeyAndValue,
 }
 
 /// Offsets count from the start of the object's text.
@@ -76,7 +84,7 @@ impl Outline {
 
     /// The nearest place that is in the text. The excerpt is built from that one key and value and from nothing else
     /// on the line, which may hold private values too.
-    pub fn find<'p>(&'p self, object: &Object, steps: &[Step<'p>], with_value: bool) -> Place {
+    pub fn find<'p>(&'p self, object: &Object, steps: &[Step<'p>], shown: Excerpt) -> Place {
         let item =
             |list: &'p Node, index: &usize| Some(&*list.child(Step::Key("items"))?.1.child(Step::Index(*index))?.1);
         let mut node = object.within.iter().try_fold(&*self.0, item).unwrap_or(&Node::Unknown);
@@ -97,7 +105,7 @@ impl Outline {
             |start: usize, end: usize| object.source.text.get(object.span.start + start..object.span.start + end);
         let is_private = is_private(&object.kind, &reached);
         let value = match node {
-            _ if !with_value => "",
+            _ if shown == Excerpt::Key => "",
             Node::Scalar { value, .. } if is_private || embeds_private(value) => HIDDEN,
             Node::Scalar { value, start, end } => {
                 written(*start, *end).filter(|text| !text.contains('\n')).unwrap_or(value)

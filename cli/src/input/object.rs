@@ -1,95 +1,37 @@
-//! Tells Kubernetes objects from other documents, and takes lists apart.
+//! One Kubernetes object, and the text that it was read from.
 
-use std::borrow::Cow;
-use std::ops::Range;
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 
-use serde_json::Value;
-use write_guard_policy::internal::server::apply::tool::is_in_crds_folder;
-use write_guard_policy::internal::server::write::{Operation, Write};
-use write_guard_policy::internal::value::json::Json;
+use super::source::Source;
+use crate::error::Error;
 
-use super::documents::{Document, Parsed};
-use super::json::{self, Members};
-use super::sort::{self, Sort};
-use super::source::{Origin, Source};
-use super::yaml::RepeatedKey;
-use super::{Error, Input, Reason, Unread};
-
-/// Why an object is not what will be sent to the server.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Draft {
-    /// Part of an object, for Kustomize to merge.
-    Patch,
-    /// A patch that no kustomization uses.
-    SparePatch,
-    /// A kustomization may change it, as its source's `edits` say.
-    Base,
-    /// SOPS has encrypted it.
-    Encrypted,
+/// An object as a forecast knows it, with its place in a source.
+pub struct Object {
+    pub model: write_guard_forecast::Object,
+    pub source: Arc<Source>,
+    /// The part of the source's text that holds it.
+    pub(super) span: Range<usize>,
+    /// Its index in the `items` of each `List` that lies between the root of that text and the object.
+    pub(super) within: Vec<usize>,
+    pub(super) generate_name: String,
 }
 
-impl Draft {
-    fn is_patch(self) -> bool {
-        matches!(self, Self::Patch | Self::SparePatch)
+impl Deref for Object {
+    type Target = write_guard_forecast::Object;
+
+    fn deref(&self) -> &Self::Target {
+        &self.model
     }
 }
 
-/// One Kubernetes object and where it came from.
-pub struct Object {
-    pub source: Arc<Source>,
-    /// The text that holds it.
-    pub(super) span: Range<usize>,
-    /// Its place in the `items` of each `List` between that text's root and it.
-    pub(super) within: Vec<usize>,
-    pub group: String,
-    pub version: String,
-    pub kind: String,
-    pub namespace: String,
-    /// Empty if the server is to generate it.
-    pub name: String,
-    pub generate_name: String,
-    /// Read from a cluster, rather than written by a person or a tool.
-    pub is_stored: bool,
-    /// Deleted and made again by Helm or Argo CD.
-    pub is_hook: bool,
-    /// Text takes a fraction of the memory of a tree.
-    pub json: String,
-    /// The path in Helm's `# Source:` comment, such as `shop/crds/widget.yaml`.
-    pub helm_source: Option<String>,
-    pub repeated_keys: Vec<RepeatedKey>,
-    pub draft: Option<Draft>,
-    /// The object in a second rendering, where that differs and the chart looks up what is not known here.
-    pub second_rendering: Option<String>,
+impl DerefMut for Object {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.model
+    }
 }
 
 impl Object {
-    pub fn is_crd(&self) -> bool {
-        self.kind == "CustomResourceDefinition" && self.group == "apiextensions.k8s.io"
-    }
-
-    /// Whether Helm's `# Source:` puts it in a chart's `crds/`.
-    pub fn is_from_crds_folder(&self) -> bool {
-        self.helm_source.as_deref().is_some_and(is_in_crds_folder)
-    }
-
-    /// A create that names the object, as the settings' `match` sees it, and holds nothing.
-    pub fn subject(&self) -> Write<'_> {
-        Write {
-            operation: Operation::Create,
-            group: &self.group,
-            version: &self.version,
-            kind: &self.kind,
-            resource: "",
-            subresource: "",
-            namespace: &self.namespace,
-            name: &self.name,
-            new: Json::Null,
-            old: Json::Null,
-            request: Json::Null,
-        }
-    }
-
     /// Its name, or what the server's name for it will begin with.
     pub fn shown_name(&self) -> &str {
         if self.name.is_empty() { &self.generate_name } else { &self.name }
@@ -108,229 +50,5 @@ impl Object {
     /// An error at the place where the object begins.
     pub fn error(&self, message: String) -> Error {
         self.source.error_at(self.start(), message)
-    }
-}
-
-/// A value that may be an object or a list of them.
-struct Candidate<'j> {
-    json: Cow<'j, str>,
-    span: Range<usize>,
-    within: Vec<usize>,
-    repeated_keys: Vec<RepeatedKey>,
-    /// It is in a `List` or in Helm's output, where anything but an object makes the tool fail.
-    must_be_object: bool,
-}
-
-pub struct Recogniser<'r> {
-    pub document: &'r Document<'r>,
-    /// What kustomizations say of the file.
-    pub draft: Option<Draft>,
-    pub input: &'r mut Input,
-}
-
-impl Recogniser<'_> {
-    pub fn add_document(&mut self, parsed: Parsed<'_>) {
-        let Parsed { json, start, items, repeated_keys, .. } = parsed;
-        let (span, must_be_object) = (start..self.document.span.end, self.is_rendered());
-        self.add(Candidate { json, span, within: Vec::new(), repeated_keys, must_be_object }, &items);
-    }
-
-    fn is_rendered(&self) -> bool {
-        self.document.helm_source.is_some() || matches!(self.document.source.origin, Origin::Chart(_))
-    }
-
-    /// Whether the whole file is one unquoted string. YAML accepts that of nearly any text, so it shows nothing.
-    fn is_bare_text(&self, candidate: &Candidate<'_>) -> bool {
-        let file = self.document.source.text.trim();
-        candidate.json.starts_with('"') && !file.starts_with('"') && self.document.text().trim().len() == file.len()
-    }
-
-    fn fail(&mut self, candidate: &Candidate<'_>, fault: &str) {
-        let template = self.document.helm_source.map(|template| format!(" (from {template})")).unwrap_or_default();
-        self.input.errors.push(self.document.source.error_at(candidate.span.start, format!("{fault}{template}")));
-    }
-
-    fn pass_over(&mut self, candidate: &Candidate<'_>, reason: Reason) {
-        let (source, at) = (Arc::clone(self.document.source), Some(candidate.span.start));
-        self.input.unread.push(Unread { source, at, reason });
-    }
-
-    /// `spans` are those of its items, where they are known.
-    fn add(&mut self, mut candidate: Candidate<'_>, spans: &[Range<usize>]) {
-        if matches!(&*candidate.json, "" | "null") {
-            return;
-        }
-        let repeated_keys = std::mem::take(&mut candidate.repeated_keys);
-        let members = Members::of(&candidate.json);
-        let [api_version, kind] = ["apiVersion", "kind"].map(|key| members.text(key).unwrap_or_default());
-        // SOPS can also encrypt a file whole, and then keeps all of it under `data`.
-        let is_encrypted_whole = members.has("sops")
-            && members.keys().all(|key| ["data", "sops"].contains(&key))
-            && members.text("data").is_some_and(|data| data.starts_with("ENC["));
-        if kind.starts_with("ENC[") || is_encrypted_whole {
-            return self.pass_over(&candidate, Reason::Encrypted);
-        }
-        // To kubectl anything with `items` is a list, whatever its kind and name.
-        let items = members.raw("items").filter(|_| !kind.is_empty());
-        let items = items.and_then(|items| if items == "null" { Some(Vec::new()) } else { json::items(items) });
-        let is_repeated = |name: &str| repeated_keys.iter().any(|key| key.path == [name]);
-        if items.is_some() && is_repeated("items") || is_repeated("metadata") && members.members("metadata").has("uid")
-        {
-            return self.fail(
-                &candidate,
-                "two documents have run into one, so the first is lost: put a --- line between them",
-            );
-        }
-        if let Some(items) = items {
-            return self.add_items(&candidate, &items, spans, repeated_keys, [&api_version, &kind]);
-        }
-        if kind == "List" && members.keys().all(|key| ["apiVersion", "kind", "metadata"].contains(&key)) {
-            return self.input.skipped += 1;
-        }
-        if candidate.json.starts_with('[') && sort::holds_objects(&candidate.json) {
-            return self
-                .fail(&candidate, "objects must be separate documents or the items of a List, not a bare array");
-        }
-        let draft = self.draft_of(&candidate, &members);
-        let is_patch = draft.is_some_and(Draft::is_patch);
-        let text = if candidate.within.is_empty() { &self.document.source.text[candidate.span.clone()] } else { "" };
-        match sort::of(&members, text) {
-            Sort::Object => {}
-            Sort::Other if candidate.must_be_object => {
-                return self.fail(
-                    &candidate,
-                    "this is no Kubernetes object, and the tool will refuse it: it has no apiVersion and kind",
-                );
-            }
-            _ if candidate.must_be_object && self.is_rendered() => {}
-            Sort::Other if self.is_bare_text(&candidate) => return self.pass_over(&candidate, Reason::BareText),
-            Sort::Doubtful if !is_patch => return self.pass_over(&candidate, Reason::Nameless),
-            sort => {
-                let is_indented = self.document.source.before(candidate.span.start).starts_with(' ');
-                if sort == Sort::Other && !is_patch && sort::may_be_fragment(&candidate.json, &members, is_indented) {
-                    self.input.fragments.push((Arc::clone(self.document.source), candidate.span.start));
-                }
-                return self.input.skipped += 1;
-            }
-        }
-        match self.recognise(&members, &api_version, kind, draft) {
-            Ok(object) => {
-                let list = if is_patch { &mut self.input.patches } else { &mut self.input.objects };
-                let (json, span, within) = (candidate.json.into_owned(), candidate.span, candidate.within);
-                list.push(Object { json, span, within, repeated_keys, ..object });
-            }
-            // A patch with a target needs no name of its own.
-            Err(_) if is_patch => self.input.skipped += 1,
-            Err(fault) => self.fail(&candidate, fault),
-        }
-    }
-
-    fn add_items(
-        &mut self,
-        list: &Candidate<'_>,
-        items: &[&str],
-        spans: &[Range<usize>],
-        mut repeated_keys: Vec<RepeatedKey>,
-        [api_version, kind]: [&str; 2],
-    ) {
-        let item_kind = kind.strip_suffix("List").unwrap_or(kind);
-        for (index, item) in items.iter().enumerate() {
-            let span =
-                self.span_in_source(item).or_else(|| spans.get(index).filter(|_| spans.len() == items.len()).cloned());
-            let within = if span.is_some() { Vec::new() } else { [list.within.as_slice(), &[index]].concat() };
-            let is_inside = |key: &mut RepeatedKey| {
-                key.path.len() > 2 && key.path[0] == "items" && key.path[1].parse() == Ok(index)
-            };
-            let from_item = |key: RepeatedKey| RepeatedKey { path: key.path[2..].to_vec(), ..key };
-            let repeated_keys = repeated_keys.extract_if(.., is_inside).map(from_item).collect();
-            let json = if item_kind.is_empty() { Cow::from(*item) } else { with_type(item, api_version, item_kind) };
-            let (span, must_be_object) =
-                (span.unwrap_or(list.span.clone()), list.must_be_object || !api_version.is_empty());
-            self.add(Candidate { json, span, within, repeated_keys, must_be_object }, &[]);
-        }
-    }
-
-    /// Where JSON stands that is a slice of the source.
-    fn span_in_source(&self, json: &str) -> Option<Range<usize>> {
-        let text = &self.document.source.text;
-        let start = json.as_ptr().addr().checked_sub(text.as_ptr().addr()).filter(|start| *start < text.len())?;
-        Some(start..start + json.len())
-    }
-
-    /// The object without its text.
-    fn recognise(
-        &self,
-        members: &Members<'_>,
-        api_version: &str,
-        kind: String,
-        draft: Option<Draft>,
-    ) -> Result<Object, &'static str> {
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-        let metadata = members.members("metadata");
-        let annotations = metadata.members("annotations");
-        let [name, generate_name, namespace] =
-            ["name", "generateName", "namespace"].map(|key| metadata.text(key).unwrap_or_default());
-        let fault = if api_version.is_empty() {
-            Some("the object has no apiVersion")
-        } else if kind.is_empty() {
-            Some("the object has no kind")
-        } else if kind == "List" {
-            Some("the List has no items that are a list")
-        } else if !members.has("metadata") {
-            Some("the object has no metadata: check that key's spelling, and the indentation under it")
-        } else if name.is_empty() && generate_name.is_empty() {
-            Some("the object has no metadata.name that is a string")
-        } else if metadata.has("namespace") && metadata.text("namespace").is_none() {
-            Some("metadata.namespace is not a string: put it in quotes")
-        } else {
-            None
-        };
-        fault.map_or(Ok(()), Err)?;
-        let is_filled = |key| metadata.raw(key).is_some_and(|value| !matches!(value, "null" | "\"\""));
-        Ok(Object {
-            source: Arc::clone(self.document.source),
-            span: 0..0,
-            within: Vec::new(),
-            group: group.into(),
-            version: version.into(),
-            kind,
-            namespace,
-            name,
-            generate_name,
-            is_stored: ["uid", "resourceVersion", "managedFields"].into_iter().any(is_filled),
-            is_hook: annotations.has("helm.sh/hook") || annotations.has("argocd.argoproj.io/hook"),
-            json: String::new(),
-            helm_source: self.document.helm_source.map(String::from),
-            repeated_keys: Vec::new(),
-            draft,
-            second_rendering: None,
-        })
-    }
-
-    fn draft_of(&self, candidate: &Candidate<'_>, members: &Members<'_>) -> Option<Draft> {
-        let has_directive = || {
-            ["delete", "replace", "merge"].iter().any(|how| candidate.json.contains(&format!(r#""$patch":"{how}""#)))
-        };
-        if self.draft.is_some_and(Draft::is_patch) {
-            self.draft
-        } else if !self.is_rendered() && candidate.json.contains("\"$patch\"") && has_directive() {
-            Some(Draft::Patch)
-        } else if members.has("sops") && candidate.json.contains("ENC[") {
-            Some(Draft::Encrypted)
-        } else {
-            self.draft
-        }
-    }
-}
-
-/// The API server leaves the type out of the items of a typed list.
-fn with_type<'j>(item: &'j str, api_version: &str, kind: &str) -> Cow<'j, str> {
-    let members = Members::of(item);
-    match item.strip_prefix('{').filter(|_| members.raw("kind").is_none() && members.has("metadata")) {
-        Some(rest) if members.raw("apiVersion").is_some() => format!(r#"{{"kind":{},{rest}"#, Value::from(kind)).into(),
-        Some(rest) => {
-            format!(r#"{{"apiVersion":{},"kind":{},{rest}"#, Value::from(api_version), Value::from(kind)).into()
-        }
-        None => item.into(),
     }
 }

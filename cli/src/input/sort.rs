@@ -1,7 +1,7 @@
 //! Tells what sort of document one is, before it is taken for an object or skipped.
 
-use write_guard_policy::internal::server::{kinds, shape};
-use write_guard_policy::internal::value::text::nearest;
+use write_guard_server::{kinds, shape};
+use write_guard_value::text::nearest;
 
 use super::json::{self, Members};
 

@@ -3,8 +3,12 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use super::Error;
-use super::edits::Edit;
+use write_guard_forecast::kustomize::Edit;
+
+use crate::error::Error;
+
+/// What stands in place of a file's name for objects that were read from a cluster.
+pub const CLUSTER_NAME: &str = "<cluster>";
 
 pub enum Origin {
     /// A file that was asked for by name.

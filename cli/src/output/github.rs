@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use write_guard_policy::internal::value::text::printable;
+use write_guard_value::text::printable;
 
-use super::error_text;
+use super::diagnostic::Diagnostic;
+use super::escape::error_text;
 use super::location::{Position, Repository, in_repository};
-use super::outcome::{Outcome, Report, Severity, grouped, same_words};
+use super::outcome::{Outcome, Severity, grouped, same_words};
 
 fn data(text: &str) -> String {
     printable(text).replace('%', "%25")
@@ -30,12 +31,13 @@ fn command(severity: Severity, position: Option<Position>, title: &str, message:
 
 pub fn render(outcome: &Outcome) -> String {
     let mut repository = Repository::default();
-    let mut annotate = |report: &Report, severity, likewise: Option<String>| {
-        let position = report.location.as_ref().and_then(|location| repository.position(location));
+    let mut annotate = |diagnostic: &Diagnostic, severity, likewise: Option<String>| {
+        let position = diagnostic.location.as_ref().and_then(|location| repository.position(location));
         let likewise = likewise.map(|likewise| format!(" Likewise {likewise}.")).unwrap_or_default();
-        command(severity, position, report.remark.rule.id, &(report.message() + &likewise))
+        command(severity, position, diagnostic.finding.rule().id, &(diagnostic.message() + &likewise))
     };
-    let mut text: String = outcome.findings().map(|(report, severity)| annotate(report, severity, None)).collect();
+    let mut text: String =
+        outcome.findings().map(|(diagnostic, severity)| annotate(diagnostic, severity, None)).collect();
     // GitHub shows ten annotations of each level, so repeats must not crowd out the rest.
     for group in grouped(outcome.others(), same_words) {
         text += &annotate(group.first, group.severity, group.likewise());

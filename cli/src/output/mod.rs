@@ -1,5 +1,7 @@
 //! The report, in each of its forms.
 
+mod diagnostic;
+mod escape;
 mod github;
 mod json;
 mod location;
@@ -7,14 +9,13 @@ mod outcome;
 mod sarif;
 mod text;
 
-use write_guard_policy::internal::value::text::is_unprintable;
-
+pub use diagnostic::{Diagnostic, Writes, count};
+pub use escape::json_text;
 pub use location::Location;
-pub use outcome::{Outcome, Report, Writes, count};
+pub use outcome::Outcome;
 pub use text::error_line;
 
 use crate::args::Format;
-use crate::input::Error;
 
 pub fn render(outcome: &Outcome, format: Format) -> String {
     match format {
@@ -23,20 +24,4 @@ pub fn render(outcome: &Outcome, format: Format) -> String {
         Format::Github => github::render(outcome),
         Format::Sarif => json_text(&sarif::render(outcome)),
     }
-}
-
-/// JSON allows some control characters as they are; a terminal or a CI log should not get them.
-pub fn json_text(value: &impl serde::Serialize) -> String {
-    let mut text = String::new();
-    for c in serde_json::to_string_pretty(value).unwrap_or_default().chars().chain(['\n']) {
-        if is_unprintable(c) && c != '\n' { text += &format!("\\u{:04x}", u32::from(c)) } else { text.push(c) }
-    }
-    text
-}
-
-/// An error with its place.
-fn error_text(error: &Error) -> String {
-    let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
-    let place = error.file.as_ref().map(|file| format!("{file}{line}: ")).unwrap_or_default();
-    write_guard_policy::internal::value::text::printable(&format!("{place}{}", error.message))
 }

@@ -3,31 +3,12 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use write_guard_policy::internal::review::rule::NOT_CHECKED;
-use write_guard_policy::internal::value::text::printable;
+use write_guard_policy::rule::Action;
+use write_guard_value::text::printable;
 
-use super::Location;
-use crate::input::Error;
-use crate::remark::Remark;
-use crate::verdict::FailOn;
-
-/// A remark, with its object and its place. One on a whole file or run has no kind.
-pub struct Report {
-    pub remark: Remark,
-    pub kind: String,
-    pub namespace: String,
-    pub name: String,
-    pub location: Option<Location>,
-    pub writes: Option<Writes>,
-    /// A finding that the baseline has made a note.
-    pub is_accepted: bool,
-}
-
-/// Who made the writes that a report stands for, and how many.
-pub struct Writes {
-    pub writer: String,
-    pub count: usize,
-}
+use super::diagnostic::{Diagnostic, count};
+use crate::args::FailOn;
+use crate::error::Error;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Severity {
@@ -40,9 +21,9 @@ pub enum Severity {
 
 #[derive(Default)]
 pub struct Outcome {
-    pub findings: Vec<Report>,
-    pub not_checked: Vec<Report>,
-    pub notes: Vec<Report>,
+    pub findings: Vec<Diagnostic>,
+    pub not_checked: Vec<Diagnostic>,
+    pub notes: Vec<Diagnostic>,
     pub errors: Vec<Error>,
     /// What was taken for granted, in sentences.
     pub assumptions: Vec<String>,
@@ -54,82 +35,41 @@ pub struct Outcome {
     pub fail_on: FailOn,
 }
 
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-impl Report {
-    pub fn new(remark: Remark, kind: &str, namespace: &str, name: &str) -> Self {
-        let [kind, namespace, name] = [kind, namespace, name].map(String::from);
-        Self { remark, kind, namespace, name, location: None, writes: None, is_accepted: false }
-    }
-
-    /// `None` for the writes of a test suite, of which one stands for many.
-    pub fn fingerprint(&self) -> Option<String> {
-        self.remark.fingerprint.filter(|_| self.writes.is_none()).map(|fingerprint| fingerprint.text(&self.kind))
-    }
-
-    /// The object and what will happen to it.
-    pub(super) fn headline(&self) -> String {
-        let name: Vec<_> =
-            [&self.namespace, &self.name].into_iter().map(String::as_str).filter(|part| !part.is_empty()).collect();
-        let object = format!("{} {}", self.kind, name.join("/"));
-        let separator = if self.kind.is_empty() { "" } else { ": " };
-        printable(&format!("{}{separator}{}", object.trim_end(), self.remark.problem))
-    }
-
-    /// The remedy's words, and the command that it ends in. No other line break survives: it may be the user's.
-    pub(super) fn remedy(&self) -> (String, Option<String>) {
-        match self.remark.remedy.rsplit_once('\n') {
-            Some((words, command)) if command.trim_start().starts_with("kubectl ") => {
-                (printable(words), Some(printable(command.trim_start())))
-            }
-            _ => (printable(&self.remark.remedy), None),
-        }
-    }
-
-    pub(super) fn writes(&self) -> Option<String> {
-        self.writes.as_ref().map(|writes| printable(&format!("{} by {}", count(writes.count, "write"), writes.writer)))
-    }
-
-    /// All of it on one line.
-    pub(super) fn message(&self) -> String {
-        let (remedy, command) = self.remedy();
-        let writes = self.writes().map(|writes| format!(" ({writes})")).unwrap_or_default();
-        let accepted = self.is_accepted.then(|| "Accepted by the baseline.".into());
-        let sentences = [Some(format!("{}{writes}.", self.headline())), accepted, Some(remedy), command];
-        sentences.into_iter().flatten().filter(|sentence| !sentence.is_empty()).collect::<Vec<_>>().join(" ")
-    }
-}
-
 impl Outcome {
     pub fn failed(error: Error) -> Self {
         Self { errors: vec![error], checked: "nothing".into(), ..Self::default() }
     }
 
-    pub fn add(&mut self, report: Report) {
-        if report.remark.is_note {
-            self.notes.push(report);
-        } else if report.remark.rule == &NOT_CHECKED {
-            self.not_checked.push(report);
-        } else {
-            self.findings.push(report);
+    /// Sorts diagnostics into findings, notes and what was not checked.
+    pub fn extend(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        for diagnostic in diagnostics {
+            if diagnostic.finding.is_note() {
+                self.notes.push(diagnostic);
+            } else if diagnostic.finding.is_not_checked() {
+                self.not_checked.push(diagnostic);
+            } else {
+                self.findings.push(diagnostic);
+            }
         }
     }
 
-    pub fn has_failing_finding(&self) -> bool {
-        self.findings.iter().any(|finding| self.fail_on.covers(finding))
+    fn fails_for(&self, diagnostic: &Diagnostic) -> bool {
+        self.fail_on == FailOn::Any || diagnostic.finding.action() == Action::Deny
     }
 
-    pub(super) fn findings(&self) -> impl Iterator<Item = (&Report, Severity)> {
-        let severity = |finding| if self.fail_on.covers(finding) { Severity::Error } else { Severity::Warning };
+    pub fn has_failing_finding(&self) -> bool {
+        self.findings.iter().any(|finding| self.fails_for(finding))
+    }
+
+    pub(super) fn findings(&self) -> impl Iterator<Item = (&Diagnostic, Severity)> {
+        let severity = |finding| if self.fails_for(finding) { Severity::Error } else { Severity::Warning };
         self.findings.iter().map(move |finding| (finding, severity(finding)))
     }
 
     /// All that is no finding.
-    pub(super) fn others(&self) -> impl Iterator<Item = (&Report, Severity)> {
+    pub(super) fn others(&self) -> impl Iterator<Item = (&Diagnostic, Severity)> {
         let notes = self.notes.iter().map(|note| (note, Severity::Note));
-        self.not_checked.iter().map(|report| (report, Severity::Warning)).chain(notes)
+        self.not_checked.iter().map(|diagnostic| (diagnostic, Severity::Warning)).chain(notes)
     }
 
     /// What was checked, and what was not.
@@ -152,39 +92,41 @@ impl Outcome {
 
 /// Reports that are shown as one.
 pub(super) struct Group<'o> {
-    pub first: &'o Report,
+    pub first: &'o Diagnostic,
     pub severity: Severity,
-    pub rest: Vec<&'o Report>,
+    pub rest: Vec<&'o Diagnostic>,
 }
 
 /// In the order of each group's first report.
 pub(super) fn grouped<'o, K: Hash + Eq>(
-    reports: impl Iterator<Item = (&'o Report, Severity)>,
-    key: impl Fn(&'o Report) -> K,
+    diagnostics: impl Iterator<Item = (&'o Diagnostic, Severity)>,
+    key: impl Fn(&'o Diagnostic) -> K,
 ) -> Vec<Group<'o>> {
     let (mut groups, mut indices) = (Vec::<Group<'o>>::new(), HashMap::new());
-    for (report, severity) in reports {
-        let index = *indices.entry((report.remark.rule.id, severity, key(report))).or_insert(groups.len());
+    for (diagnostic, severity) in diagnostics {
+        let index = *indices.entry((diagnostic.finding.rule().id, severity, key(diagnostic))).or_insert(groups.len());
         match groups.get_mut(index) {
-            Some(group) => group.rest.push(report),
-            None => groups.push(Group { first: report, severity, rest: Vec::new() }),
+            Some(group) => group.rest.push(diagnostic),
+            None => groups.push(Group { first: diagnostic, severity, rest: Vec::new() }),
         }
     }
     groups
 }
 
 /// The same words about many objects or files are said once.
-pub(super) fn same_words(report: &Report) -> (&str, &str, bool) {
-    (&report.remark.problem, &report.remark.remedy, report.is_accepted)
+pub(super) fn same_words(diagnostic: &Diagnostic) -> (&str, &str, bool) {
+    (diagnostic.finding.problem(), diagnostic.finding.remedy(), diagnostic.is_accepted)
 }
 
 impl Group<'_> {
     /// For a group of [`same_words`]: how many it stands for beside the first.
     pub fn likewise(&self) -> Option<String> {
-        let noun = match self.first {
-            Report { kind, .. } if kind.is_empty() => "more file",
-            Report { remark, .. } if remark.pointer.is_empty() => "more object",
-            _ => "more place",
+        let noun = if self.first.kind.is_empty() {
+            "more file"
+        } else if self.first.is_about_whole_object() {
+            "more object"
+        } else {
+            "more place"
         };
         (!self.rest.is_empty()).then(|| count(self.rest.len(), noun))
     }

@@ -2,12 +2,13 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use write_guard_policy::internal::review::rule::Rule;
-use write_guard_policy::internal::review::rules;
+use write_guard_policy::rule::Rule;
+use write_guard_policy::rules;
 
-use super::error_text;
+use super::diagnostic::Diagnostic;
+use super::escape::error_text;
 use super::location::{Position, Repository};
-use super::outcome::{Outcome, Report, Severity};
+use super::outcome::{Outcome, Severity};
 
 fn uri(file: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -35,31 +36,31 @@ fn physical_location(position: Position) -> Value {
 }
 
 /// GitHub rejects a whole upload in which one result has no location, so what is in no file gets a name all the same.
-fn stand_in(report: &Report) -> &'static str {
-    match report {
-        Report { writes: Some(_), .. } => "test-suite",
-        Report { location: Some(_), .. } => "standard-input",
-        Report { kind, .. } if !kind.is_empty() => "cluster",
+fn stand_in(diagnostic: &Diagnostic) -> &'static str {
+    match diagnostic {
+        Diagnostic { writes: Some(_), .. } => "test-suite",
+        Diagnostic { location: Some(_), .. } => "standard-input",
+        Diagnostic { kind, .. } if !kind.is_empty() => "cluster",
         _ => "write-guard",
     }
 }
 
-fn result(report: &Report, severity: Severity, repository: &mut Repository) -> Value {
+fn result(diagnostic: &Diagnostic, severity: Severity, repository: &mut Repository) -> Value {
     let level = match severity {
         Severity::Error => "error",
         Severity::Warning => "warning",
         Severity::Note => "note",
     };
-    let position = report.location.as_ref().and_then(|location| repository.position(location));
-    let position = position.unwrap_or_else(|| Position { file: stand_in(report).into(), line: None, column: None });
+    let position = diagnostic.location.as_ref().and_then(|location| repository.position(location));
+    let position = position.unwrap_or_else(|| Position { file: stand_in(diagnostic).into(), line: None, column: None });
     let mut result = json!({
-        "ruleId": report.remark.rule.id,
-        "ruleIndex": rules::position(report.remark.rule),
+        "ruleId": diagnostic.finding.rule().id,
+        "ruleIndex": rules::position(diagnostic.finding.rule()),
         "level": level,
-        "message": message(&report.message()),
+        "message": message(&diagnostic.message()),
         "locations": [physical_location(position)],
     });
-    if report.is_accepted {
+    if diagnostic.is_accepted {
         result["suppressions"] = json!([{"kind": "external"}]);
     }
     result
@@ -76,10 +77,11 @@ fn descriptor(rule: &Rule) -> Value {
 
 pub fn render(outcome: &Outcome) -> Value {
     let mut repository = Repository::default();
-    let reports = outcome.findings().chain(outcome.others());
-    let results: Vec<_> = reports.map(|(report, severity)| result(report, severity, &mut repository)).collect();
+    let diagnostics = outcome.findings().chain(outcome.others());
+    let results: Vec<_> =
+        diagnostics.map(|(diagnostic, severity)| result(diagnostic, severity, &mut repository)).collect();
     let errors = outcome.errors.iter().map(|error| json!({"level": "error", "message": message(&error_text(error))}));
-    let rules: Vec<_> = rules::ALL.iter().copied().map(descriptor).collect();
+    let rules: Vec<_> = rules::all().map(descriptor).collect();
     json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",

@@ -3,14 +3,17 @@
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use rayon::prelude::*;
-use write_guard_policy::internal::value::text::printable;
+use write_guard_forecast::is_for_want_of_crd;
+use write_guard_value::text::printable;
 
-use super::error_text;
+use super::diagnostic::{Diagnostic, count};
+use super::escape::error_text;
 use super::location::Location;
-use super::outcome::{Group, Outcome, Report, Severity, count, grouped, same_words};
-use crate::input::{self, Error};
+use super::outcome::{Group, Outcome, Severity, grouped, same_words};
+use crate::error::Error;
+use crate::input;
 
-/// How many more remarks of one cause a block lists.
+/// How many more findings of one cause a block lists.
 const MOST_LISTED: usize = 20;
 const RED: Style = AnsiColor::BrightRed.on_default().bold();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
@@ -18,8 +21,9 @@ const GREEN: Style = AnsiColor::BrightGreen.on_default().bold();
 const BOLD: Style = Style::new().bold();
 
 pub fn render(outcome: &Outcome) -> String {
-    let (without_crd, others): (Vec<_>, Vec<_>) = outcome.others().partition(|(report, _)| report.remark.lacks_crd);
-    let (accepted, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|(report, _)| report.is_accepted);
+    let (without_crd, others): (Vec<_>, Vec<_>) =
+        outcome.others().partition(|(diagnostic, _)| is_for_want_of_crd(&diagnostic.finding));
+    let (accepted, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|(diagnostic, _)| diagnostic.is_accepted);
     let (repeated, single): (Vec<_>, Vec<_>) =
         grouped(others.into_iter(), same_words).into_iter().partition(|group| !group.rest.is_empty());
     let single = single.iter().map(|group| (group.first, group.severity));
@@ -32,47 +36,52 @@ pub fn render(outcome: &Outcome) -> String {
         text += &block(group.first, group.severity, likewise.as_slice());
     }
     text += &missing_crds(&grouped(without_crd.into_iter(), same_words));
-    for (report, _) in &accepted {
-        text += &format!("{GREEN}note[{}]{GREEN:#}: accepted: {}\n", report.remark.rule.id, report.headline());
+    for (diagnostic, _) in &accepted {
+        text +=
+            &format!("{GREEN}note[{}]{GREEN:#}: accepted: {}\n", diagnostic.finding.rule().id, diagnostic.headline());
     }
     text + if accepted.is_empty() { "" } else { "\n" } + &outcome.summary()
 }
 
 /// One remedy for one object has one cause.
-fn same_cause(report: &Report) -> impl std::hash::Hash + Eq {
-    let file = report.location.as_ref().map(|location| &location.source.name);
-    let writer = report.writes.as_ref().map(|writes| &writes.writer);
-    (file, writer, &report.kind, &report.namespace, &report.name, &report.remark.remedy)
+fn same_cause(diagnostic: &Diagnostic) -> impl std::hash::Hash + Eq {
+    let file = diagnostic.location.as_ref().map(|location| &location.source.name);
+    let writer = diagnostic.writes.as_ref().map(|writes| &writes.writer);
+    (file, writer, &diagnostic.kind, &diagnostic.namespace, &diagnostic.name, diagnostic.finding.remedy())
 }
 
-fn also(reports: &[&Report]) -> Vec<String> {
-    let line = |report: &&Report| {
-        let line = report.location.as_ref().and_then(|location| location.position().line);
-        let place = line.map(|line| format!("line {line}")).or_else(|| report.writes());
+fn also(diagnostics: &[&Diagnostic]) -> Vec<String> {
+    let line = |diagnostic: &&Diagnostic| {
+        let line = diagnostic.location.as_ref().and_then(|location| location.position().line);
+        let place = line.map(|line| format!("line {line}")).or_else(|| diagnostic.writes());
         format!(
             "also{}: {}",
             place.map(|place| format!(" ({place})")).unwrap_or_default(),
-            printable(&report.remark.problem)
+            printable(diagnostic.finding.problem())
         )
     };
-    let more = reports.len().saturating_sub(MOST_LISTED);
+    let more = diagnostics.len().saturating_sub(MOST_LISTED);
     let more = (more > 0).then(|| format!("and {more} more, which --output json lists"));
-    reports.iter().take(MOST_LISTED).map(line).chain(more).collect()
+    diagnostics.iter().take(MOST_LISTED).map(line).chain(more).collect()
 }
 
-fn block(report: &Report, severity: Severity, extra_lines: &[String]) -> String {
+fn block(diagnostic: &Diagnostic, severity: Severity, extra_lines: &[String]) -> String {
     let level = match severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let mut block =
-        annotate_snippets::Group::with_title(level.primary_title(report.headline()).id(report.remark.rule.id));
-    if let Some(location) = &report.location {
-        block = point_at(block, location, severity != Severity::Note && !report.remark.pointer.is_empty());
+    let mut block = annotate_snippets::Group::with_title(
+        level.primary_title(diagnostic.headline()).id(diagnostic.finding.rule().id),
+    );
+    if let Some(location) = &diagnostic.location {
+        let has_excerpt = severity != Severity::Note && !diagnostic.is_about_whole_object();
+        let excerpt =
+            location.place.as_ref().map(|place| &place.excerpt).filter(|[_, text]| has_excerpt && !text.is_empty());
+        block = point_at(block, location, excerpt);
     }
-    let (remedy, command) = report.remedy();
-    let lines = extra_lines.iter().cloned().chain(report.writes());
+    let (remedy, command) = diagnostic.remedy();
+    let lines = extra_lines.iter().cloned().chain(diagnostic.writes());
     block = block.elements(lines.map(|line| Level::NOTE.no_name().message(line)));
     let help = [remedy].into_iter().chain(command).collect::<Vec<_>>().join("\n");
     block = block.elements((!help.is_empty()).then(|| Level::HELP.message(help)));
@@ -82,11 +91,9 @@ fn block(report: &Report, severity: Severity, extra_lines: &[String]) -> String 
 fn point_at<'b>(
     block: annotate_snippets::Group<'b>,
     location: &Location,
-    with_excerpt: bool,
+    excerpt: Option<&[String; 2]>,
 ) -> annotate_snippets::Group<'b> {
     let position = location.position();
-    let excerpt =
-        location.place.as_ref().map(|place| &place.excerpt).filter(|excerpt| with_excerpt && !excerpt[1].is_empty());
     let block = match (excerpt, position.line) {
         // A snippet works out its own column, which is the file's unless a very long line was cut.
         (Some([indentation, text]), Some(line)) if position.column == Some(indentation.len() + 1) => {
@@ -106,11 +113,11 @@ fn point_at<'b>(
 /// A line for each CRD, and the way to get them.
 fn missing_crds(groups: &[Group<'_>]) -> String {
     let line = |group: &Group<'_>| {
-        let Report { remark, location, .. } = group.first;
+        let Diagnostic { finding, location, .. } = group.first;
         let only_place = location.as_ref().filter(|_| group.rest.is_empty()).map(|only| only.position().to_string());
         let extent = only_place.unwrap_or_else(|| count(group.rest.len() + 1, "object"));
-        let words = printable(&format!("{} ({extent})", remark.problem));
-        format!("{YELLOW}warning[{}]{YELLOW:#}: {words}\n", remark.rule.id)
+        let words = printable(&format!("{} ({extent})", finding.problem()));
+        format!("{YELLOW}warning[{}]{YELLOW:#}: {words}\n", finding.rule().id)
     };
     let help = format!(
         "  = {BOLD}help{BOLD:#}: Give CRDs with --crds PATH. `kubectl get crds -o yaml > crds.yaml` saves those of a cluster.\n\n"

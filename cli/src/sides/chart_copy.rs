@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 use super::lookups;
 use super::values::private_folder;
-use crate::input::Error;
+use crate::error::Error;
 
 /// Helm runs the deepest template first, and all templates share one `.Release`.
 const PRELUDE_DEPTH: usize = 40;

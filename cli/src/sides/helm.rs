@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
-use write_guard_policy::internal::server::shape;
-use write_guard_policy::internal::server::versions::Versions;
+use write_guard_forecast::catalog::served_by;
+use write_guard_server::shape;
+use write_guard_server::versions::Versions;
 
 use super::chart_copy::{self, ChartCopy};
 use super::lookups::{Answer, Answers, Question};
 use super::program::{self, Failure};
 use super::redact::PrivateValues;
-use crate::catalog::served_by;
-use crate::input::{self, Error, Input};
+use crate::error::Error;
+use crate::input::{self, Input};
 
 /// Each takes one more rendering.
 const MOST_LOOKUPS: usize = 200;

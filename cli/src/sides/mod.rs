@@ -10,45 +10,22 @@ mod references;
 mod render;
 mod revision;
 mod unrendered;
+pub mod upgrade;
 mod values;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use glob::Pattern;
-
 use crate::args::Options;
+use crate::error::Error;
 use crate::input::files::{self, File};
-use crate::input::{Error, Exclusions, Input, Object, Origin, Source, kustomize};
+use crate::input::{Exclusions, Input, Object, Origin, Source, kustomize};
 pub use helm::{Apis, Occasion, chart_name, is_helm_3};
 use helm::{Release, Rendering};
 use render::Renderable;
 use revision::Revision;
 use unrendered::{Found, Unrendered};
 use values::Values;
-
-#[derive(clap::Args)]
-pub struct InputArgs {
-    /// Leave out files and folders that fit, as in .gitignore (repeatable)
-    #[arg(long, value_name = "GLOB", value_parser = exclusion)]
-    pub exclude: Vec<Pattern>,
-    /// Render a chart with helm, or a kustomization with kubectl
-    #[arg(long)]
-    pub render: bool,
-    /// A values file for the chart; - is standard input (repeatable)
-    #[arg(long, value_name = "FILE", requires = "render", value_delimiter = ',')]
-    pub values: Vec<PathBuf>,
-    /// The Helm release [default with --render: the chart's name]
-    #[arg(long, value_name = "NAME")]
-    pub release: Option<String>,
-    /// Let OLD, or the input of check, hold no object
-    #[arg(long)]
-    pub allow_empty: bool,
-}
-
-fn exclusion(text: &str) -> Result<Pattern, glob::PatternError> {
-    Pattern::new(text.trim_start_matches("./").trim_end_matches('/'))
-}
 
 /// Where the deployed objects come from.
 #[derive(Clone, Copy)]
@@ -302,7 +279,7 @@ impl<'s> Sides<'s> {
 fn add_second_rendering(objects: &mut [Object], text: Option<String>) {
     let identity = |object: &Object| [&object.group, &object.kind, &object.namespace, &object.name].map(String::clone);
     let second = Input::from_texts("", text.into_iter().collect()).objects;
-    let mut second: HashMap<_, _> = second.into_iter().map(|object| (identity(&object), object.json)).collect();
+    let mut second: HashMap<_, _> = second.into_iter().map(|object| (identity(&object), object.model.json)).collect();
     for object in objects {
         object.second_rendering = second.remove(&identity(object)).filter(|json| *json != object.json);
     }

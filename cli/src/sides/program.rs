@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::input::Error;
+use crate::error::Error;
 
 /// A program that did not succeed.
 pub struct Failure {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::Value;
-use write_guard_policy::internal::value::url::{HIDDEN, without_passwords};
+use write_guard_value::url::{HIDDEN, without_passwords};
 
 use super::references;
 use crate::input::{self, files};

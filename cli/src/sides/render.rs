@@ -5,7 +5,8 @@ use std::process::Command;
 
 use super::program;
 use super::redact::PrivateValues;
-use crate::input::{Error, kustomize};
+use crate::error::Error;
+use crate::input::kustomize;
 
 pub enum Renderable {
     /// A folder or an archive.

@@ -10,7 +10,8 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::{git, program};
-use crate::input::{Error, files};
+use crate::error::Error;
+use crate::input::files;
 
 const LINK: &[u8] = b"120000";
 const SUBMODULE: &[u8] = b"160000";

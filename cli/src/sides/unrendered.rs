@@ -8,8 +8,9 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::references;
+use crate::error::Error;
 use crate::input::files::{self, File};
-use crate::input::{self, Error, Input, Reason, kustomize, templates};
+use crate::input::{self, Input, Reason, kustomize, templates};
 
 /// Paths count from the side's root.
 #[derive(Default)]

@@ -7,7 +7,8 @@ use tempfile::TempDir;
 
 use super::revision::{self, Revision};
 use super::{git, program};
-use crate::input::{Error, files};
+use crate::error::Error;
+use crate::input::files;
 
 pub struct Values {
     /// For NEW. What can be read only once has been copied.

@@ -7,7 +7,7 @@ use hyper::StatusCode;
 use hyper::body::Bytes;
 use serde::Deserialize;
 
-use super::locked;
+use super::mutex::locked;
 use crate::cluster::connect::{Api, CRDS, Failure, parse};
 
 /// One state of a CRD's spec.

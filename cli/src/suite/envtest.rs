@@ -23,10 +23,10 @@ use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use super::https::{self, ClientCertificate, Identity, Server};
-use super::registration::Host;
 use super::stand_in::Greeting;
 use super::watcher::{Session, Webhook};
 use super::{proxy, upstream};
+use crate::args::Host;
 use crate::cluster::connect::Api;
 
 const USER: HeaderName = HeaderName::from_static("x-write-guard-user");

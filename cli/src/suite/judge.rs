@@ -1,22 +1,23 @@
 //! Puts a suite's writes to the rules.
 
 use serde_json::{Value, json};
-use write_guard_policy::internal::review::context::Review;
-use write_guard_policy::internal::review::findings::{Detail, Report};
-use write_guard_policy::internal::review::lookup::{Parts, Surroundings};
-use write_guard_policy::internal::review::rule::{Action, Strictness};
-use write_guard_policy::internal::review::rules::{self, pruned_field};
-use write_guard_policy::internal::review::settings::Settings;
-use write_guard_policy::internal::review::{run, undeclared};
-use write_guard_policy::internal::server::ownership;
-use write_guard_policy::internal::server::write::{Operation, Write};
-use write_guard_policy::internal::value::json::{Arena, Json};
-use write_guard_policy::internal::value::path::Path;
+use write_guard_policy::lookup::{Parts, Surroundings};
+use write_guard_policy::report::Report;
+use write_guard_policy::review::Review;
+use write_guard_policy::rules::pruned_field;
+use write_guard_policy::settings::Settings;
+use write_guard_policy::subject::Subject;
+use write_guard_policy::{evaluate, undeclared};
+use write_guard_server::origin::Origin;
+use write_guard_server::ownership;
+use write_guard_server::versions::Versions;
+use write_guard_server::write::{Operation, Write};
+use write_guard_value::json::{Arena, Json};
+use write_guard_value::path::Path;
 
-use super::flights::Flight;
-use super::proxy::Stored;
-use super::pruned;
-use super::tally::{Sighting, Verdict};
+use super::pending::Target;
+use super::pruned::{self, Stored};
+use super::tally::Verdict;
 
 /// How a write came to the server.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,32 +30,29 @@ pub enum Route<'r> {
     ControlPlane,
 }
 
-pub struct Judge {
-    given: Value,
-    /// With the opt-in rules on too. Correct controllers do what those report, so they give notes.
-    with_every_rule: Value,
+/// Whether the webhook saw a write that the proxy has passed on.
+pub enum Admission {
+    /// It got this request.
+    Seen(Value),
+    /// The server should have called it, and did not.
+    Missed,
+    /// The server calls no webhook for such a write.
+    NotDue,
 }
 
-fn settings<'a>(arena: &'a Arena, valid: &Value) -> Settings<'a> {
-    Settings::read(arena.copy(valid)).unwrap_or_default()
+/// Judges the writes to one API server.
+pub struct Judge {
+    settings: Settings<'static>,
 }
 
 impl Judge {
-    /// `release` is the server's, if it is a supported one.
-    pub fn new(settings: &Value, release: Option<String>) -> Self {
-        let mut given = settings.clone();
-        if given["kubernetesVersion"].is_null()
-            && let Some(release) = release
-        {
-            given["kubernetesVersion"] = release.into();
+    /// `release` is the server's, if it is a supported one. A release in the settings wins over it.
+    pub fn new(settings: &Settings<'static>, release: Option<Versions>) -> Self {
+        let mut settings = settings.clone();
+        if settings.versions == Versions::ALL {
+            settings.versions = release.unwrap_or(Versions::ALL);
         }
-        let mut with_every_rule = given.clone();
-        for rule in rules::ALL.iter().filter(|rule| rule.strictness == Strictness::OptIn) {
-            if given["preset"] != "none" && given["rules"][rule.id].is_null() {
-                with_every_rule["rules"][rule.id] = "warn".into();
-            }
-        }
-        Self { given, with_every_rule }
+        Self { settings }
     }
 
     /// What the rules make of a write as admission sees it.
@@ -71,52 +69,38 @@ impl Judge {
             let options = arena.with(write.request.get("options"), "fieldManager", Json::Text(arena.text(manager)));
             write.request = arena.with(write.request, "options", options);
         }
-        let is_suites = route != Route::ControlPlane;
-        let mut in_force = settings(arena, if is_suites { &self.with_every_rule } else { &self.given });
-        in_force.is_test_suite = is_suites;
-        let review = Review::new(arena, &write, &in_force, host);
-        let mut report = run::review(&review, Detail::EVERYTHING);
-
-        for finding in report.findings.iter_mut().filter(|finding| finding.rule.strictness == Strictness::OptIn) {
-            let given = settings(arena, &self.given);
-            let action =
-                Report::new(&given, &write, report.kind, Detail::EVERYTHING).actions.at(finding.rule, &finding.path);
-            finding.is_note |= action == Action::Off;
+        if route == Route::ControlPlane {
+            write.origin = Origin::TestControlPlane;
         }
-        for finding in report.findings.iter_mut().filter(|finding| finding.action == Action::Repair) {
-            // The rule's own words say that it has been restored.
-            finding.remedy = "Patch only status, or send the resourceVersion that was read.".into();
-        }
+        let review = Review::new(arena, &write, &self.settings, &[], host);
+        let mut report = evaluate::write(&review, None);
         // A typed client seldom sends what a built-in kind lacks, so there the doubt would be noise.
         if route == Route::Direct && review.is_custom && write.operation != Operation::Delete {
             let remedy = "Run it with that KUBECONFIG, or have it send fieldValidation=Strict.";
             unseen_pruning(&mut report, "this writer does not use the KUBECONFIG that the suite was given", remedy);
         }
-        verdict(report, &write, ownership::writer(&write), is_suites)
+        let verdict = Verdict::new(report.into_findings(), &write, ownership::writer(&write));
+        Verdict { is_counted: route != Route::ControlPlane, ..verdict }
     }
 
-    /// What the server's answer adds. `admitted` is the request that the webhook got, if it got one.
-    pub fn answered(
-        &self,
-        flight: &Flight,
-        admitted: Option<Value>,
-        stored: &Stored,
-        is_missed: bool,
-        host: &dyn Surroundings,
-    ) -> Verdict {
-        let (arena, target) = (Arena::default(), &flight.target);
+    /// What the server's answer adds.
+    pub fn answered(&self, target: &Target, admission: Admission, stored: &Stored, host: &dyn Surroundings) -> Verdict {
+        let arena = Arena::default();
+        let is_missed = matches!(admission, Admission::Missed);
         let body = str::from_utf8(&stored.body).ok().and_then(|text| arena.read(text).ok()).unwrap_or_default();
-        let request = admitted.unwrap_or_else(|| {
+        let request = if let Admission::Seen(request) = admission {
+            request
+        } else {
             let version = body.get("apiVersion").text().rsplit('/').next();
             json!({
                 "kind": {"version": version, "kind": body.get("kind").as_text().unwrap_or(&target.resource)},
                 "resource": {"group": target.group, "resource": target.resource},
                 "namespace": target.namespace, "name": target.name,
             })
-        });
-        let (write, given) = (Write::from_request(arena.copy(&request)), settings(&arena, &self.given));
-        let review = Review::new(&arena, &write, &given, host);
-        let mut report = Report::new(&given, &write, write.kind, Detail::EVERYTHING);
+        };
+        let write = Write::from_request(arena.copy(&request), Origin::TestSuite);
+        let review = Review::new(&arena, &write, &self.settings, &[], host);
+        let mut report = Report::new(&self.settings, &Subject::of_write(&write, write.kind));
 
         for field in stored.warnings.iter().filter_map(|warning| pruned::field_in(warning)) {
             let Some(path) = pruned::lost_path(arena.text(&field), body) else { continue };
@@ -137,17 +121,13 @@ impl Judge {
                 "If the suite deletes MutatingWebhookConfigurations, have it spare the one named zz-write-guard-run-*.";
             report.not_checked(&Path::default(), || (problem.into(), remedy.into()));
         }
-        verdict(report, &write, Some(&target.manager), is_missed)
+        // A write that the webhook has seen was counted there.
+        Verdict { is_counted: is_missed, ..Verdict::new(report.into_findings(), &write, Some(&target.manager)) }
     }
 }
 
 fn unseen_pruning(report: &mut Report<'_, '_>, cause: &str, remedy: &str) {
-    if report.actions.anywhere(&pruned_field::RULE) != Action::Off {
+    if report.is_on(&pruned_field::RULE) {
         report.not_checked(&Path::default(), || (format!("pruned fields cannot be seen, as {cause}"), remedy.into()));
     }
-}
-
-fn verdict<'a>(report: Report<'_, 'a>, write: &Write<'a>, manager: Option<&str>, is_counted: bool) -> Verdict {
-    let sightings = report.findings.into_iter().map(|finding| Sighting::new(finding, write, manager)).collect();
-    Verdict { is_counted, sightings }
 }

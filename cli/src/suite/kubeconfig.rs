@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use hyper::Request;
 use hyper::body::Incoming;
 use hyper::header::AUTHORIZATION;
-use k8s_openapi::jiff::Timestamp;
+use jiff::Timestamp;
 use kube::config::{AuthInfo, Kubeconfig};
 use kube::{Client, Config};
 use serde_json::{Value, json};
@@ -16,9 +16,10 @@ use tokio::net::TcpListener;
 use tokio::sync::Mutex;
 
 use super::https::{self, Identity, Server};
-use super::registration::Host;
 use super::watcher::{Session, Webhook};
-use super::{Args, proxy, upstream};
+use super::{proxy, upstream};
+use crate::args::Host;
+use crate::args::RunArgs;
 use crate::cluster::connect::{self, Failure};
 
 pub struct Watched {
@@ -28,7 +29,7 @@ pub struct Watched {
     _proxy: Server,
 }
 
-pub async fn watch(args: &Args, session: &Session) -> Result<Watched> {
+pub async fn watch(args: &RunArgs, session: &Session) -> Result<Watched> {
     let kubeconfig = args.access.read()?;
     let config = connect::config(&kubeconfig, None).await?;
     let url = connect::url_of(&config);

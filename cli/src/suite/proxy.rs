@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use http_body_util::BodyExt;
-use hyper::body::{Bytes, Incoming};
+use hyper::body::Incoming;
 use hyper::header::{HOST, TRANSFER_ENCODING, USER_AGENT, WARNING};
 use hyper::http::request::Parts;
 use hyper::upgrade::OnUpgrade;
@@ -14,32 +14,12 @@ use kube::client::Body;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::flights::Target;
 use super::https::json_response;
-use super::pruned;
+use super::pending::Target;
+use super::pruned::Stored;
 use super::tally::Tally;
 use super::watcher::Watcher;
 use crate::cluster::connect::Failure;
-
-/// What the proxy alone knows of a write that the server has stored.
-pub struct Stored {
-    pub body: Bytes,
-    pub warnings: Vec<String>,
-    /// It was sent with `fieldValidation=Ignore`, so that the server names no pruned field.
-    pub hides_pruning: bool,
-}
-
-impl Stored {
-    /// The server stops sending warnings once it has sent 4,096 characters of them.
-    pub fn may_lack_warnings(&self) -> bool {
-        self.warnings
-            .iter()
-            .filter_map(|warning| pruned::text_of(warning))
-            .map(|text| text.chars().count())
-            .sum::<usize>()
-            >= 4_096
-    }
-}
 
 /// Passes a request on. The error is the proxy's own, for [`bad_gateway`].
 pub async fn forward(
@@ -54,19 +34,19 @@ pub async fn forward(
     head.headers.remove(HOST);
     head.headers.remove(TRANSFER_ENCODING);
 
-    let flight = write_target(&head, &body).map(|target| watcher.take_off(target));
+    let pending = write_target(&head, &body).map(|target| watcher.begin(target));
     let hides_pruning = parameter(&head, "fieldValidation").is_some_and(|value| value == "Ignore");
     let mut response = upstream.send(Request::from_parts(head, body.clone().into())).await?;
 
-    match (response.status(), flight) {
+    match (response.status(), pending) {
         (StatusCode::SWITCHING_PROTOCOLS, _) => {
             drop(tokio::spawn(splice(client_side, hyper::upgrade::on(&mut response))))
         }
-        (StatusCode::CONFLICT, Some(flight)) => watcher.conflicted(&flight),
-        (status, Some(flight)) if status.is_success() => {
+        (StatusCode::CONFLICT, Some(pending)) => watcher.conflicted(&pending),
+        (status, Some(pending)) if status.is_success() => {
             let warnings = response.headers().get_all(WARNING).iter();
             let warnings = warnings.map(|warning| String::from_utf8_lossy(warning.as_bytes()).into_owned()).collect();
-            watcher.stored(&flight, &Stored { body, warnings, hides_pruning });
+            watcher.stored(&pending, &Stored { body, warnings, hides_pruning });
         }
         _ => {}
     }

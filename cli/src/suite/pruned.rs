@@ -1,7 +1,24 @@
 //! Reads the server's `unknown field` warnings.
 
-use write_guard_policy::internal::value::json::Json;
-use write_guard_policy::internal::value::path::{Path, Step};
+use hyper::body::Bytes;
+use write_guard_value::json::Json;
+use write_guard_value::path::{Path, Step};
+
+/// What the proxy alone knows of a write that the server has stored.
+pub struct Stored {
+    pub body: Bytes,
+    pub warnings: Vec<String>,
+    /// It was sent with `fieldValidation=Ignore`, so that the server names no pruned field.
+    pub hides_pruning: bool,
+}
+
+impl Stored {
+    /// The server stops sending warnings once it has sent 4,096 characters of them.
+    pub fn may_lack_warnings(&self) -> bool {
+        self.warnings.iter().filter_map(|warning| text_of(warning)).map(|text| text.chars().count()).sum::<usize>()
+            >= 4_096
+    }
+}
 
 /// The field in a `Warning` header such as `299 - "unknown field \"spec.a\""`.
 pub fn field_in(warning: &str) -> Option<String> {
@@ -11,7 +28,7 @@ pub fn field_in(warning: &str) -> Option<String> {
 }
 
 /// Both layers of quotes escape as JSON does, control characters aside.
-pub fn text_of(warning: &str) -> Option<String> {
+fn text_of(warning: &str) -> Option<String> {
     serde_json::from_str(warning.get(warning.find('"')?..)?).ok()
 }
 
@@ -60,7 +77,7 @@ fn holds_something(value: Json<'_>) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use write_guard_policy::internal::value::json::Arena;
+    use write_guard_value::json::Arena;
 
     use super::*;
 

@@ -1,15 +1,16 @@
 //! A run's webhook configuration, and those of other runs on the same cluster.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use hyper::{StatusCode, Uri};
-use k8s_openapi::jiff::{SignedDuration, Timestamp};
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::flights::Target;
 use super::https::{self, Identity};
+use super::pending::Target;
+use crate::args::Host;
 use crate::cluster::connect::{Api, Failure};
 
 const CONFIGURATIONS: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
@@ -17,49 +18,6 @@ const PROBE_SUFFIX: &str = "-probe";
 const LABEL: (&str, &str) = ("app.kubernetes.io/managed-by", "write-guard-run");
 /// A run on another machine cannot be asked whether it is alive, so it is given this long.
 const LONGEST_RUN: SignedDuration = SignedDuration::from_hours(24);
-
-/// The name or address by which the API server reaches this machine.
-#[derive(Clone)]
-pub struct Host(String);
-
-impl Host {
-    pub fn loopback() -> Self {
-        Self("127.0.0.1".into())
-    }
-
-    pub fn parse(text: &str) -> Result<Self, &'static str> {
-        let host = text.trim_matches(['[', ']']);
-        let is_name = !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c));
-        if is_name || host.parse::<IpAddr>().is_ok() {
-            Ok(Self(host.to_ascii_lowercase()))
-        } else {
-            Err("give a host name or an IP address, without a scheme or a port")
-        }
-    }
-
-    pub fn name(&self) -> &str {
-        &self.0
-    }
-
-    /// Any name but loopback's may lead to any of this machine's interfaces.
-    pub fn listens_on(&self) -> IpAddr {
-        match self.0.parse::<IpAddr>() {
-            Ok(address) if address.is_loopback() => address,
-            Ok(IpAddr::V6(_)) => Ipv6Addr::UNSPECIFIED.into(),
-            _ if self.0 == "localhost" => Ipv4Addr::LOCALHOST.into(),
-            _ => Ipv4Addr::UNSPECIFIED.into(),
-        }
-    }
-
-    /// Where a run that advertises this host is found from its own machine.
-    fn locally(&self) -> IpAddr {
-        match self.listens_on() {
-            IpAddr::V6(_) => Ipv6Addr::LOCALHOST.into(),
-            address if address.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
-            address => address,
-        }
-    }
-}
 
 /// What a webhook configuration matches.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +44,7 @@ impl Registration {
 
     /// Where the server is told to call.
     pub fn address(&self, port: u16) -> String {
-        let Host(host) = &self.host;
+        let host = self.host.name();
         if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
     }
 
@@ -186,7 +144,7 @@ impl Registration {
         let url: Uri = endpoint["url"].as_str()?.parse().ok()?;
         let host = Host::parse(url.host()?).ok()?;
         let are_both_loopback = host.listens_on().is_loopback() && self.host.listens_on().is_loopback();
-        if !are_both_loopback && host.0 != self.host.0 {
+        if !are_both_loopback && host.name() != self.host.name() {
             return None;
         }
         let address = SocketAddr::new(host.locally(), url.port_u16()?);

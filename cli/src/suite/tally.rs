@@ -4,19 +4,21 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use tokio::sync::watch;
-use write_guard_policy::internal::review::findings::{Evidence, Finding};
-use write_guard_policy::internal::review::rule::{Action, NOT_CHECKED};
-use write_guard_policy::internal::server::write::Write;
-use write_guard_policy::internal::value::path::Path;
+use write_guard_policy::finding::Finding;
+use write_guard_policy::report::Report;
+use write_guard_policy::settings::Settings;
+use write_guard_policy::subject::Subject;
+use write_guard_server::origin::Origin;
+use write_guard_server::write::Write;
+use write_guard_value::path::Path;
 
-use super::locked;
-use crate::input::Error;
-use crate::output::{Outcome, Report, Writes, count};
-use crate::remark::Remark;
+use super::mutex::locked;
+use crate::error::Error;
+use crate::output::{Diagnostic, Outcome, Writes, count};
 
-/// What makes two sightings the same.
+/// What makes two findings count as the same.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Key {
+pub struct Key {
     rule: &'static str,
     group: String,
     kind: String,
@@ -27,49 +29,42 @@ struct Key {
     cause: String,
 }
 
-/// One finding in one write.
-pub struct Sighting {
-    key: Key,
-    report: Report,
+/// All that was found in one write.
+#[derive(Default)]
+pub struct Verdict {
+    /// Whether it counts as one more of the suite's writes.
+    pub is_counted: bool,
+    pub findings: Vec<(Key, Diagnostic)>,
 }
 
-impl Sighting {
-    pub fn new<'a>(finding: Finding<'a>, write: &Write<'a>, manager: Option<&str>) -> Self {
+impl Verdict {
+    /// `manager` is the writer's name as a field manager, if that is known.
+    pub fn new(findings: Vec<Finding>, write: &Write<'_>, manager: Option<&str>) -> Self {
         let writer = match (manager, write.user()) {
             (Some(manager), "") => manager.into(),
             (Some(manager), user) => format!("{manager} (user {user})"),
             (None, user) => format!("user {user}"),
         };
-        let key = Key {
-            rule: finding.rule.id,
-            group: write.group.into(),
-            kind: write.kind.into(),
-            path: finding.path.to_string(),
-            writer,
-            is_note: finding.is_note,
-            cause: if finding.rule == &NOT_CHECKED { finding.remedy.clone() } else { String::new() },
+        let with_key = |finding: Finding| {
+            let key = Key {
+                rule: finding.rule().id,
+                group: write.group.into(),
+                kind: write.kind.into(),
+                path: finding.path().to_string(),
+                writer: String::clone(&writer),
+                is_note: finding.is_note(),
+                cause: if finding.is_not_checked() { finding.remedy().into() } else { String::new() },
+            };
+            (key, Diagnostic::new(finding, write.kind, write.namespace, write.name))
         };
-        Self {
-            key,
-            report: Report::new(Remark::new(finding, &Path::default()), write.kind, write.namespace, write.name),
-        }
+        Self { is_counted: false, findings: findings.into_iter().map(with_key).collect() }
     }
-}
 
-/// All that was found in one write.
-#[derive(Default)]
-pub struct Verdict {
-    /// It is one more write of the suite's.
-    pub is_counted: bool,
-    pub sightings: Vec<Sighting>,
-}
-
-impl Verdict {
-    /// A pruned field may show both in the last-applied annotation and in the server's warning.
+    /// A pruned field may show both in the last-applied annotation and in the server's warning. The warning counts.
     pub fn merge(&mut self, more: Self) {
         self.is_counted |= more.is_counted;
-        self.sightings.retain(|known| more.sightings.iter().all(|other| other.key != known.key));
-        self.sightings.extend(more.sightings);
+        self.findings.retain(|(known, _)| more.findings.iter().all(|(other, _)| other != known));
+        self.findings.extend(more.findings);
     }
 }
 
@@ -82,7 +77,7 @@ pub struct Tally {
 #[derive(Default)]
 struct Counts {
     /// The first write's report stands for all.
-    entries: BTreeMap<Key, (Report, usize)>,
+    entries: BTreeMap<Key, (Diagnostic, usize)>,
     writes: usize,
     servers: usize,
     errors: Vec<String>,
@@ -92,8 +87,8 @@ impl Tally {
     pub fn add(&self, verdict: Verdict) {
         let mut counts = locked(&self.counts);
         counts.writes += usize::from(verdict.is_counted);
-        for Sighting { key, report } in verdict.sightings {
-            counts.entries.entry(key).or_insert((report, 0)).1 += 1;
+        for (key, diagnostic) in verdict.findings {
+            counts.entries.entry(key).or_insert((diagnostic, 0)).1 += 1;
         }
     }
 
@@ -133,25 +128,22 @@ impl Tally {
             errors: errors.into_iter().map(Error::general).collect(),
             ..Outcome::default()
         };
-        for (Key { writer, .. }, (report, count)) in entries {
-            outcome.add(Report { writes: Some(Writes { writer, count }), ..report });
+        for (Key { writer, .. }, (diagnostic, count)) in entries {
+            outcome.extend([Diagnostic { writes: Some(Writes { writer, count }), ..diagnostic }]);
         }
         if writes == 0 && outcome.errors.is_empty() {
-            outcome.add(no_writes());
+            outcome.extend(no_writes());
         }
         outcome
     }
 }
 
-fn no_writes() -> Report {
-    let finding = Finding {
-        rule: &NOT_CHECKED,
-        action: Action::Warn,
-        path: Path::default(),
-        problem: "the suite made no write to a watched API server".into(),
-        remedy: "It must use the KUBECONFIG or the TEST_ASSET_KUBE_APISERVER that it is given. A fake client reaches no server.".into(),
-        is_note: false,
-        evidence: Evidence::None,
-    };
-    Report::new(Remark::new(finding, &Path::default()), "", "", "")
+/// It is made under the default settings, because no setting may hide that a run has judged nothing.
+fn no_writes() -> impl Iterator<Item = Diagnostic> {
+    let problem = "the suite made no write to a watched API server";
+    let remedy = "It must use the KUBECONFIG or the TEST_ASSET_KUBE_APISERVER that it is given. A fake client reaches no server.";
+    let settings = Settings::default();
+    let mut report = Report::new(&settings, &Subject::without_object(Origin::TestSuite));
+    report.not_checked(&Path::default(), || (problem.into(), remedy.into()));
+    report.into_findings().into_iter().map(Diagnostic::without_object)
 }

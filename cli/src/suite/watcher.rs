@@ -8,26 +8,29 @@ use anyhow::{Context, Result, anyhow, bail};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::{Request, Response, StatusCode};
-use k8s_openapi::jiff::Timestamp;
+use jiff::Timestamp;
 use kube::client::Body;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::runtime::Handle;
 use tokio::task::block_in_place;
-use write_guard_policy::internal::review::lookup::{LookupError, Parts, Surroundings};
-use write_guard_policy::internal::server::ownership;
-use write_guard_policy::internal::server::write::{Operation, Write};
-use write_guard_policy::internal::value::json::{Arena, Json};
-use write_guard_policy::internal::value::time::Nanos;
+use write_guard_policy::lookup::{LookupError, Parts, Surroundings};
+use write_guard_policy::settings::Settings;
+use write_guard_server::origin::Origin;
+use write_guard_server::ownership;
+use write_guard_server::write::{Operation, Write};
+use write_guard_value::json::{Arena, Json};
+use write_guard_value::time::Nanos;
 
 use super::crds::{Crds, Revision};
-use super::flights::{Flight, Flights, Target};
 use super::https::{Identity, Server, json_response};
-use super::judge::{Judge, Route};
-use super::locked;
-use super::proxy::Stored;
-use super::registration::{Host, Registration, Scope};
+use super::judge::{Admission, Judge, Route};
+use super::mutex::locked;
+use super::pending::{PendingWrite, PendingWrites, Target};
+use super::pruned::Stored;
+use super::registration::{Registration, Scope};
 use super::tally::Tally;
+use crate::args::Host;
 use crate::cluster::connect::Api;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
@@ -37,8 +40,7 @@ const FIRST_CALL: Duration = Duration::from_secs(8);
 /// What all of a run's servers share.
 #[derive(Clone)]
 pub struct Session {
-    /// As the user gave them, and found valid.
-    pub settings: Arc<Value>,
+    pub settings: Arc<Settings<'static>>,
     pub tally: Arc<Tally>,
 }
 
@@ -55,15 +57,15 @@ impl Webhook {
     pub async fn start(config: kube::Config, host: Host, session: &Session) -> Result<Self> {
         let namespace = config.default_namespace.clone();
         let api = Api::new(config, REQUEST_TIMEOUT).context("cannot be used")?;
-        let (release, supported) = api.release().await.context("cannot be reached")?;
+        let (_, supported) = api.release().await.context("cannot be reached")?;
         let listener = TcpListener::bind((host.listens_on(), 0)).await.context("cannot listen for its calls")?;
         let (identity, port) = (Identity::new(host.name(), "write-guard")?, listener.local_addr()?.port());
         let watcher = Arc::new(Watcher {
-            judge: Judge::new(&session.settings, supported.map(|_| release)),
+            judge: Judge::new(&session.settings, supported),
             registration: Registration::new(api.clone(), host)?,
             api,
             crds: Crds::default(),
-            flights: Flights::default(),
+            pending_writes: PendingWrites::default(),
             tally: Arc::clone(&session.tally),
             is_probed: AtomicBool::new(false),
             is_called: AtomicBool::new(false),
@@ -135,7 +137,7 @@ pub struct Watcher {
     registration: Registration,
     judge: Judge,
     crds: Crds,
-    flights: Flights,
+    pending_writes: PendingWrites,
     tally: Arc<Tally>,
     /// Whether the server has called the webhook for probes, and the one for everything.
     is_probed: AtomicBool,
@@ -173,11 +175,11 @@ impl Watcher {
         let message = arena.read(str::from_utf8(body)?).map_err(|_| anyhow!("its AdmissionReview cannot be read"))?;
         if message.get("isYours").is_set() {
             let target = serde_json::from_value(message.get("isYours").to_value())?;
-            return Ok((!self.flights.matching(&target).is_empty()).into());
+            return Ok((!self.pending_writes.matching(&target).is_empty()).into());
         }
         self.call_flag(scope).store(true, Ordering::Relaxed);
         let request = message.get("request");
-        self.admit(&arena, &Write::from_request(request));
+        self.admit(&arena, &Write::from_request(request, Origin::TestSuite));
         let response = json!({"uid": request.get("uid").text(), "allowed": true});
         Ok(json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}))
     }
@@ -203,8 +205,9 @@ impl Watcher {
             self.crds.outdate(revision);
         }
         // The server's own writes never pass the proxy, but may well meet one that does, on the same CRD or Namespace.
-        let flights = if write.user() == "system:apiserver" { Vec::new() } else { self.flights.matching(&target) };
-        let route = match flights.as_slice() {
+        let pending_writes =
+            if write.user() == "system:apiserver" { Vec::new() } else { self.pending_writes.matching(&target) };
+        let route = match pending_writes.as_slice() {
             [] if is_control_plane(write.user()) => Route::ControlPlane,
             [] if Handle::current().block_on(self.registration.is_anothers(&target)) => return,
             [] => Route::Direct,
@@ -214,36 +217,41 @@ impl Watcher {
             }
         };
         let verdict = self.judge.admitted(arena, write, route, self);
-        for flight in &flights {
-            *locked(&flight.admitted) = Some(without_objects(write));
+        for pending in &pending_writes {
+            *locked(&pending.admitted) = Some(without_objects(write));
         }
-        match flights.as_slice() {
+        match pending_writes.as_slice() {
             // Without a name it may be a whole collection that is deleted, with one call for each object.
-            [flight] if !flight.target.name.is_empty() => *locked(&flight.verdict) = Some(verdict),
+            [pending] if !pending.target.name.is_empty() => *locked(&pending.verdict) = Some(verdict),
             _ => self.tally.add(verdict),
         }
     }
 
-    pub fn take_off(&self, target: Target) -> Arc<Flight> {
-        self.flights.take_off(target, Arc::clone(&self.tally))
+    pub fn begin(&self, target: Target) -> Arc<PendingWrite> {
+        self.pending_writes.begin(target, Arc::clone(&self.tally))
     }
 
     /// A 409 tells the writer to look again, so nothing was lost.
-    pub fn conflicted(&self, flight: &Flight) {
-        if let Some(verdict) = locked(&flight.verdict).as_mut() {
-            verdict.sightings.clear();
+    pub fn conflicted(&self, pending: &PendingWrite) {
+        if let Some(verdict) = locked(&pending.verdict).as_mut() {
+            verdict.findings.clear();
         }
     }
 
-    pub fn stored(&self, flight: &Flight, stored: &Stored) {
+    pub fn stored(&self, pending: &PendingWrite, stored: &Stored) {
         let is_worth_a_look = !stored.warnings.is_empty() || stored.hides_pruning;
-        let admitted = locked(&flight.admitted).take();
+        let admitted = locked(&pending.admitted).take();
         // No webhook is called for webhooks and their kin, or for the deletion of an empty collection.
-        let is_due = flight.target.group != "admissionregistration.k8s.io" && !flight.target.is_delete;
+        let is_due = pending.target.group != "admissionregistration.k8s.io" && !pending.target.is_delete;
         let is_missed = admitted.is_none() && is_due && !self.is_leaving.load(Ordering::Relaxed);
+        let admission = match admitted {
+            Some(request) => Admission::Seen(request),
+            None if is_missed => Admission::Missed,
+            None => Admission::NotDue,
+        };
         if is_worth_a_look || is_missed {
-            let more = block_in_place(|| self.judge.answered(flight, admitted, stored, is_missed, self));
-            locked(&flight.verdict).get_or_insert_default().merge(more);
+            let more = block_in_place(|| self.judge.answered(&pending.target, admission, stored, self));
+            locked(&pending.verdict).get_or_insert_default().merge(more);
         }
     }
 }
@@ -255,9 +263,10 @@ impl Surroundings for Watcher {
 
     fn crd(&self, name: &str, _parts: Parts) -> Result<Option<Vec<u8>>, LookupError> {
         let crd = Handle::current().block_on(self.crds.get(&self.api, name)).map_err(|failure| {
-            let remedy = match failure.is(StatusCode::FORBIDDEN) {
-                true => "Let the kubeconfig's user get customresourcedefinitions.",
-                false => "Run the suite again.",
+            let remedy = if failure.is(StatusCode::FORBIDDEN) {
+                "Let the kubeconfig's user get customresourcedefinitions."
+            } else {
+                "Run the suite again."
             };
             LookupError::new(format!("its CRD cannot be read: {failure}"), remedy)
         })?;

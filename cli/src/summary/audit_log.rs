@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use write_guard_policy::internal::server::shape;
+use write_guard_server::shape;
 
-use super::sighting::{Kind, Sighting, Subject, json_in, object_name, parse_time};
+use super::logged::{Kind, LoggedFinding, Subject, json_in, object_name, parse_time};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -53,19 +53,19 @@ struct Annotated {
 }
 
 /// The findings in a line, if it is an audit event.
-pub fn read(line: &str) -> Option<Vec<Sighting>> {
+pub fn read(line: &str) -> Option<Vec<LoggedFinding>> {
     let event = json_in::<Event>(line).filter(|event| !event.audit_id.is_empty())?;
     // Each registration of the policy has its own annotation: `<webhook>/findings`.
     let annotations = event.annotations.iter().filter(|(key, _)| key.ends_with("/findings"));
     let findings = annotations.flat_map(|(_, text)| serde_json::from_str::<Vec<Annotated>>(text).unwrap_or_default());
-    Some(findings.map(|finding| event.sighting(finding)).collect())
+    Some(findings.map(|finding| event.finding(finding)).collect())
 }
 
 impl Event {
-    fn sighting(&self, finding: Annotated) -> Sighting {
+    fn finding(&self, finding: Annotated) -> LoggedFinding {
         let writer = self.impersonated_user.as_ref().unwrap_or(&self.user);
         let (_, query) = self.request_uri.split_once('?').unwrap_or_default();
-        Sighting {
+        LoggedFinding {
             subject: Subject::new(&finding.rule, &writer.username, &self.kind(), &finding.path),
             action: finding.action,
             time: parse_time(&self.request_received_timestamp),

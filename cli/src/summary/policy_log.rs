@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::sighting::{Kind, Sighting, Subject, json_in, object_name, parse_time};
+use super::logged::{Kind, LoggedFinding, Subject, json_in, object_name, parse_time};
 
 /// What its lines give as their origin.
 const TARGETS: [&str; 3] = ["policy_log", "policy_server", "policy_evaluator"];
@@ -37,34 +37,34 @@ struct Data {
 }
 
 /// The findings in a line, if policy-server wrote it.
-pub fn read(line: &str) -> Option<Vec<Sighting>> {
+pub fn read(line: &str) -> Option<Vec<LoggedFinding>> {
     match json_in::<JsonLine>(line) {
         Some(JsonLine { timestamp, target, fields }) => is_own_target(&target).then(|| {
             let data = serde_json::from_str(&fields.data).ok();
-            data.map(|data| sightings(&data, &timestamp, &fields.message)).unwrap_or_default()
+            data.map(|data| findings(&data, &timestamp, &fields.message)).unwrap_or_default()
         }),
         None => read_text(&anstream::adapter::strip_str(line).to_string()),
     }
 }
 
 /// `TIME LEVEL SPANS: policy_log: MESSAGE data={...}`
-fn read_text(line: &str) -> Option<Vec<Sighting>> {
+fn read_text(line: &str) -> Option<Vec<LoggedFinding>> {
     line.split(' ').find(|word| word.ends_with(':') && is_own_target(word))?;
     // Whoever fetched the line may have put a time of their own before it.
     let time = line.split(" WARN ").next().and_then(|head| head.split_whitespace().next_back()).unwrap_or_default();
     let (_, entry) = line.split_once(" policy_log: ").unwrap_or_default();
     // The message quotes users' values, so only JSON that reaches the end of the line is the data.
     let found = entry.rmatch_indices(" data={").find_map(|(at, _)| Some((&entry[..at], json_in(&entry[at..])?)));
-    Some(found.map(|(message, data)| sightings(&data, time, message)).unwrap_or_default())
+    Some(found.map(|(message, data)| findings(&data, time, message)).unwrap_or_default())
 }
 
 fn is_own_target(target: &str) -> bool {
     target.split(':').next().is_some_and(|origin| TARGETS.contains(&origin))
 }
 
-fn sightings(data: &Data, time: &str, message: &str) -> Vec<Sighting> {
+fn findings(data: &Data, time: &str, message: &str) -> Vec<LoggedFinding> {
     let kind = Kind::Named(data.kind.clone());
-    let sighting = |(index, pointer): (usize, &String)| Sighting {
+    let finding = |(index, pointer): (usize, &String)| LoggedFinding {
         subject: Subject::new(&data.rule, &data.user, &kind, pointer),
         action: data.action.clone(),
         time: parse_time(time),
@@ -73,7 +73,7 @@ fn sightings(data: &Data, time: &str, message: &str) -> Vec<Sighting> {
         // The message is about the first path only.
         remedy: remedy_in(message).filter(|_| index == 0).map(String::from),
     };
-    pointers(&data.paths).iter().enumerate().map(sighting).collect()
+    pointers(&data.paths).iter().enumerate().map(finding).collect()
 }
 
 /// They are joined by commas, which a key may hold too.

@@ -1,14 +1,13 @@
 //! The ranking, as text and as JSON.
 
-use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde_json::{Value, json};
-use write_guard_policy::internal::review::rules;
-use write_guard_policy::internal::value::text::printable;
+use write_guard_policy::rules;
+use write_guard_value::text::printable;
 
-use super::sighting::{Kind, Subject};
-use super::tally::{Entry, MOST_SUBJECTS, Tally};
-use crate::input::Error;
+use super::logged::{Kind, Subject};
+use super::tally::{MOST_SUBJECTS, Occurrences, Tally};
+use crate::error::Error;
 use crate::output::json_text;
 
 #[derive(Serialize)]
@@ -30,12 +29,11 @@ struct Row<'t> {
 }
 
 fn rows(tally: &Tally) -> Vec<Row<'_>> {
-    tally.ranked().into_iter().map(|(subject, entry)| Row::new(subject, entry)).collect()
+    tally.ranked().into_iter().map(|(subject, occurrences)| Row::new(subject, occurrences)).collect()
 }
 
 impl<'t> Row<'t> {
-    fn new(subject: &'t Subject, entry: &'t Entry) -> Self {
-        let rfc_3339 = |time: DateTime<Utc>| format!("{time:?}");
+    fn new(subject: &'t Subject, occurrences: &'t Occurrences) -> Self {
         let general_remedy = || rules::find(&subject.rule).map(|rule| rule.page.remedy);
         Self {
             rule: &subject.rule,
@@ -45,13 +43,17 @@ impl<'t> Row<'t> {
                 Kind::OfResource { plural, group } => format!("{plural}.{group}").trim_end_matches('.').into(),
             },
             path: &subject.path,
-            count: entry.count,
-            dry_runs: entry.dry_runs,
-            actions: entry.actions.iter().map(String::as_str).collect(),
-            first: entry.first.map(rfc_3339),
-            last: entry.last.map(rfc_3339),
-            last_object: &entry.last_object,
-            remedy: entry.remedy.as_deref().or_else(general_remedy).unwrap_or("This rule is newer than this command."),
+            count: occurrences.count,
+            dry_runs: occurrences.dry_runs,
+            actions: occurrences.actions.iter().map(String::as_str).collect(),
+            first: occurrences.first.map(|time| time.to_string()),
+            last: occurrences.last.map(|time| time.to_string()),
+            last_object: &occurrences.last_object,
+            remedy: occurrences
+                .remedy
+                .as_deref()
+                .or_else(general_remedy)
+                .unwrap_or("This rule is newer than this command."),
             exemption: exemption(subject),
         }
     }

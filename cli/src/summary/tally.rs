@@ -3,16 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use chrono::{DateTime, Utc};
+use jiff::Timestamp;
 
-use super::sighting::{Log, Sighting, Subject};
+use super::logged::{Log, LoggedFinding, Subject};
 
 /// Keeps memory bounded where writers make up a new key for each write.
 pub const MOST_SUBJECTS: usize = 100_000;
 
 #[derive(Default)]
 pub struct Tally {
-    entries: HashMap<Subject, Entry>,
+    by_subject: HashMap<Subject, Occurrences>,
     pub lines: u64,
     /// Lines of either kind of log, with or without findings.
     pub known_lines: u64,
@@ -27,12 +27,12 @@ pub struct Tally {
 }
 
 #[derive(Default)]
-pub struct Entry {
+pub struct Occurrences {
     pub count: u64,
     pub dry_runs: u64,
     pub actions: BTreeSet<String>,
-    pub first: Option<DateTime<Utc>>,
-    pub last: Option<DateTime<Utc>>,
+    pub first: Option<Timestamp>,
+    pub last: Option<Timestamp>,
     pub last_object: String,
     pub remedy: Option<String>,
 }
@@ -44,20 +44,24 @@ impl Tally {
     }
 
     /// `None` is a line of neither log.
-    pub fn add_line(&mut self, line: Option<(Log, Vec<Sighting>)>) {
+    pub fn add_line(&mut self, line: Option<(Log, Vec<LoggedFinding>)>) {
         self.lines += 1;
-        let Some((log, sightings)) = line else { return };
+        let Some((log, findings)) = line else { return };
         self.known_lines += 1;
-        if !sightings.is_empty() {
+        if !findings.is_empty() {
             self.lines_with_findings += 1;
             self.logs.insert(log);
         }
         // A line is one write, though several items of a list, or several registrations, give one subject.
         let mut counted = HashSet::new();
-        for sighting in sightings {
-            let is_repeat = !counted.insert(sighting.subject.clone());
-            if self.entries.len() < MOST_SUBJECTS || self.entries.contains_key(&sighting.subject) {
-                self.entries.entry(sighting.subject.clone()).or_default().add(sighting, is_repeat);
+        for finding in findings {
+            let is_repeat = !counted.insert(finding.subject.clone());
+            if self.by_subject.len() < MOST_SUBJECTS || self.by_subject.contains_key(&finding.subject) {
+                let occurrences = self.by_subject.entry(finding.subject.clone()).or_default();
+                occurrences.actions.insert(finding.action.clone());
+                if !is_repeat {
+                    occurrences.add(finding);
+                }
             } else if !is_repeat {
                 self.unranked += 1;
             }
@@ -65,29 +69,25 @@ impl Tally {
     }
 
     /// The most frequent first.
-    pub fn ranked(&self) -> Vec<(&Subject, &Entry)> {
-        let mut ranked: Vec<_> = self.entries.iter().collect();
-        ranked.sort_unstable_by_key(|(subject, entry)| (Reverse(entry.count), *subject));
+    pub fn ranked(&self) -> Vec<(&Subject, &Occurrences)> {
+        let mut ranked: Vec<_> = self.by_subject.iter().collect();
+        ranked.sort_unstable_by_key(|(subject, occurrences)| (Reverse(occurrences.count), *subject));
         ranked
     }
 
     pub fn has_findings(&self) -> bool {
-        self.entries.keys().any(|subject| subject.rule != "not-checked")
+        self.by_subject.keys().any(|subject| subject.rule != "not-checked")
     }
 }
 
-impl Entry {
-    fn add(&mut self, sighting: Sighting, is_repeat: bool) {
-        self.actions.insert(sighting.action);
-        if is_repeat {
-            return;
-        }
+impl Occurrences {
+    fn add(&mut self, finding: LoggedFinding) {
         self.count += 1;
-        self.dry_runs += u64::from(sighting.is_dry_run);
-        self.first = self.first.into_iter().chain(sighting.time).min();
-        self.remedy = self.remedy.take().or(sighting.remedy);
-        if sighting.time >= self.last {
-            (self.last, self.last_object) = (sighting.time, sighting.object);
+        self.dry_runs += u64::from(finding.is_dry_run);
+        self.first = self.first.into_iter().chain(finding.time).min();
+        self.remedy = self.remedy.take().or(finding.remedy);
+        if finding.time >= self.last {
+            (self.last, self.last_object) = (finding.time, finding.object);
         }
     }
 }

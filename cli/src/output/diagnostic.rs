@@ -1,0 +1,76 @@
+//! A finding with all that a report shows around it.
+
+use write_guard_policy::finding::Finding;
+use write_guard_value::text::printable;
+
+use super::location::Location;
+
+/// A finding, with its object and its place. One that is about a file or the whole run has no kind.
+pub struct Diagnostic {
+    pub finding: Finding,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+    pub location: Option<Location>,
+    pub writes: Option<Writes>,
+    /// Whether the baseline has accepted it, so that it is listed among the notes.
+    pub is_accepted: bool,
+}
+
+/// Who made the writes that a report stands for, and how many.
+pub struct Writes {
+    pub writer: String,
+    pub count: usize,
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+impl Diagnostic {
+    pub fn new(finding: Finding, kind: &str, namespace: &str, name: &str) -> Self {
+        let [kind, namespace, name] = [kind, namespace, name].map(String::from);
+        Self { finding, kind, namespace, name, location: None, writes: None, is_accepted: false }
+    }
+
+    /// For a finding about a file, or about the run as a whole.
+    pub fn without_object(finding: Finding) -> Self {
+        Self::new(finding, "", "", "")
+    }
+
+    pub(super) fn is_about_whole_object(&self) -> bool {
+        self.finding.path().0.is_empty()
+    }
+
+    /// The object and what will happen to it.
+    pub(super) fn headline(&self) -> String {
+        let name: Vec<_> =
+            [&self.namespace, &self.name].into_iter().map(String::as_str).filter(|part| !part.is_empty()).collect();
+        let object = format!("{} {}", self.kind, name.join("/"));
+        let separator = if self.kind.is_empty() { "" } else { ": " };
+        printable(&format!("{}{separator}{}", object.trim_end(), self.finding.problem()))
+    }
+
+    /// The remedy's words, and the command that it ends in. No other line break survives: it may be the user's.
+    pub(super) fn remedy(&self) -> (String, Option<String>) {
+        match self.finding.remedy().rsplit_once('\n') {
+            Some((words, command)) if command.trim_start().starts_with("kubectl ") => {
+                (printable(words), Some(printable(command.trim_start())))
+            }
+            _ => (printable(self.finding.remedy()), None),
+        }
+    }
+
+    pub(super) fn writes(&self) -> Option<String> {
+        self.writes.as_ref().map(|writes| printable(&format!("{} by {}", count(writes.count, "write"), writes.writer)))
+    }
+
+    /// All of it on one line.
+    pub(super) fn message(&self) -> String {
+        let (remedy, command) = self.remedy();
+        let writes = self.writes().map(|writes| format!(" ({writes})")).unwrap_or_default();
+        let accepted = self.is_accepted.then(|| "Accepted by the baseline.".into());
+        let sentences = [Some(format!("{}{writes}.", self.headline())), accepted, Some(remedy), command];
+        sentences.into_iter().flatten().filter(|sentence| !sentence.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+}

@@ -1,0 +1,164 @@
+//! What the last deployment set, and what others hold, as far as the old object tells.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use write_guard_server::shape::GoStruct;
+
+use super::plan::Upgrade;
+use super::tool::{Applier, CLIENT_SIDE_APPLY, Marks, is_apply, is_helms};
+use super::{assumed, server_side};
+use write_guard_server::defaults::Defaults;
+use write_guard_server::field_set::{Held, Keys};
+use write_guard_server::metadata::SERVER_METADATA;
+use write_guard_server::ownership::{self, ManagedFieldsEntry};
+use write_guard_server::privacy::LAST_APPLIED;
+use write_guard_server::shape::Shape;
+use write_guard_value::json::{Arena, Json, zip_members};
+use write_guard_value::path::Step;
+
+/// Where several have applied to an object, one of these is the one that deploys it.
+const DEPLOYERS: [&str; 5] = ["argocd-controller", "helm", "helm-controller", "kubectl", "kustomize-controller"];
+
+pub(super) struct History<'a> {
+    /// What the applier takes for its last manifest, and so may remove.
+    pub previous: Json<'a>,
+    /// The last manifest, where it was another applier's.
+    pub inherited: Option<Json<'a>>,
+    /// The other managers, for a server-side apply.
+    pub others: Vec<Held<'a>>,
+    /// Where `previous` is a guess: the most that the last manifest can have held.
+    pub at_most: Option<Json<'a>>,
+}
+
+impl<'a> History<'a> {
+    fn known(previous: Json<'a>) -> Self {
+        Self { previous, inherited: None, others: Vec::new(), at_most: None }
+    }
+
+    pub fn of(defaults: &Defaults<'a>, upgrade: &Upgrade<'a>, applier: Applier) -> Self {
+        let (arena, Upgrade { old, previous, .. }) = (defaults.arena, *upgrade);
+        if !old.is_stored {
+            return Self::known(old.object);
+        }
+        let last_applied =
+            || arena.read(Marks(old.object).annotation(LAST_APPLIED)).ok().filter(|manifest| manifest.is_map());
+        let known = match applier {
+            // Helm takes an object that it adopts to have had the new manifest.
+            Applier::Helm3 if previous == Some(Json::Null) => Some(Self::known(upgrade.new.object)),
+            Applier::Helm3 => previous.map(Self::known).or_else(|| Self::from_helms_fields(defaults, upgrade)),
+            Applier::Replace => Some(Self::known(as_manifest(arena, old.object))),
+            Applier::ClientSide => last_applied().or(previous).map(Self::known),
+            _ => Self::server_side(arena, upgrade, applier, &last_applied),
+        };
+        known.unwrap_or_else(|| Self {
+            at_most: Some(assumed::without_additions(arena, old.shape, old.object)),
+            ..Self::known(Json::Null)
+        })
+    }
+
+    /// Helm 3 holds what it sent, and the defaults that the server filled in for it.
+    fn from_helms_fields(defaults: &Defaults<'a>, upgrade: &Upgrade<'a>) -> Option<Self> {
+        let Upgrade { old, new, .. } = *upgrade;
+        let entry = ownership::entries(old.object).filter(|entry| is_helms(*entry)).max_by_key(|entry| entry.time())?;
+        let held = server_side::extract(defaults.arena, old.shape, old.object, Held::root(entry));
+        Some(Self { at_most: Some(held), ..Self::known(without_defaults(defaults, old.shape, held, new.object)) })
+    }
+
+    fn server_side(
+        arena: &'a Arena,
+        upgrade: &Upgrade<'a>,
+        applier: Applier,
+        last_applied: &dyn Fn() -> Option<Json<'a>>,
+    ) -> Option<Self> {
+        let (Upgrade { old, tool, previous, .. }, marks) = (*upgrade, Marks(upgrade.old.object));
+        let others = |is_mine: &dyn Fn(ManagedFieldsEntry<'a>) -> bool| {
+            ownership::entries(old.object).filter(|entry| !is_mine(*entry)).map(Held::root).collect()
+        };
+        let own = match (tool.field_manager, applier) {
+            (Some(manager), _) => marks.appliers().find(|entry| entry.manager() == manager),
+            (None, Applier::Helm4) => marks.appliers().find(|entry| is_helms(*entry)),
+            (None, _) => sole(marks.appliers())
+                .or_else(|| sole(marks.appliers().filter(|entry| DEPLOYERS.contains(&entry.manager())))),
+        };
+        // kubectl, Argo CD and Flux take over the fields of client-side applies, under whatever name they apply. Helm does not.
+        let takes_over = applier == Applier::ServerSide;
+        let is_client_side = |entry: ManagedFieldsEntry<'a>| {
+            let annotation = ["metadata", "annotations", LAST_APPLIED].map(Step::Key);
+            takes_over && !entry.is_apply() && (entry.manager() == CLIENT_SIDE_APPLY || entry.names(&annotation))
+        };
+        if let Some(own) = own {
+            let others: Vec<_> =
+                others(&|entry| is_apply(entry) && entry.manager() == own.manager() || is_client_side(entry));
+            let stored = with_string_data(arena, old.shape, old.object, &others);
+            let taken_over = ownership::entries(old.object).filter(|entry| is_client_side(*entry));
+            let fields = taken_over.fold(own.fields(), |fields, entry| united(arena, fields, entry.fields()));
+            let previous = server_side::extract(arena, old.shape, stored, Held { entry: own, fields });
+            let previous = arena.drop_members(previous, "metadata.annotations", |key| key == LAST_APPLIED);
+            return Some(Self { others, ..Self::known(previous) });
+        }
+        let is_anonymous = tool.field_manager.is_none() && applier == Applier::ServerSide;
+        let has_entries = ownership::entries(old.object).next().is_some();
+        match last_applied().or(previous.filter(|_| !has_entries)) {
+            Some(manifest) if takes_over || !has_entries => {
+                Some(Self { others: others(&is_client_side), ..Self::known(manifest) })
+            }
+            None if is_anonymous || !has_entries => None,
+            inherited => Some(Self { others: others(&|_| false), inherited, ..Self::known(Json::Null) }),
+        }
+    }
+}
+
+/// The manifest in a stored object.
+pub fn as_manifest<'a>(arena: &'a Arena, stored: Json<'a>) -> Json<'a> {
+    arena.drop_members(arena.with(stored, "status", Json::Null), "metadata", |key| SERVER_METADATA.contains(&key))
+}
+
+/// The fields that are in either of two `fieldsV1`.
+fn united<'a>(arena: &'a Arena, one: Json<'a>, other: Json<'a>) -> Json<'a> {
+    arena.map(zip_members(one, other).map(|(key, one, other)| (key, united(arena, one, other))))
+}
+
+fn sole<T>(mut all: impl Iterator<Item = T>) -> Option<T> {
+    all.next().filter(|_| all.next().is_none())
+}
+
+/// An applier holds keys of `stringData`, which the server stores under `data`.
+fn with_string_data<'a>(arena: &'a Arena, shape: Shape<'a>, stored: Json<'a>, others: &[Held<'a>]) -> Json<'a> {
+    if shape.go_struct() != GoStruct::CoreV1Secret {
+        return stored;
+    }
+    let is_taken = |key| others.iter().any(|held| held.member("data").and_then(|data| data.member(key)).is_some());
+    let plain = stored.get("data").members().iter().filter(|member| !is_taken(member.0)).filter_map(|(key, value)| {
+        let text = String::from_utf8(BASE64_STANDARD.decode(value.text()).ok()?).ok()?;
+        Some((*key, Json::Text(arena.text(&text))))
+    });
+    arena.with(stored, "stringData", arena.map(plain))
+}
+
+/// `held` without the members that `manifest` lacks and that the server would have filled in anyway.
+fn without_defaults<'a>(defaults: &Defaults<'a>, shape: Shape<'a>, held: Json<'a>, manifest: Json<'a>) -> Json<'a> {
+    let arena = defaults.arena;
+    match (held.read(), Keys::of(arena, shape)) {
+        (Json::Map(members), _) => arena.map(members.iter().filter_map(|(key, value)| {
+            let member = shape.member(key).unwrap_or_default();
+            let is_default = || match shape.go_struct() {
+                GoStruct::None => member.default_value(arena) == *value,
+                _ => {
+                    defaults.complete(shape, arena.with(held, key, Json::Null)).get(key)
+                        == defaults.complete(member, *value)
+                }
+            };
+            match manifest.get(key) {
+                Json::Null => (!is_default()).then_some((*key, *value)),
+                stated => Some((*key, without_defaults(defaults, member, *value, stated))),
+            }
+        })),
+        (Json::List(items), Some(keys)) => {
+            let stated = keys.index(manifest);
+            arena.list(items.iter().map(|item| match stated.get(&keys.identity(*item)) {
+                Some(stated) => without_defaults(defaults, shape.items(), *item, *stated),
+                None => *item,
+            }))
+        }
+        _ => held,
+    }
+}

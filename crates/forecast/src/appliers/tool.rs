@@ -1,0 +1,198 @@
+//! The tools that deploy, and the marks by which an object steers them or shows which one it came from.
+
+use write_guard_server::ownership::{self, ManagedFieldsEntry};
+use write_guard_server::privacy::LAST_APPLIED;
+use write_guard_value::json::Json;
+
+/// A way of bringing a stored object to a manifest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Applier {
+    /// A forced server-side apply.
+    ServerSide,
+    /// A three-way patch from the last-applied annotation.
+    ClientSide,
+    /// A PUT.
+    Replace,
+    /// A three-way patch from the release's manifest; two-way for custom resources.
+    Helm3,
+    /// An unforced server-side apply.
+    Helm4,
+}
+
+impl Applier {
+    /// Every applier.
+    pub const ALL: [Self; 5] = [Self::ServerSide, Self::ClientSide, Self::Replace, Self::Helm3, Self::Helm4];
+
+    /// As `--applier` spells it.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::ServerSide => "server-side",
+            Self::ClientSide => "client-side",
+            Self::Replace => "replace",
+            Self::Helm3 => "helm3",
+            Self::Helm4 => "helm4",
+        }
+    }
+
+    /// As the subject of a sentence.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::ServerSide => "a server-side apply",
+            Self::ClientSide => "a client-side apply",
+            Self::Replace => "a replace",
+            Self::Helm3 => "Helm 3",
+            Self::Helm4 => "Helm 4",
+        }
+    }
+
+    /// Whether it is a release of Helm.
+    pub fn is_helm(self) -> bool {
+        matches!(self, Self::Helm3 | Self::Helm4)
+    }
+
+    /// Whether the server does the merging.
+    pub fn is_server_side(self) -> bool {
+        matches!(self, Self::ServerSide | Self::Helm4)
+    }
+}
+
+/// What the user has said about the tool.
+#[derive(Clone, Copy, Default)]
+pub struct Tool<'a> {
+    /// Without one, a manifest is applied server-side, and a stored object may show another.
+    pub applier: Option<Applier>,
+    /// Who applies.
+    pub field_manager: Option<&'a str>,
+    /// The name of the Helm release.
+    pub release: Option<&'a str>,
+    /// The namespace of the release.
+    pub namespace: Option<&'a str>,
+    /// Whether it deletes what the new manifests lack. Helm always does.
+    pub prunes: bool,
+}
+
+impl Tool<'_> {
+    /// Whether Helm was named.
+    pub fn is_helm(self) -> bool {
+        self.applier.is_some_and(Applier::is_helm)
+    }
+}
+
+pub(super) const CLIENT_SIDE_APPLY: &str = "kubectl-client-side-apply";
+/// The label that Helm sets to its own name.
+pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+/// The annotation in which Helm names an object's release.
+pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
+/// The annotation with that release's namespace.
+pub const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
+
+/// What the tools read in one object's metadata.
+#[derive(Clone, Copy)]
+pub(crate) struct Marks<'a>(pub Json<'a>);
+
+impl<'a> Marks<'a> {
+    pub fn annotation(self, key: &str) -> &'a str {
+        self.0.at("metadata.annotations").get(key).text()
+    }
+
+    pub fn label(self, key: &str) -> &'a str {
+        self.0.at("metadata.labels").get(key).text()
+    }
+
+    /// Whether an annotation that holds a list has this word in it.
+    pub fn lists(self, key: &str, word: &str) -> bool {
+        self.annotation(key).split(',').any(|listed| listed.trim().eq_ignore_ascii_case(word))
+    }
+
+    pub fn has_argo_option(self, option: &str) -> bool {
+        self.lists("argocd.argoproj.io/sync-options", option)
+    }
+
+    /// The applier that Argo CD's sync options choose for this one object.
+    pub fn argo_applier(self) -> Option<Applier> {
+        let options = [
+            ("Replace=true", Applier::Replace),
+            ("ServerSideApply=false", Applier::ClientSide),
+            ("ServerSideApply=true", Applier::ServerSide),
+        ];
+        options.into_iter().find(|(option, _)| self.has_argo_option(option)).map(|(_, applier)| applier)
+    }
+
+    /// Flux takes its settings from labels as well as from annotations.
+    pub fn has_flux_setting(self, name: &str, value: &str) -> bool {
+        let states = |map: &str| {
+            let mut members = self.0.get("metadata").get(map).members().iter();
+            members.any(|(key, stated)| {
+                key.strip_prefix("kustomize.toolkit.fluxcd.io/") == Some(name)
+                    && stated.text().eq_ignore_ascii_case(value)
+            })
+        };
+        states("annotations") || states("labels")
+    }
+
+    pub fn is_helm_hook(self) -> bool {
+        !self.annotation("helm.sh/hook").is_empty()
+    }
+
+    pub fn is_argo_hook(self) -> bool {
+        !self.annotation("argocd.argoproj.io/hook").is_empty()
+    }
+
+    /// Whether some release owns it.
+    pub fn is_released(self) -> bool {
+        self.label(MANAGED_BY) == "Helm"
+            && [RELEASE_NAME, RELEASE_NAMESPACE].iter().all(|key| !self.annotation(key).is_empty())
+    }
+
+    /// Whether the tool's release owns it, as far as that release is known.
+    pub fn is_released_by(self, tool: Tool<'_>) -> bool {
+        let is_in_namespace = tool.namespace.is_none_or(|namespace| self.annotation(RELEASE_NAMESPACE) == namespace);
+        self.is_released()
+            && tool.release.is_none_or(|release| self.annotation(RELEASE_NAME) == release && is_in_namespace)
+    }
+
+    /// The entries of those who have applied to the main endpoint, server-side.
+    pub fn appliers(self) -> impl Iterator<Item = ManagedFieldsEntry<'a>> + Clone {
+        ownership::entries(self.0).filter(|entry| is_apply(*entry))
+    }
+
+    /// The applier that a stored object shows, unless that is a server-side one.
+    pub fn client(self) -> Option<Applier> {
+        let mut entries = ownership::entries(self.0).peekable();
+        let shows_helm = self.is_released() && (entries.peek().is_none() || entries.any(is_helms));
+        match () {
+            () if self.appliers().next().is_some() => None,
+            () if shows_helm => Some(Applier::Helm3),
+            () => (!self.annotation(LAST_APPLIED).is_empty()).then_some(Applier::ClientSide),
+        }
+    }
+}
+
+pub(super) fn is_apply(entry: ManagedFieldsEntry<'_>) -> bool {
+    entry.0.get("operation").text() == "Apply" && entry.subresource().is_empty()
+}
+
+pub(crate) fn is_helms(entry: ManagedFieldsEntry<'_>) -> bool {
+    matches!(entry.manager(), "helm" | "helm-controller") && entry.subresource().is_empty()
+}
+
+/// Whether an entry is what a client-side tool has left, from before the object was applied server-side.
+pub(crate) fn is_former_deployer(entry: ManagedFieldsEntry<'_>) -> bool {
+    const CLIENTS: [&str; 5] =
+        [CLIENT_SIDE_APPLY, "argocd-controller", "before-first-apply", "kubectl-create", "kubectl-replace"];
+    !is_apply(entry) && (is_helms(entry) || CLIENTS.contains(&entry.manager()))
+}
+
+/// Whether the path in a `# Source:` comment lies in the `crds/` of a chart or of a subchart.
+pub fn is_in_crds_folder(source: &str) -> bool {
+    let mut folders = source.split('/').peekable();
+    // Some releases of Helm leave the chart's own name out.
+    if source.starts_with("crds/") && !source.starts_with("crds/templates/") && !source.starts_with("crds/charts/") {
+        return true;
+    }
+    folders.next_if(|folder| *folder != "charts");
+    while folders.next_if_eq(&"charts").is_some() {
+        folders.next();
+    }
+    folders.next() == Some("crds")
+}

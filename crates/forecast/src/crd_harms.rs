@@ -1,0 +1,211 @@
+//! Tries ordinary reads and writes of one stored object under the new CRD.
+
+use write_guard_server::conversion::{Conversion, storage_version};
+use write_guard_server::crd::{Definition, Edge};
+use write_guard_server::crd_changes::{
+    Change, CrdUpgrade, Effect, Field, of_version, prunes, subresource_change, version,
+};
+use write_guard_server::ownership;
+use write_guard_server::shape::{ListType, Shape};
+use write_guard_server::validation::{Cause, Violation};
+use write_guard_server::versions::Versions;
+use write_guard_validate::{Edit, of_custom};
+use write_guard_value::json::{Arena, Json};
+use write_guard_value::path::{Path, Step};
+
+/// What an upgrade does to `object`. `successor` is the manifest that is deployed over it, or `Null`.
+pub fn harms<'a>(
+    arena: &'a Arena,
+    upgrade: CrdUpgrade<'a>,
+    releases: Versions,
+    object: Json<'a>,
+    successor: Json<'a>,
+) -> Vec<Change<'a>> {
+    let name = version_of(object);
+    let Some(old) = Definition::new(upgrade.old, name) else { return Vec::new() };
+    let object = if prunes(upgrade.old) { old.shape().decoded(arena, object) } else { object };
+    let trial = Trial { arena, upgrade, releases, name, object, successor };
+    let mut harms = trial.unserved();
+    harms.extend(trial.losses());
+    if let Some(new) = Definition::new(upgrade.new, name).filter(|_| is_served(upgrade.new, name)) {
+        harms.extend(trial.refusals(old, new));
+        trial.conflicts(&mut Path::default(), [old.shape(), new.shape()], object, &mut harms);
+        let status_change = subresource_change(name, version(upgrade.old, name), version(upgrade.new, name));
+        let has_status = !object.get("status").members().is_empty();
+        harms.extend(status_change.filter(|_| has_status).map(|change| Change { effect: Effect::Blocked, ..change }));
+    }
+    harms
+}
+
+/// Of an object or an entry of its `managedFields`.
+fn version_of(typed: Json<'_>) -> &str {
+    typed.get("apiVersion").text().rsplit('/').next().unwrap_or_default()
+}
+
+fn is_served(crd: Json<'_>, name: &str) -> bool {
+    version(crd, name).get("served").is_true()
+}
+
+struct Trial<'a> {
+    arena: &'a Arena,
+    upgrade: CrdUpgrade<'a>,
+    releases: Versions,
+    /// The version that the object is given in.
+    name: &'a str,
+    object: Json<'a>,
+    successor: Json<'a>,
+}
+
+impl<'a> Trial<'a> {
+    fn shape(&self, crd: Json<'a>, name: &str) -> Option<Shape<'a>> {
+        Definition::new(crd, name).map(Definition::shape)
+    }
+
+    /// The node of the object's old schema that a path leads to.
+    fn field(&self, path: &Path<'a>) -> Option<Field<'a>> {
+        let mut shape = self.shape(self.upgrade.old, self.name)?;
+        let mut edge = |step: &Step<'a>| {
+            let is_map = shape.keyword("additionalProperties").is_map();
+            shape = shape.step(*step);
+            match *step {
+                Step::Key(_) if is_map => Edge::Values,
+                Step::Key(name) => Edge::Property(name),
+                _ => Edge::Items,
+            }
+        };
+        Some(Field(path.0.iter().map(&mut edge).collect()))
+    }
+
+    fn harm(
+        &self,
+        version: &'a str,
+        path: &Path<'a>,
+        effect: Effect,
+        problem: String,
+        remedy: &'static str,
+    ) -> Change<'a> {
+        Change { version, field: self.field(path), effect, problem: problem.into(), remedy }
+    }
+
+    /// The versions in which its spec is written. It was read in whichever the reader chose.
+    fn unserved(&self) -> Vec<Change<'a>> {
+        let writers = self
+            .object
+            .at("metadata.managedFields")
+            .items()
+            .iter()
+            .filter(|entry| entry.at("fieldsV1.f:spec").is_set());
+        let mut names: Vec<_> = writers.map(|entry| version_of(*entry)).chain([self.name]).collect();
+        names.retain(|name| {
+            !self.successor.is_set() && is_served(self.upgrade.old, name) && !is_served(self.upgrade.new, name)
+        });
+        names.into_iter().map(|name| of_version(name, Effect::Unserved, "", "")).collect()
+    }
+
+    /// A read prunes by the version that it is stored in and by the one asked for, and a write by the new storage version.
+    fn losses(&self) -> Vec<Change<'a>> {
+        let CrdUpgrade { old, new, .. } = self.upgrade;
+        let [stored_in, stored_next] = [old, new].map(|crd| storage_version(crd.get("spec")));
+        let mut names = match Conversion::of(new) {
+            _ if !prunes(new) => Vec::new(),
+            Conversion::Webhook if self.name != stored_in => Vec::new(),
+            Conversion::Webhook => vec![self.name],
+            Conversion::Unknown => vec![self.name, stored_in],
+            Conversion::None => vec![self.name, stored_in, stored_next],
+        };
+        names.dedup();
+        // Without a webhook, the server holds only what the old storage version keeps.
+        let old_storage =
+            self.shape(old, stored_in).filter(|_| prunes(old) && Conversion::of(old) != Conversion::Webhook);
+        let held = old_storage.map_or(self.object, |shape| shape.decoded(self.arena, self.object));
+        let mut harms = Vec::new();
+        for (name, shape) in names.into_iter().filter_map(|name| Some((name, self.shape(new, name)?))) {
+            let mut lose = |path: &Path<'a>| {
+                let is_dropped_on_purpose =
+                    self.successor.is_set() && !path.is_under("status") && !path.find(self.successor).is_set();
+                if !is_dropped_on_purpose {
+                    let problem = "is not kept, so its stored values will be lost".into();
+                    harms.push(self.harm(
+                        name,
+                        path,
+                        Effect::Lost,
+                        problem,
+                        "Declare it as before, until no stored object sets it.",
+                    ));
+                }
+            };
+            missing(&mut Path::default(), held, shape.decoded(self.arena, held), &mut lose);
+        }
+        harms
+    }
+
+    fn refusals(&self, old: Definition<'a>, new: Definition<'a>) -> Vec<Change<'a>> {
+        const REMEDY: &str = "Correct the stored objects before the upgrade, or keep the old schema there.";
+        let found = |definition, edit| of_custom(self.arena, definition, edit, self.object);
+        let is_same = |a: &Violation<'a>, b: &Violation<'a>| a.path == b.path && a.demand == b.demand;
+        let blocks_apply = |violation: &Violation<'a>| match violation.cause {
+            // To an apply, all numbers are of one type.
+            Cause::Type => !(matches!(violation.value, Json::Float(_)) && violation.demand.contains("whole number")),
+            cause => matches!(cause, Cause::Unquoted | Cause::Repeat),
+        };
+        let mut reported: Vec<Violation<'a>> = Vec::new();
+        let mut harms = Vec::new();
+        for (edit, consequence) in [
+            (Edit::OfMetadata, "every update will fail, even to remove a finalizer"),
+            (Edit::OfSibling, "a change to any field beside it will fail"),
+            (Edit::Anew, "a server-side apply will fail"),
+        ] {
+            let mut violations = found(new, edit);
+            violations.retain(|violation| match edit {
+                Edit::Anew => blocks_apply(violation),
+                // The update to the successor is judged by itself.
+                _ => !self.successor.is_set() && violation.releases.include(self.releases),
+            });
+            let known = if violations.is_empty() { Vec::new() } else { found(old, edit) };
+            violations.retain(|violation| !known.iter().chain(&reported).any(|other| is_same(violation, other)));
+            harms.extend(violations.iter().map(|violation| {
+                let (effect, problem) = match violation.cause {
+                    Cause::Unknown => (Effect::Unknown, format!("is not checked, as {}", violation.demand)),
+                    _ => (Effect::Blocked, format!("is no longer valid ({}), so {consequence}", violation.demand)),
+                };
+                self.harm(self.name, &violation.path, effect, problem, REMEDY)
+            }));
+            reported.append(&mut violations);
+        }
+        harms
+    }
+
+    /// Lists and maps that become atomic while several managers own different parts of them.
+    fn conflicts(&self, path: &mut Path<'a>, [old, new]: [Shape<'a>; 2], value: Json<'a>, harms: &mut Vec<Change<'a>>) {
+        let is_atomic =
+            |shape: Shape<'_>| if value.is_list() { shape.list_type() == ListType::Atomic } else { shape.is_atomic() };
+        if !is_atomic(old) && is_atomic(new) && new.schema().is_set() {
+            let part = |fields: Json<'a>| path.keys().fold(fields, |fields, key| fields.get(&format!("f:{key}")));
+            let parts: Vec<_> = ownership::entries(self.object).map(|entry| part(entry.fields())).collect();
+            let mut parts = parts.into_iter().filter(|part| part.members().iter().any(|member| member.0 != "."));
+            if parts.next().is_some_and(|first| parts.any(|other| other != first)) {
+                let problem =
+                    "becomes atomic and has several owners, so an apply will conflict or drop the others' parts";
+                harms.push(self.harm(self.name, path, Effect::Blocked, problem.into(), "Keep its list or map type."));
+            }
+        } else if old.schema().is_set() {
+            for &(key, member) in value.members().iter().filter(|member| member.1.is_map() || member.1.is_list()) {
+                let shapes = [old, new].map(|shape| shape.step(Step::Key(key)));
+                path.within(Step::Key(key), |path| self.conflicts(path, shapes, member, harms));
+            }
+        }
+    }
+}
+
+/// Visits the outermost members of `had` that `has` lacks or has filled with a default.
+fn missing<'a>(path: &mut Path<'a>, had: Json<'a>, has: Json<'a>, visit: &mut dyn FnMut(&Path<'a>)) {
+    for &(key, value) in had.members() {
+        path.within(Step::Key(key), |path| match has.member(key) {
+            Some(kept) if kept.is_set() == value.is_set() => missing(path, value, kept, visit),
+            _ => visit(path),
+        });
+    }
+    for (index, (had, has)) in had.items().iter().zip(has.items()).enumerate() {
+        path.within(Step::Index(index), |path| missing(path, *had, *has, visit));
+    }
+}

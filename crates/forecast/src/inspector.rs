@@ -1,0 +1,195 @@
+//! Decides what happens to each object of a deployment, and puts that to the rules.
+
+use std::collections::HashMap;
+
+use write_guard_policy::finding::Finding;
+use write_guard_policy::lookup::Surroundings;
+use write_guard_policy::report::{Report, Words};
+use write_guard_server::defaults::Defaults;
+use write_guard_server::kinds;
+use write_guard_value::json::{Arena, Json};
+use write_guard_value::path::Path;
+
+use crate::appliers::plan::{self, Side, Upgrade};
+use crate::appliers::tool::Applier;
+use crate::deployment::Deployment;
+use crate::inspection::Inspection;
+use crate::ledger::Scope;
+use crate::object::{Draft, Object};
+use crate::pairing::Partner;
+use crate::rules::{destructive_removal, prerequisites, pruned_field};
+use crate::unfinished::Unfinished;
+use crate::update;
+
+const GIVE_THE_CRD: &str = "Give it with --crds.";
+
+/// Whether a finding only says that the user has given no CRD for an object.
+pub fn is_for_want_of_crd(finding: &Finding) -> bool {
+    finding.is_not_checked() && finding.remedy() == GIVE_THE_CRD
+}
+
+/// What a cluster would not tell about an object. Each becomes a `not-checked` finding.
+#[derive(Default)]
+pub struct Unknowns {
+    /// Why the cluster gave no CRD for the object's kind. It is reported only if the CRD is needed.
+    pub crd: Option<Words>,
+    /// Everything else.
+    pub others: Vec<Words>,
+}
+
+/// Inspects objects of one deployment on one thread. They share an arena, so each CRD is parsed once for all of them.
+pub struct Inspector<'a> {
+    defaults: Defaults<'a>,
+    deployment: &'a Deployment<'a>,
+    clock: &'a dyn Surroundings,
+    /// The parsed CRDs, by the address of their text.
+    crds: HashMap<*const u8, Json<'a>>,
+    shown_appliers: Vec<Applier>,
+}
+
+/// Why a new object is not compared with the old one of its name.
+#[derive(Clone, Copy)]
+enum Obstacle<'a> {
+    /// Only one of the two has a namespace.
+    Namespace,
+    /// The old one has this other API version, and only the server can convert it.
+    Version(&'a str),
+    /// SOPS has encrypted the old one.
+    Encryption,
+}
+
+impl<'a> Inspector<'a> {
+    /// The parsed objects live in `arena`.
+    pub fn new(arena: &'a Arena, deployment: &'a Deployment<'a>, clock: &'a dyn Surroundings) -> Self {
+        Self { defaults: Defaults::new(arena), deployment, clock, crds: HashMap::new(), shown_appliers: Vec::new() }
+    }
+
+    /// The applier of each inspected object whose stored self showed another one than the user named.
+    pub fn into_shown_appliers(self) -> Vec<Applier> {
+        self.shown_appliers
+    }
+
+    /// The findings for an object of NEW.
+    pub fn inspect(&mut self, object: &'a Object, unknowns: Unknowns) -> Vec<Finding> {
+        let Deployment { inputs, old: old_objects, .. } = self.deployment;
+        let crd = self.crd(inputs.catalog.of(object));
+        let is_deployed = inputs.old.is_some() && !object.draft.is_some_and(Draft::is_patch);
+        let partner = if is_deployed { old_objects.partner(object) } else { Partner::None };
+        let obstacle = obstacle(object, partner, crd);
+        let old = match partner {
+            Partner::Found(old) if obstacle.is_none() => {
+                let old_crd = self.crd(inputs.old_catalog.of(old)).or(crd);
+                Some(Side::of(self.defaults.arena, old, old_crd))
+            }
+            _ => None,
+        };
+
+        let new = Side::of(self.defaults.arena, object, crd);
+        let upgrade = old.map(|old| Upgrade { tool: inputs.tool, old, previous: self.previous(object), new });
+        self.shown_appliers.extend(upgrade.as_ref().and_then(Upgrade::shown_applier));
+        let unfinished = Unfinished::new(object);
+        let inspection = self.inspection(object, new, crd, Some(&unfinished));
+        let mut ledger = match upgrade {
+            Some(upgrade) => update::upgrade(&inspection, &upgrade),
+            None if is_deployed && obstacle.is_none() => inspection.install(),
+            None => inspection.check(),
+        };
+        ledger.pass(inspection.as_read(), Scope { stands_apart: true, ..Scope::default() }, |pass| {
+            pass.report(|report| {
+                obstacle.into_iter().for_each(|obstacle| report_obstacle(report, obstacle, object));
+                if is_deployed {
+                    prerequisites::report(report, self.defaults.arena, self.deployment, object, new);
+                }
+                let missing_crd =
+                    (crd.is_none() && may_have_crd(object)).then(|| words_for_missing_crd(object, unknowns.crd));
+                for words in missing_crd.into_iter().chain(unknowns.others) {
+                    report.not_checked(&Path::default(), || words);
+                }
+            });
+        });
+        ledger.close(|report| pruned_field::report_duplicate_keys(report, object, new.object))
+    }
+
+    /// The findings for an old object that NEW lacks.
+    pub fn inspect_removal(&self, object: &'a Object) -> Vec<Finding> {
+        let (tool, old) = (self.deployment.inputs.tool, Side::of(self.defaults.arena, object, None));
+        let fate = plan::fate(tool, old, self.previous(object));
+        let inspection = self.inspection(object, old, None, None);
+        let mut ledger = inspection.ledger();
+        inspection.report(&mut ledger, |report| destructive_removal::report_removed(report, tool, old, fate));
+        ledger.close(|_| {})
+    }
+
+    fn inspection<'r>(
+        &'r self,
+        object: &'a Object,
+        side: Side<'a>,
+        crd: Option<Json<'a>>,
+        unfinished: Option<&'r Unfinished<'a>>,
+    ) -> Inspection<'r, 'a> {
+        let Self { defaults, deployment, clock, .. } = self;
+        Inspection {
+            defaults,
+            deployment,
+            clock: *clock,
+            object,
+            side,
+            crds: defaults.arena.list(crd).items(),
+            unfinished,
+        }
+    }
+
+    fn crd(&mut self, json: Option<&'a str>) -> Option<Json<'a>> {
+        let (arena, json) = (self.defaults.arena, json?);
+        Some(*self.crds.entry(json.as_ptr()).or_insert_with(|| arena.read(json).unwrap_or_default()))
+    }
+
+    /// The object in the last deployment's manifests: `None` if those are not known, and `Null` if they lack it.
+    fn previous(&self, object: &Object) -> Option<Json<'a>> {
+        let previous = self.deployment.previous.as_ref()?.get(object);
+        Some(previous.and_then(|previous| self.defaults.arena.read(&previous.json).ok()).unwrap_or_default())
+    }
+}
+
+fn obstacle<'a>(new: &Object, partner: Partner<'a>, crd: Option<Json<'_>>) -> Option<Obstacle<'a>> {
+    let is_convertible = || crd.is_some_and(|crd| crd.at("spec.conversion.strategy").text() != "Webhook");
+    match partner {
+        Partner::Undecided => Some(Obstacle::Namespace),
+        Partner::Found(old) if old.version != new.version && !is_convertible() && !new.is_hook => {
+            Some(Obstacle::Version(&old.version))
+        }
+        Partner::Found(old) if old.draft == Some(Draft::Encrypted) => Some(Obstacle::Encryption),
+        Partner::Found(_) | Partner::None => None,
+    }
+}
+
+fn report_obstacle(report: &mut Report<'_, '_>, obstacle: Obstacle<'_>, new: &Object) {
+    let (keys, problem, remedy) = match obstacle {
+        Obstacle::Namespace => (
+            "metadata.name",
+            "it is not compared with its namesake in OLD, as only one of the two has a namespace".into(),
+            "Name the namespace with --namespace.",
+        ),
+        Obstacle::Version(old) => (
+            "apiVersion",
+            format!("it is not compared, as only the server can convert {old} to {}", new.version),
+            "Give OLD in the new version, as kubectl get can.",
+        ),
+        Obstacle::Encryption => (
+            "",
+            "it is not compared, as SOPS has encrypted it in OLD".into(),
+            "Give the output of sops decrypt as OLD.",
+        ),
+    };
+    report.not_checked(&Path::of(keys), || (problem, remedy.into()));
+}
+
+/// No CRD can have a group without a dot. `unserved-api` reports such an object.
+fn may_have_crd(object: &Object) -> bool {
+    !kinds::is_builtin_group(&object.group) && object.group.contains('.')
+}
+
+fn words_for_missing_crd(object: &Object, from_cluster: Option<Words>) -> Words {
+    from_cluster
+        .unwrap_or_else(|| (format!("there is no CRD for {} in {}", object.kind, object.group), GIVE_THE_CRD.into()))
+}

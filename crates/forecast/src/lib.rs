@@ -1,0 +1,24 @@
+//! What a deployment will do: how each tool merges a manifest into a stored object, and what the rules find in that.
+//!
+//! The caller reads [`Object`]s, describes them in a [`Deployment`], and asks an [`Inspector`] about each. Nothing here
+//! reads a file or a cluster.
+
+pub mod appliers;
+pub mod catalog;
+mod crd_harms;
+mod deployment;
+mod fingerprint;
+mod inspection;
+mod inspector;
+mod kubectl;
+pub mod kustomize;
+mod ledger;
+mod object;
+pub mod pairing;
+mod rules;
+mod unfinished;
+mod update;
+
+pub use deployment::{Deployment, Inputs, Presence};
+pub use inspector::{Inspector, Unknowns, is_for_want_of_crd};
+pub use object::{Draft, DuplicateKey, Object};

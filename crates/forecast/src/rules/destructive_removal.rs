@@ -1,0 +1,114 @@
+//! `destructive-removal`: a deployment that deletes or abandons data.
+
+use rustc_hash::FxHashMap;
+use write_guard_policy::report::Report;
+use write_guard_policy::rules::destructive_removal::RULE;
+use write_guard_server::kinds;
+use write_guard_server::shape::GoStruct;
+use write_guard_server::write::Write;
+use write_guard_value::path::{Path, Step};
+
+use super::not_checked::NAME_THE_APPLIER;
+use crate::appliers::forecast::Forecast;
+use crate::appliers::plan::{Fate, Recreation, Side};
+use crate::appliers::tool::Tool;
+
+const KEEP_IN_HELM: &str = "Keep it among the templates, or first deploy it with helm.sh/resource-policy: keep.";
+const KEEP_FROM_PRUNING: &str = "Keep it, or first deploy it with argocd.argoproj.io/sync-options: Prune=false or \
+    kustomize.toolkit.fluxcd.io/prune: disabled.";
+
+/// What is lost when an object is deleted, even if one of the same name takes its place.
+fn loss(old: Side<'_>) -> Option<&'static str> {
+    let deletes_claims = old.object.at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted").text() == "Delete";
+    match old.shape.go_struct() {
+        GoStruct::ApiextensionsV1CustomResourceDefinition => Some("and with it every object of its kind"),
+        GoStruct::AppsV1StatefulSet if has_claim_templates(old) && deletes_claims => Some("and with it its claims"),
+        GoStruct::CoreV1Namespace => Some("and with it everything in it"),
+        GoStruct::CoreV1PersistentVolumeClaim => {
+            Some("and with it the volume's data unless the reclaim policy is Retain")
+        }
+        _ => None,
+    }
+}
+
+/// What is lost when an object is deleted for good.
+fn final_loss(old: Side<'_>) -> Option<&'static str> {
+    let abandons_claims = old.shape.go_struct() == GoStruct::AppsV1StatefulSet && has_claim_templates(old);
+    loss(old).or(abandons_claims.then_some("and abandon its claims, which one of another name does not take over"))
+}
+
+fn has_claim_templates(stateful_set: Side<'_>) -> bool {
+    !stateful_set.object.at("spec.volumeClaimTemplates").items().is_empty()
+}
+
+/// Reports an object that the new manifests lack.
+pub fn report_removed(report: &mut Report<'_, '_>, tool: Tool<'_>, old: Side<'_>, fate: Fate) {
+    let (Some(loss), whole) = (final_loss(old), Path::default()) else { return };
+    match fate {
+        Fate::Deleted if tool.is_helm() => {
+            report
+                .add(&RULE, &whole, || (format!("NEW lacks it, so Helm will delete it, {loss}"), KEEP_IN_HELM.into()));
+        }
+        Fate::Deleted => report.add(&RULE, &whole, || {
+            (format!("NEW lacks it, so pruning will delete it, {loss}"), KEEP_FROM_PRUNING.into())
+        }),
+        Fate::Undecided => report.not_checked(&whole, || {
+            (format!("NEW lacks it, and Helm would delete it, {loss}"), NAME_THE_APPLIER.into())
+        }),
+        Fate::Exempt | Fate::Untouched => {}
+    }
+}
+
+pub fn report_moved_to_crds_folder(report: &mut Report<'_, '_>, old: Side<'_>) {
+    let Some(loss) = final_loss(old) else { return };
+    let problem = format!("it moves into crds/ and so out of the release: Helm will delete it, {loss}");
+    report.add(&RULE, &Path::default(), || (problem, KEEP_IN_HELM.into()));
+}
+
+/// Reports an object that its tool deletes, in order to create it again.
+pub fn report_recreated(report: &mut Report<'_, '_>, old: Side<'_>, cause: Recreation) {
+    let Some(loss) = loss(old) else { return };
+    let deletion = match cause {
+        Recreation::BecomesHelmHook => "Helm, as it becomes a hook, will delete it",
+        Recreation::BeforeHelmHook => "Helm, which deletes a hook before it runs, will delete it",
+        Recreation::AfterHelmHook => "Helm, once the hook has run, will delete it",
+        Recreation::BeforeHook => "the tool, which deletes a hook before it runs, will delete it",
+        Recreation::AfterHook => "the tool, once the hook has run, will delete it",
+        Recreation::ArgoForcedReplace => "Argo CD, with Force=true,Replace=true, will delete it",
+        Recreation::ArgoForce => "the server will refuse the update, so Argo CD, with Force=true, will delete it",
+        Recreation::FluxForce => "the server will refuse the update, so Flux will delete it",
+    };
+    let remedy = "Deploy it as an ordinary object, without the annotation that has it recreated.";
+    report.add(&RULE, &Path::default(), || (format!("{deletion}, {loss}"), remedy.into()));
+}
+
+pub fn report_perhaps_recreated(report: &mut Report<'_, '_>, old: Side<'_>) {
+    let Some(loss) = loss(old) else { return };
+    let problem = format!("Helm keeps this hook, but Argo CD would delete it, {loss}");
+    report.not_checked(&Path::default(), || (problem, NAME_THE_APPLIER.into()));
+}
+
+/// Notes each volume of a workload that keeps its name and leaves its claim.
+pub fn note_swapped_volumes<'a>(report: &mut Report<'_, 'a>, write: &Write<'a>, forecast: &Forecast<'a>) {
+    const CLAIM: &str = "persistentVolumeClaim.claimName";
+    let Some(pod_spec) = kinds::find(write.group, write.kind).and_then(|kind| kind.pod_spec) else { return };
+    let volumes = Path::of(pod_spec).join(&[Step::Key("volumes")]);
+    if !volumes.find(forecast.stored).items().iter().any(|volume| volume.at(CLAIM).is_set()) {
+        return;
+    }
+    let stored: FxHashMap<_, _> =
+        volumes.find(forecast.stored).items().iter().map(|volume| (volume.get("name"), volume.at(CLAIM))).collect();
+    for (index, volume) in volumes.find(forecast.result.object).items().iter().enumerate() {
+        let Some(claim) = stored.get(&volume.get("name")).filter(|claim| claim.is_set() && **claim != volume.at(CLAIM))
+        else {
+            continue;
+        };
+        let path = volumes.join(&[Step::Index(index)]);
+        report.note(&RULE, &path, || {
+            (
+                format!("{path} will leave the claim {:?}, and the pods its data", claim.text()),
+                "Keep the claim, or copy the data.".into(),
+            )
+        });
+    }
+}

@@ -1,0 +1,183 @@
+//! `invalid-value`: a value that the server refuses whatever is stored.
+
+use std::collections::HashSet;
+
+use write_guard_policy::claim::{Claim, Evidence};
+use write_guard_policy::crd_report;
+use write_guard_policy::finding::Certainty;
+use write_guard_policy::report::Report;
+use write_guard_policy::review::Review;
+use write_guard_policy::rule::{Action, NOT_CHECKED};
+use write_guard_policy::rules::invalid_value::RULE;
+use write_guard_server::crd::{self, Definition};
+use write_guard_server::crd_changes::{Change, CrdUpgrade};
+use write_guard_server::privacy;
+use write_guard_server::validation::{Cause, Violation};
+use write_guard_server::versions::Versions;
+use write_guard_server::write::{Operation, Write};
+use write_guard_validate::{self as validate, Edit, served};
+use write_guard_value::json::Json;
+use write_guard_value::path::Path;
+
+/// What the server's validation has against one write. What that means depends on the deployment, so the caller
+/// chooses how it is reported.
+pub struct InvalidValues<'a> {
+    write: Write<'a>,
+    releases: Versions,
+    violations: Vec<Violation<'a>>,
+    /// Why the server refuses a new CRD. On an update, `breaking-crd` reports these.
+    crd_refusals: Vec<Change<'a>>,
+}
+
+/// What it means that the server would refuse a value.
+#[derive(Clone, Copy)]
+enum Consequence<'c, 'a> {
+    /// The deployment fails.
+    Failure,
+    /// Only a fresh install would fail. The function tells which paths another rule has reported.
+    OnFreshInstall(&'c dyn Fn(&Path<'a>) -> bool),
+}
+
+impl<'a> InvalidValues<'a> {
+    pub fn none(write: Write<'a>, releases: Versions) -> Self {
+        Self { write, releases, violations: Vec::new(), crd_refusals: Vec::new() }
+    }
+
+    /// Validates a create or an update, unless the report's settings have the rule off.
+    pub fn of(review: &Review<'_, 'a>, report: &Report<'_, 'a>) -> Self {
+        let write = review.write;
+        let mut found = Self::none(*write, review.settings.versions);
+        if report.is_on(&RULE) {
+            let violations = if review.is_custom { of_custom(review) } else { of_built_in(review) };
+            let new_crd = CrdUpgrade::of(write).filter(|_| write.operation == Operation::Create);
+            found.violations = violations.unwrap_or_default();
+            found.crd_refusals = new_crd.map(|crd| crd.refusals(review.arena)).unwrap_or_default();
+        }
+        found
+    }
+
+    /// The paths for which every release in question refuses the write.
+    pub fn refused_paths(&self, report: &Report<'_, 'a>) -> Vec<Path<'a>> {
+        let refused = self.violations.iter().filter(|violation| is_refused(violation, self.releases));
+        let in_crd = self.crd_refusals.iter().filter_map(|change| Some(CrdUpgrade::of(&self.write)?.place(change)));
+        refused.map(|violation| violation.path.clone()).chain(in_crd).filter(|path| is_on_at(report, path)).collect()
+    }
+
+    /// Takes out the certain refusals at some paths, for another rule to report.
+    pub fn take_refused(
+        &mut self,
+        report: &Report<'_, 'a>,
+        is_taken: impl Fn(&Path<'a>) -> bool,
+    ) -> Vec<Violation<'a>> {
+        let releases = self.releases;
+        let taken = self.violations.extract_if(.., |violation| {
+            is_refused(violation, releases) && is_on_at(report, &violation.path) && is_taken(&violation.path)
+        });
+        taken.collect()
+    }
+
+    /// Reports them as what stops the deployment.
+    pub fn report(&self, report: &mut Report<'_, 'a>) {
+        self.report_as(report, Consequence::Failure);
+    }
+
+    /// Notes them for an object that exists already, whose update does not fail for them.
+    pub fn report_for_fresh_install(&self, report: &mut Report<'_, 'a>, is_reported: impl Fn(&Path<'a>) -> bool) {
+        self.report_as(report, Consequence::OnFreshInstall(&is_reported));
+    }
+
+    fn report_as(&self, report: &mut Report<'_, 'a>, consequence: Consequence<'_, 'a>) {
+        let (certainty, lead) = match consequence {
+            Consequence::Failure => (Certainty::Certain, ""),
+            Consequence::OnFreshInstall(_) => (Certainty::Possible, "on a fresh install, "),
+        };
+        let is_reported =
+            |path: &Path<'a>| matches!(consequence, Consequence::OnFreshInstall(is_reported) if is_reported(path));
+        for violation in &self.violations {
+            let Violation { path, demand, releases, .. } = violation;
+            let (kind, remedy) = (report.kind, remedy(violation.cause).into());
+            let claim = Claim::certain(&RULE, path).on(evidence(violation, self.write.new));
+            if violation.cause == Cause::Unknown {
+                let claim = Claim { rule: &NOT_CHECKED, ..claim };
+                report.submit(claim, || (format!("at {path}, {demand}"), remedy));
+            } else if releases.include(self.releases) {
+                if !is_reported(path) {
+                    report.submit(Claim { certainty, ..claim }, || {
+                        (format!("{lead}{}", problem(kind, violation)), remedy)
+                    });
+                }
+            } else if releases.meet(self.releases) {
+                let problem = || format!("Kubernetes {releases} will refuse {}", what_and_why(kind, violation));
+                report.submit(Claim { certainty: Certainty::Possible, ..claim }, || (problem(), remedy));
+            }
+        }
+        let Some(crd) = CrdUpgrade::of(&self.write) else { return };
+        for change in self.crd_refusals.iter().filter(|change| !is_reported(&crd.place(change))) {
+            crd_report::add(report, &RULE, crd, change, certainty, || {
+                (format!("{lead}{change}"), change.remedy.into())
+            });
+        }
+    }
+}
+
+fn is_refused(violation: &Violation<'_>, releases: Versions) -> bool {
+    violation.cause != Cause::Unknown && violation.releases.include(releases)
+}
+
+fn is_on_at(report: &Report<'_, '_>, path: &Path<'_>) -> bool {
+    report.actions.at(&RULE, path) != Action::Off
+}
+
+/// `object` is the one that was validated.
+pub fn evidence<'v, 'a>(violation: &'v Violation<'a>, object: Json<'a>) -> Evidence<'v, 'a> {
+    let awaits_substitution = validate::awaits_substitution(violation, object);
+    Evidence::Invalid { value: violation.value, also_reads: &violation.also_reads, awaits_substitution }
+}
+
+/// Says that the server refuses a value in an object of this kind, and why.
+pub fn problem(kind: &str, violation: &Violation<'_>) -> String {
+    format!("the server will refuse {}", what_and_why(kind, violation))
+}
+
+fn what_and_why(kind: &str, Violation { path, value, demand, cause, .. }: &Violation<'_>) -> String {
+    let shown = match value.read() {
+        Json::Map(_) | Json::Null if *cause != Cause::Type => String::new(),
+        _ => format!(" ({})", privacy::value(kind, path, *value)),
+    };
+    format!("{path}{shown}: {}", demand.trim_end_matches('.'))
+}
+
+fn remedy(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Unquoted => "Put it in quotes.",
+        Cause::Missing => "Set it.",
+        Cause::Repeat => "Remove one of the two.",
+        Cause::Type | Cause::Value => "Correct it.",
+        Cause::Unknown => "The server will still check it; try --dry-run=server.",
+    }
+}
+
+fn of_custom<'a>(review: &Review<'_, 'a>) -> Option<Vec<Violation<'a>>> {
+    let write = review.write;
+    let crd = crd::defining(review.given_crds, write)?;
+    let edit = if write.operation == Operation::Update { Edit::From(write.old) } else { Edit::Create };
+    let mut found = validate::of_custom(review.arena, Definition::new(crd, write.version)?, edit, write.new);
+    found.extend(validate::of_namespace(write.new).filter(|_| crd.at("spec.scope").text() == "Namespaced"));
+    Some(found)
+}
+
+fn of_built_in<'a>(review: &Review<'_, 'a>) -> Option<Vec<Violation<'a>>> {
+    let write = review.write;
+    let resource = served::resource(write, review.settings.versions)?;
+    let mut found = validate::of_built_in(resource, write.new);
+    found.extend(validate::of_namespace(write.new).filter(|_| resource.is_namespaced));
+    if write.operation == Operation::Update && !found.is_empty() {
+        // The server lets most stored values stand that it would not accept as new ones.
+        let stored = validate::of_built_in(resource, write.old);
+        let stored: HashSet<_> = stored.iter().map(|old| (&old.path, old.value, &old.demand)).collect();
+        let is_undecodable =
+            |new: &Violation<'a>| matches!(new.cause, Cause::Unquoted | Cause::Type) && !new.path.is_under("status");
+        found.retain(|new| is_undecodable(new) || !stored.contains(&(&new.path, new.value, &new.demand)));
+    }
+    Some(found)
+}

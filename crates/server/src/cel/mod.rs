@@ -1,0 +1,21 @@
+//! Evaluates CEL with the `cel` crate, adapted to Kubernetes' types and functions, and with a limit on the work.
+
+mod budget;
+mod collection;
+mod equality;
+mod error;
+mod evaluator;
+mod library;
+mod macros;
+mod program;
+mod reads;
+mod rewrite;
+mod scalar;
+mod tree;
+mod values;
+
+pub use error::{CelError, Failure, Unsupported};
+pub use evaluator::{Evaluator, failure_message, field_path};
+pub use program::{OldSelf, Program};
+pub use reads::{Read, members_read, only_members};
+pub use values::{Operands, aligned};

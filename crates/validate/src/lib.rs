@@ -1,0 +1,13 @@
+//! Finds what the API server refuses in an object, whatever is stored. Only the command uses this crate, because in a
+//! cluster the server's own error already names the field.
+
+mod built_in;
+mod cel_rules;
+mod custom;
+pub mod placeholder;
+pub mod served;
+mod substitution;
+
+pub use built_in::{of_built_in, of_namespace};
+pub use custom::{Edit, of_custom};
+pub use substitution::awaits_substitution;

@@ -1,0 +1,155 @@
+//! Finds a request's CRD in the settings or the cluster, asking for and parsing no more than is needed.
+
+use write_guard_server::crd::{self, CrdError, Definition};
+use write_guard_server::write::Write;
+use write_guard_value::json::{Arena, Json, MAX_DEPTH};
+use write_guard_value::path::Path;
+use write_guard_value::text::shorten;
+use write_guard_value::time::Nanos;
+
+/// The largest payload, and the largest CRD from the cluster, that is checked.
+pub(crate) const MAX_BYTES: usize = 8 << 20;
+
+/// The world outside the write.
+pub trait Surroundings {
+    /// The time, if the clock can be read.
+    fn now(&self) -> Option<Nanos>;
+
+    /// A CRD as JSON, with the schemas of at least `parts`; `None` if there is none, or no cluster to ask.
+    fn crd(&self, _name: &str, _parts: Parts) -> Result<Option<Vec<u8>>, LookupError> {
+        Ok(None)
+    }
+}
+
+/// The top-level members whose schemas are wanted.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Parts(u8);
+
+impl Parts {
+    /// Names and subresources only.
+    pub const NONE: Self = Self(0);
+    /// `spec`.
+    pub const SPEC: Self = Self(1);
+    /// `status`.
+    pub const STATUS: Self = Self(2);
+    /// The whole schema.
+    pub const ALL: Self = Self(7);
+
+    /// Those that describe these members.
+    pub fn of<'k>(members: impl IntoIterator<Item = &'k str>) -> Self {
+        let part = |member| match member {
+            "apiVersion" | "kind" | "metadata" => Self::NONE,
+            "spec" => Self::SPEC,
+            "status" => Self::STATUS,
+            _ => Self::ALL,
+        };
+        Self(members.into_iter().fold(0, |all, member| all | part(member).0))
+    }
+
+    /// Whether all of `other` are among these.
+    pub fn include(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+}
+
+/// Why a CRD that may exist could not be used.
+#[derive(Clone, Debug)]
+pub struct LookupError {
+    /// A clause without a full stop.
+    pub problem: String,
+    /// Whole sentences.
+    pub remedy: &'static str,
+    /// The CRD is sound, but has no version of the write's name.
+    pub lacks_version: bool,
+}
+
+impl LookupError {
+    /// A CRD that could not be had.
+    pub fn new(problem: String, remedy: &'static str) -> Self {
+        Self { problem, remedy, lacks_version: false }
+    }
+
+    fn unusable(problem: String) -> Self {
+        Self::new(problem, "Give a sound, smaller copy in the crds setting.")
+    }
+
+    fn unreadable(cause: impl std::fmt::Display) -> Self {
+        Self::unusable(format!("the CRD cannot be read: {cause}"))
+    }
+}
+
+impl From<CrdError> for LookupError {
+    fn from(cause: CrdError) -> Self {
+        Self::unusable(format!("the CRD is malformed: {cause}"))
+    }
+}
+
+/// What has been found out during one request.
+#[derive(Default)]
+pub(crate) struct Lookup<'a> {
+    known: Option<(Parts, Option<Definition<'a>>)>,
+    pub error: Option<LookupError>,
+}
+
+impl<'a> Lookup<'a> {
+    pub fn get(
+        &mut self,
+        arena: &'a Arena,
+        write: &Write<'a>,
+        given: &[Json<'a>],
+        host: &dyn Surroundings,
+        parts: Parts,
+    ) -> Option<Definition<'a>> {
+        match self.known {
+            Some((have, definition)) if definition.is_none() || have.include(parts) => definition,
+            _ => {
+                let parts = Parts(parts.0 | self.known.map_or(0, |known| known.0.0));
+                let crd = find(arena, write, given, host, parts);
+                let found = crd.and_then(|crd| crd.map(|crd| version_in(crd, write, parts)).transpose());
+                let found = found.map_err(|error| self.error = Some(error)).unwrap_or_default();
+                self.known = Some((parts, found));
+                found
+            }
+        }
+    }
+}
+
+fn find<'a>(
+    arena: &'a Arena,
+    write: &Write<'a>,
+    given: &[Json<'a>],
+    host: &dyn Surroundings,
+    parts: Parts,
+) -> Result<Option<Json<'a>>, LookupError> {
+    if let Some(crd) = crd::defining(given, write) {
+        return Ok(Some(crd));
+    }
+    let Some(answer) = host.crd(&format!("{}.{}", write.resource, write.group), parts)? else { return Ok(None) };
+    if answer.len() > MAX_BYTES {
+        return Err(LookupError::unusable("the CRD is larger than 8 MiB".into()));
+    }
+    let text = arena.text(simdutf8::compat::from_utf8(&answer).map_err(LookupError::unreadable)?);
+    let crd = arena.skim(text).map_err(LookupError::unreadable)?;
+    if crd.depth > MAX_DEPTH {
+        return Err(LookupError::unusable(format!("the CRD nests deeper than {MAX_DEPTH} levels")));
+    }
+    Ok(Some(crd.root))
+}
+
+fn version_in<'a>(crd: Json<'a>, write: &Write<'a>, parts: Parts) -> Result<Definition<'a>, LookupError> {
+    if crd.at("spec.versions").items().is_empty() {
+        return Err(CrdError { path: "spec.versions".into(), expected: "a list of versions" }.into());
+    }
+    // A Scale carries its own version, not the resource's.
+    let version =
+        if write.subresource == "scale" { write.request.at("resource.version").text() } else { write.version };
+    let definition = Definition::new(crd, version).ok_or_else(|| LookupError {
+        problem: format!("the CRD has no version {}", shorten(version, 40)),
+        remedy: "If the CRD comes from the crds setting, update it there.",
+        lacks_version: true,
+    })?;
+    if parts != Parts::NONE && definition.prunes() {
+        crd::check_node(definition.shape(), &Path::of("openAPIV3Schema"))?;
+    }
+    Ok(definition)
+}

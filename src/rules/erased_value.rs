@@ -1,0 +1,248 @@
+//! `erased-value`: an update that removes what another manager owns.
+
+use std::cell::LazyCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::lookup::Parts;
+use crate::report::{Report, Words};
+use crate::review::Review;
+use crate::rule::{Page, Rule, Strictness};
+use write_guard_server::defaults::service;
+use write_guard_server::field_set::Held;
+use write_guard_server::origin::Origin;
+use write_guard_server::write::{Operation, Write};
+use write_guard_server::{ownership, privacy};
+use write_guard_value::json::{Arena, Json, zip_members};
+use write_guard_value::path::{Path, Step};
+use write_guard_value::{budget, text};
+
+/// The rule.
+pub static RULE: Rule = Rule {
+    id: "erased-value",
+    strictness: Strictness::Warns,
+    page: Page {
+        summary: "A controller's update removes a finalizer or a status field that another manager owns.",
+        server: "An old client's PUT wipes the status fields that it does not know, and a merge patch from a stale copy \
+            replaces a whole list of finalizers or conditions. The server answers 200, and the owner is not told.",
+        details: "Controllers remove others' annotations, taints and scheduling gates on purpose, and finalizers during \
+            deletion. So by default the rule covers only status, and the finalizers of an object that is not being deleted, \
+            and only writes by service accounts outside kube-system; `write-guard run` covers every writer of the suite. \
+            Where you set the rule yourself, it covers every field and every writer. Owners are those in the stored \
+            `managedFields`. The writer must be known: it is the request's `fieldManager`, or the entry that is new, newer \
+            or gained fields, so a write that only removes is missed without `fieldManager`. A list of conditions that the \
+            CRD leaves atomic belongs wholly to its last writer. Entries that one component leaves for another to take \
+            away, such as a disruption budget's `status.disruptedPods`, do not count by default. Metadata on `/status` is left to \
+            `status-overwrites-metadata`.",
+        example: "erased-value: Widget a: this update by operator would remove metadata.finalizers[\"example.com/backup\"], \
+            owned by backup. Patch from the stored list, with its resourceVersion.",
+        remedy: "Patch or apply only your own fields. A merge patch replaces a whole list, so build it from the stored list \
+            and send the `resourceVersion` that was read: the server then answers 409 if the copy is stale.",
+    },
+};
+
+const UNITS_PER_CLAIM: usize = 600;
+
+/// By group and kind, the fields in which one of Kubernetes' components leaves an entry for another to take away.
+const HANDED_OVER: [(&str, &str, &str); 6] = [
+    ("policy", "PodDisruptionBudget", "status.disruptedPods"),
+    ("", "PersistentVolumeClaim", "status.allocatedResourceStatuses"),
+    ("", "Pod", "status.nominatedNodeName"),
+    ("", "ResourceQuota", "status.used"),
+    ("resource.k8s.io", "ResourceClaim", "status.allocation"),
+    ("resource.k8s.io", "ResourceClaim", "status.reservedFor"),
+];
+
+pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let write = review.write;
+    if write.operation != Operation::Update || write.subresource == "scale" {
+        return;
+    }
+    let covers_all = report.actions.is_chosen_anywhere(&RULE);
+    let is_watched = LazyCell::new(|| write.origin == Origin::TestSuite || is_controller(write));
+    let is_deleting = || write.old.at("metadata.deletionTimestamp").is_set();
+    let may_erase = |keys| may_remove(write.old.at(keys), write.new.at(keys));
+    if !covers_all && !(*is_watched && (may_erase("status") || may_erase("metadata.finalizers") && !is_deleting())) {
+        return;
+    }
+
+    let writer = LazyCell::new(|| ownership::writer(write));
+    let mut visit = |path: &Path<'a>, item: Json<'a>, holders: &[Held<'a>]| {
+        let is_default_field = path.is_under("status") || path.is_under("metadata.finalizers") && !is_deleting();
+        let is_covered = is_default_field && *is_watched && !is_handed_over(write, path)
+            || report.actions.chosen(&RULE, path).is_some();
+        let Some(writer) = (*writer).filter(|_| is_covered) else { return };
+        if let Some(owner) = other_owner(holders, writer)
+            && is_stored(review, path)
+        {
+            let kind = report.kind;
+            report.add(&RULE, path, || words(kind, path, item, writer, owner));
+        }
+    };
+    let holders: Vec<_> = ownership::entries(write.old).map(Held::root).collect();
+    let mut walk = Removals { arena: review.arena, path: Path::default(), visit: &mut visit };
+    // After admission a Service gets back the addresses and ports that the update leaves out.
+    let is_service = covers_all && (write.group, write.kind) == ("", "Service");
+    let new = if is_service { service::settled(review.arena, write.old, write.new) } else { write.new };
+    for (key, old, new) in zip_members(write.old, new) {
+        let is_wanted = match key {
+            "metadata" => write.subresource != "status",
+            _ => covers_all || key == "status",
+        };
+        if is_wanted {
+            walk.member(key, old, new, &holders);
+        }
+    }
+}
+
+fn is_handed_over(write: &Write<'_>, path: &Path<'_>) -> bool {
+    HANDED_OVER.iter().any(|&(group, kind, field)| (group, kind) == (write.group, write.kind) && path.is_under(field))
+}
+
+fn is_controller(write: &Write<'_>) -> bool {
+    write.user().strip_prefix("system:serviceaccount:").is_some_and(|account| !account.starts_with("kube-system:"))
+}
+
+/// A cheap test before `managedFields` are parsed. Lists have no keys without those, so any change to one counts.
+fn may_remove<'a>(old: Json<'a>, new: Json<'a>) -> bool {
+    old.is_set()
+        && !old.is_plainly(new)
+        && match old.read() {
+            Json::Map(_) => zip_members(old, new).any(|(_, old, new)| may_remove(old, new)),
+            Json::List(items) => !items.is_empty(),
+            _ => !new.is_set(),
+        }
+}
+
+/// An item is its maker's to remove, even if somebody else has since set a field in it.
+fn other_owner<'a>(holders: &[Held<'a>], writer: &str) -> Option<&'a str> {
+    let has_maker = holders.iter().any(|held| held.is_whole());
+    let owners = holders.iter().filter(|held| held.is_whole() || !has_maker);
+    owners.map(|held| held.entry.manager()).find(|owner| *owner != writer)
+}
+
+/// Whether the endpoint would store the removal: a PUT that omits status removes nothing.
+fn is_stored<'a>(review: &Review<'_, 'a>, path: &Path<'a>) -> bool {
+    if !review.is_custom {
+        return review.endpoint(review.builtin).is_none_or(|endpoint| endpoint.stores_change(review.write, path));
+    }
+    match (review.write.subresource, path.is_under("status")) {
+        ("status", is_status) => is_status,
+        (_, false) => true,
+        (_, true) => review.definition(Parts::NONE).is_some_and(|definition| !definition.has_status()),
+    }
+}
+
+/// `item` is what tells a list's item from the others.
+fn words(kind: &str, path: &Path<'_>, item: Json<'_>, writer: &str, owner: &str) -> Words {
+    let keys = item.members().iter().map(|(key, value)| format!("{key} {}", privacy::value(kind, path, *value)));
+    let keys = keys.collect::<Vec<_>>().join(", ");
+    let keys = if keys.is_empty() { keys } else { format!(" ({keys})") };
+    let [writer, owner] = [writer, owner].map(|manager| text::shorten(manager, 40));
+    let remedy = match path.0.iter().all(|step| matches!(step, Step::Key(_))) {
+        true => "Patch or apply only your own fields.",
+        false => "Patch from the stored list, with its resourceVersion.",
+    };
+    (format!("this update by {writer} would remove {path}{keys}, owned by {owner}"), remedy.into())
+}
+
+/// Finds the values that are gone, among those that some manager holds.
+struct Removals<'v, 'a> {
+    arena: &'a Arena,
+    path: Path<'a>,
+    /// Gets the place, a list item's keys, and who holds the value.
+    visit: &'v mut dyn FnMut(&Path<'a>, Json<'a>, &[Held<'a>]),
+}
+
+impl<'a> Removals<'_, 'a> {
+    fn member(&mut self, key: &'a str, old: Json<'a>, new: Json<'a>, parents: &[Held<'a>]) {
+        if !old.is_set() || key == "managedFields" && self.path.0.len() == 1 || old.is_plainly(new) {
+            return;
+        }
+        let holders: Vec<_> = parents.iter().filter_map(|held| held.member(key)).collect();
+        if !holders.is_empty() && budget::charge_each(parents.len(), UNITS_PER_CLAIM) {
+            self.path.0.push(Step::Key(key));
+            self.value(old, new, &holders);
+            self.path.0.pop();
+        }
+    }
+
+    fn value(&mut self, old: Json<'a>, new: Json<'a>, holders: &[Held<'a>]) {
+        // Whoever made a map or a list goes on holding it, so a bare claim covers the content only if nobody has parts.
+        let is_atomic = holders.iter().all(|held| held.fields.members().is_empty());
+        // What has one owner and goes as a whole is named once. In metadata each key stands for itself.
+        let goes_whole = !new.is_set()
+            && self.path.0.len() > 1
+            && !self.path.is_under("metadata")
+            && matches!(holders, [only] if only.is_whole());
+        match old.read() {
+            Json::Map(_) if !is_atomic && !goes_whole => {
+                zip_members(old, new).for_each(|(key, old, new)| self.member(key, old, new, holders))
+            }
+            Json::List(_) if !is_atomic => self.keyed_items(old, new, holders),
+            _ if is_blank(old) || self.path.0.len() == 1 && old.is_map() => {}
+            _ if !new.is_set() || new.read() == Json::List(&[]) => (self.visit)(&self.path, Json::Null, holders),
+            _ => self.conditions(old, new, holders),
+        }
+    }
+
+    /// `fieldsV1` names the items of a map list by their keys, and those of a set by their values.
+    fn keyed_items(&mut self, old: Json<'a>, new: Json<'a>, holders: &[Held<'a>]) {
+        let arena = self.arena;
+        let mut claims: FxHashMap<Json<'a>, Vec<Held<'a>>> = FxHashMap::default();
+        let mut keys: &[_] = &[];
+        for held in holders {
+            if !budget::charge_each(held.fields.members().len(), UNITS_PER_CLAIM) {
+                return;
+            }
+            for (name, fields) in held.fields.members() {
+                let Some(Ok(identity)) = name.get(2..).map(|identity| arena.read(identity)) else { continue };
+                keys = if name.starts_with("k:") { identity.members() } else { &[] };
+                claims.entry(identity).or_default().push(Held { fields: *fields, ..*held });
+            }
+        }
+        let identity = |item: Json<'a>| {
+            if keys.is_empty() { item } else { arena.map(keys.iter().map(|key| (key.0, item.get(key.0)))) }
+        };
+        let kept: FxHashMap<_, _> =
+            new.items().iter().enumerate().map(|(at, item)| (identity(*item), (at, *item))).collect();
+        for (index, item) in old.items().iter().enumerate() {
+            let identity = identity(*item);
+            let Some(holders) = claims.get(&identity) else { continue };
+            match kept.get(&identity) {
+                None => self.removed(index, identity, holders),
+                Some((_, after)) if item.is_plainly(*after) => {}
+                Some((at, after)) => {
+                    self.path.0.push(Step::Index(*at));
+                    zip_members(*item, *after).for_each(|(key, old, new)| self.member(key, old, new, holders));
+                    self.path.0.pop();
+                }
+            }
+        }
+    }
+
+    /// In an atomic list a changed item cannot be told from a removed one, except by the API convention for conditions.
+    fn conditions(&mut self, old: Json<'a>, new: Json<'a>, holders: &[Held<'a>]) {
+        let kept: FxHashSet<_> = new.items().iter().map(|item| item.get("type").text()).collect();
+        for (index, item) in old.items().iter().enumerate() {
+            let is_condition = matches!(item.get("status").text(), "True" | "False" | "Unknown");
+            if let Some(name) = item.get("type").as_text().filter(|name| is_condition && !kept.contains(name)) {
+                self.removed(index, self.arena.map([("type", Json::Text(name))]), holders);
+            }
+        }
+    }
+
+    fn removed(&mut self, index: usize, identity: Json<'a>, holders: &[Held<'a>]) {
+        let finalizer = identity.as_text().filter(|_| self.path.is_under("metadata.finalizers"));
+        let path = self.path.join(&[finalizer.map_or(Step::Removed(index), Step::Named)]);
+        (self.visit)(&path, identity, holders);
+    }
+}
+
+/// Typed clients leave these out or spell them as they please, and nothing is lost with them.
+fn is_blank(value: Json<'_>) -> bool {
+    match value.read() {
+        Json::Map(members) => members.iter().all(|member| is_blank(member.1)),
+        other => matches!(other, Json::Null | Json::Text("") | Json::List([])),
+    }
+}

@@ -1,0 +1,45 @@
+//! The object and the writer that a report is about.
+
+use write_guard_server::origin::Origin;
+use write_guard_server::write::Write;
+use write_guard_value::json::Json;
+
+/// What the settings' `match` looks at, to decide which locks and overrides apply.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    /// Where the write comes from.
+    pub origin: Origin,
+    /// The API group, which is empty for the core group.
+    pub group: &'a str,
+    /// The kind that is written to. It is empty if it could not be found out, and may then be any kind.
+    pub kind: &'a str,
+    /// The object's namespace, if it has one.
+    pub namespace: &'a str,
+    /// The object's name.
+    pub name: &'a str,
+    /// The AdmissionRequest, which names the writer. A forecast has none.
+    request: Json<'a>,
+    /// Whether the server skips its check that the writer has seen the stored object.
+    pub(crate) is_unconditional: bool,
+}
+
+impl<'a> Subject<'a> {
+    /// The subject of a write. `kind` differs from the write's own for a Scale or a Binding.
+    pub fn of_write(write: &Write<'a>, kind: &'a str) -> Self {
+        let Write { origin, group, namespace, name, request, .. } = *write;
+        Self { origin, group, kind, namespace, name, request, is_unconditional: write.is_unconditional() }
+    }
+
+    /// The subject of a report that is about no object, such as one about a file or about a whole run of the command.
+    pub fn without_object(origin: Origin) -> Self {
+        Self { origin, group: "", kind: "", namespace: "", name: "", request: Json::Null, is_unconditional: false }
+    }
+
+    pub(crate) fn user(&self) -> &'a str {
+        self.request.at("userInfo.username").text()
+    }
+
+    pub(crate) fn user_groups(&self) -> impl Iterator<Item = &'a str> {
+        self.request.at("userInfo.groups").items().iter().map(|group| group.text())
+    }
+}

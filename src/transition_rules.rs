@@ -1,0 +1,75 @@
+//! The part of `immutable-field` that is for custom resources: the CRD's rules over `oldSelf`.
+
+use std::collections::HashSet;
+
+use crate::lookup::Parts;
+use crate::report::Report;
+use crate::review::Review;
+use crate::rule::Rule;
+use write_guard_server::metadata::SERVER_METADATA;
+use write_guard_server::shape::RESOURCE_MEMBERS;
+use write_guard_server::transitions::{self, Verdict, Walk};
+use write_guard_server::{cel, crd};
+use write_guard_value::budget;
+use write_guard_value::json::{Arena, Json, zip_members};
+use write_guard_value::path::Path;
+
+pub(crate) fn check<'a>(rule: &'static Rule, review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let (write, arena) = (review.write, review.arena);
+    let on_status = write.subresource == "status";
+    let changed = zip_members(write.old, write.new).filter(|(key, old, new)| {
+        !RESOURCE_MEMBERS.contains(key) && (!on_status || *key == "status") && !old.is_plainly(*new)
+    });
+    let parts = match Parts::of(changed.map(|member| member.0)) {
+        // Only `self == oldSelf` on the root can refuse a change of metadata, which is not worth a look-up.
+        Parts::NONE if on_status || crd::defining(review.given_crds, review.write).is_none() => return,
+        Parts::NONE => Parts::ALL,
+        parts => parts,
+    };
+    let Some(definition) = review.definition(parts) else { return };
+    let root_rules: Vec<_> = transitions::rules_of(definition.shape()).collect();
+    let whole = || review.definition(Parts::ALL);
+    let Some(definition) = (if root_rules.is_empty() { Some(definition) } else { whole() }) else { return };
+
+    // The server validates what it would store.
+    let new = match (on_status, definition.has_status()) {
+        (true, _) => arena.with(write.old, "status", write.new.get("status")),
+        (false, true) => arena.with(write.new, "status", write.old.get("status")),
+        (false, false) => write.new,
+    };
+    let sees_all = root_rules.iter().any(|rule| cel::members_read(rule.get("rule").text()).is_none());
+    let [old, new] = [write.old, new].map(|object| match root_rules.is_empty() {
+        true => arena.with(object, "metadata", Json::Null),
+        false => with_visible_metadata(arena, object, sees_all),
+    });
+
+    let (kind, mut reported, mut gave_up) = (report.kind, HashSet::new(), Vec::new());
+    let mut found = |path: &Path<'a>, verdict: Verdict<'_, 'a>| match verdict {
+        Verdict::Refused { old, new, message } if is_first(&mut reported, path) => {
+            let remedy = || format!("The CRD says: {}. Keep the stored value.", message.trim_end_matches('.'));
+            report.add_change(rule, "the server will refuse", path, [old, new], remedy);
+        }
+        Verdict::Unknown(error) if !gave_up.contains(&error) && gave_up.len() < 10 => {
+            let problem = format!("a transition rule on {path} was not evaluated: {error}");
+            report.not_checked(path, || (problem, "The server will still apply it; try --dry-run=server.".into()));
+            gave_up.push(error);
+        }
+        _ => {}
+    };
+    Walk::new(arena, kind, write.origin, &mut found).node(&mut Path::default(), definition.shape(), old, new);
+}
+
+/// A rule can select only the name, but a comparison of whole objects takes in labels and the rest.
+fn with_visible_metadata<'a>(arena: &'a Arena, object: Json<'a>, sees_all: bool) -> Json<'a> {
+    let is_visible = |key| {
+        matches!(key, "name" | "generateName") || sees_all && key != "namespace" && !SERVER_METADATA.contains(&key)
+    };
+    let visible = object.get("metadata").members().iter().filter(|member| is_visible(member.0));
+    arena.with(object, "metadata", arena.map(visible.copied()))
+}
+
+/// Two checks may blame one leaf. Remembering the first few is enough to keep that out of what is shown.
+pub(crate) fn is_first<'a>(reported: &mut HashSet<Path<'a>>, path: &Path<'a>) -> bool {
+    let bytes: usize = path.keys().map(str::len).sum();
+    reported.len() > 200 || budget::charge(20 * bytes) && reported.insert(path.clone())
+}
