@@ -82,7 +82,7 @@ pub enum Edge<'a> {
 
 impl<'a> Edge<'a> {
     /// The steps from the parent node to the child node, within the CRD itself.
-    pub fn steps(self) -> Vec<Step<'a>> {
+    pub(crate) fn steps(self) -> Vec<Step<'a>> {
         match self {
             Self::Property(name) => vec![Step::Key("properties"), Step::Key(name)],
             Self::Values => vec![Step::Key("additionalProperties")],
@@ -112,7 +112,7 @@ impl<'a> Edge<'a> {
 }
 
 /// Returns the direct children of a schema node.
-pub fn children(parent: Shape<'_>) -> impl Iterator<Item = (Edge<'_>, Shape<'_>)> {
+pub(crate) fn children(parent: Shape<'_>) -> impl Iterator<Item = (Edge<'_>, Shape<'_>)> {
     let nested = [Edge::Values, Edge::Items].map(|edge| (edge, edge.follow(parent)));
     let named = parent.fields().map(|(name, child)| (Edge::Property(name), child));
     named.chain(nested).filter(|(_, child)| child.schema().is_set())
@@ -133,11 +133,6 @@ impl CrdError {
     fn new(path: &Path<'_>, rest: &str, expected: &'static str) -> Self {
         Self { path: shorten(&path.join(&Path::of(rest).0).to_string(), 200), expected }
     }
-}
-
-/// Fails with a [`CrdError`] unless the condition holds.
-pub fn require(holds: bool, path: &Path<'_>, rest: &str, expected: &'static str) -> Result<(), CrdError> {
-    if holds { Ok(()) } else { Err(CrdError::new(path, rest, expected)) }
 }
 
 /// Checks everything in a CRD that the rules rely on.

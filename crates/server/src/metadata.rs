@@ -25,7 +25,7 @@ pub const DELETION_FINALIZERS: [&str; 2] = ["orphan", "foregroundDeletion"];
 
 /// Reads an object's `resourceVersion` as a number, as the server does: `"069"` is 69, and an absent one is zero.
 /// Returns `None` if it is not a number.
-pub fn resource_version(object: Json<'_>) -> Option<u64> {
+pub(crate) fn resource_version(object: Json<'_>) -> Option<u64> {
     match object.get("metadata").get("resourceVersion").text() {
         "" => Some(0),
         text if text.starts_with('+') => None,

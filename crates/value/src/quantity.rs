@@ -89,13 +89,13 @@ impl Quantity {
 }
 
 /// Splits off a leading sign, and returns 1 or -1 with the rest of the text.
-pub fn split_sign(text: &str) -> (i128, &str) {
+pub(crate) fn split_sign(text: &str) -> (i128, &str) {
     text.strip_prefix('-').map_or((1, text.strip_prefix('+').unwrap_or(text)), |rest| (-1, rest))
 }
 
 /// Splits off a leading decimal number. Returns its digits as an integer, how many of them follow the point, and the
 /// rest of the text.
-pub fn split_decimal(text: &str) -> Option<(u128, u32, &str)> {
+pub(crate) fn split_decimal(text: &str) -> Option<(u128, u32, &str)> {
     let (number, rest) =
         text.split_at_checked(text.bytes().take_while(|c| c.is_ascii_digit() || *c == b'.').count())?;
     budget::charge(1_500 + 150 * number.len()).then_some(())?;

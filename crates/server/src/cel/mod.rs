@@ -18,4 +18,5 @@ pub use error::{CelError, Failure, Unsupported};
 pub use evaluator::{Evaluator, failure_message, field_path};
 pub use program::{OldSelf, Program};
 pub use reads::{Read, members_read, only_members};
-pub use values::{Operands, aligned};
+pub use values::Operands;
+pub(crate) use values::aligned;

@@ -13,7 +13,7 @@ pub struct Read {
     /// The keys that lead to the field from the schema node that has the rule.
     pub keys: Vec<String>,
     /// Whether the rule only tests that the field is set, and does not read its value.
-    pub is_presence: bool,
+    pub(crate) is_presence: bool,
 }
 
 /// Finds the members of `self` and `oldSelf` that a rule may read, without parsing it. Returns `None` if it may read

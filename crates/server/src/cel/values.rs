@@ -29,7 +29,7 @@ impl Operands {
     }
 
     /// Charges for a value before it is copied for a rule, so that one that is too large is refused cheaply.
-    pub fn pay_for(value: Json<'_>) -> Result<(), CelError> {
+    pub(crate) fn pay_for(value: Json<'_>) -> Result<(), CelError> {
         let members = value.members();
         budget::charge(1 + members.len()).map_err(|_| CelError::Budget)?;
         value.items().iter().chain(members.iter().map(|(_, member)| member)).try_for_each(|part| Self::pay_for(*part))
@@ -99,7 +99,7 @@ fn typed<'a>(schema: Shape<'a>, value: Json<'a>) -> Result<Box<dyn Val>> {
 
 /// Returns `old`, reordered and respelt to match `new` wherever CEL sees no difference. A plain comparison with `new`
 /// then finds only the changes that matter to a rule.
-pub fn aligned<'a>(arena: &'a Arena, schema: Shape<'a>, old: Json<'a>, new: Json<'a>) -> Json<'a> {
+pub(crate) fn aligned<'a>(arena: &'a Arena, schema: Shape<'a>, old: Json<'a>, new: Json<'a>) -> Json<'a> {
     match (old.read(), new.read()) {
         _ if old == new => new,
         (Json::Text(a), Json::Text(b)) => {

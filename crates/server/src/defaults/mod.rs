@@ -69,6 +69,6 @@ impl<'a> Defaults<'a> {
 }
 
 /// Whether this is the Go struct of a CRD's schema. Walks skip it, as it is large and has no defaults or unions.
-pub fn is_schema(shape: Shape<'_>) -> bool {
+pub(crate) fn is_schema(shape: Shape<'_>) -> bool {
     shape.go_struct() == GoStruct::ApiextensionsV1JSONSchemaProps
 }

@@ -14,5 +14,6 @@ pub use names::{completed, is_dns_1035_label, is_dns_label, is_dns_subdomain, is
 pub use numbers::is_quantity;
 pub(crate) use schema::in_schema;
 pub use schema::{ADDRESS, CIDR};
-pub use times::{parse_date, parse_date_time, parse_go_duration, parse_loose_duration, parse_rfc3339};
+pub use times::parse_rfc3339;
+pub(crate) use times::{parse_date, parse_date_time, parse_go_duration, parse_loose_duration};
 pub(crate) use url::Url;

@@ -58,7 +58,7 @@ static PREFIXES: [Format; 3] = [
 ];
 
 /// Looks up a format of CEL's `format` library.
-pub fn named(name: &str) -> Option<&'static Format> {
+pub(crate) fn named(name: &str) -> Option<&'static Format> {
     let names = [&DNS_LABEL, &DNS_1035_LABEL, &DNS_SUBDOMAIN, &QUALIFIED_NAME, &LABEL_VALUE];
     names.into_iter().chain(&PREFIXES).chain(&SHARED).find(|format| format.name == name)
 }

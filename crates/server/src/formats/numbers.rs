@@ -11,7 +11,7 @@ pub fn is_quantity(text: &str) -> bool {
 }
 
 /// Whether the text is padded base64, and not empty.
-pub fn is_base64(text: &str) -> bool {
+pub(crate) fn is_base64(text: &str) -> bool {
     let content = text.strip_suffix("==").or(text.strip_suffix('=')).unwrap_or(text);
     let is_digit = |c: u8| c.is_ascii_alphanumeric() || c == b'+' || c == b'/';
     !text.is_empty() && text.len().is_multiple_of(4) && content.bytes().all(is_digit)

@@ -36,7 +36,7 @@ static NAMES: [Format; 2] =
     [format("k8sshortname", is_dns_label, "a DNS label"), format("k8slongname", is_dns_subdomain, "a DNS subdomain")];
 
 /// Looks up a schema's `format`, and returns it with the releases that enforce it.
-pub fn in_schema(name: &str) -> Option<(&'static Format, Versions)> {
+pub(crate) fn in_schema(name: &str) -> Option<(&'static Format, Versions)> {
     let is_named = |format: &&Format| format.name.bytes().eq(name.bytes().filter(|c| *c != b'-'));
     let old = SHARED.iter().chain(&FORMATS).chain([&CIDR]).find(is_named).map(|format| (format, Versions::ALL));
     // The server enforces a format only from the release after the one that introduced it.

@@ -21,12 +21,12 @@ pub fn parse_rfc3339(text: &str) -> Option<(Nanos, i32)> {
 }
 
 /// Parses a date such as `2030-01-31`, as midnight in UTC.
-pub fn parse_date(text: &str) -> Option<Nanos> {
+pub(crate) fn parse_date(text: &str) -> Option<Nanos> {
     parse_rfc3339(&format!("{text}T00:00:00Z")).filter(|_| text.len() == 10).map(|(moment, _)| moment)
 }
 
 /// Parses a field with `format: date-time` as CEL does, which accepts an empty text and one without an offset.
-pub fn parse_date_time(text: &str) -> Option<(Nanos, i32)> {
+pub(crate) fn parse_date_time(text: &str) -> Option<(Nanos, i32)> {
     if text.is_empty() { Some((0, 0)) } else { parse_rfc3339(text).or_else(|| parse_rfc3339(&format!("{text}Z"))) }
 }
 
@@ -50,13 +50,13 @@ pub(super) fn is_date_time(text: &str) -> bool {
 }
 
 /// Parses a Go duration, which has no days or weeks.
-pub fn parse_go_duration(text: &str) -> Option<Nanos> {
+pub(crate) fn parse_go_duration(text: &str) -> Option<Nanos> {
     parse_duration(text).filter(|_| !text.contains(['d', 'w']))
 }
 
 /// Parses a schema's `format: duration`: a Go duration, or else the sum of all parts of the text that look like `3
 /// days`.
-pub fn parse_loose_duration(text: &str) -> Option<Nanos> {
+pub(crate) fn parse_loose_duration(text: &str) -> Option<Nanos> {
     const UNITS: [(&[&str], &str, Nanos); 8] = [
         (&["ns"], "nano", 1),
         (&["us", "µs"], "micro", 1_000),

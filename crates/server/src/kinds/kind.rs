@@ -17,7 +17,7 @@ pub struct Kind {
     /// The name, as in an object's `kind`.
     pub name: &'static str,
     /// The plural resource name, if the kind has a `/scale` subresource.
-    pub scales_as: Option<&'static str>,
+    pub(crate) scales_as: Option<&'static str>,
     /// The endpoints that discard part of a write. Any other stores all of it.
     pub endpoints: &'static [Endpoint],
     /// Whether a create stores the status that it is sent.
@@ -47,7 +47,7 @@ pub struct Endpoint {
     /// The paths whose changes it discards. `*` means the whole object.
     pub discards: &'static [&'static str],
     /// The paths under `discards` that it stores after all.
-    pub except: &'static [&'static str],
+    pub(crate) except: &'static [&'static str],
     /// A path under which it discards only some changes.
     pub discards_some: Option<Selection>,
     /// A path that it would store with a feature gate that is still off in the newest release.
@@ -88,7 +88,7 @@ pub struct Field {
 }
 
 /// Advice that replaces the usual advice for some refusals.
-pub struct Remedy {
+pub(super) struct Remedy {
     /// Describes those refusals for the reference.
     pub when: &'static str,
     /// Whether the refusal at a path is one of them.
@@ -149,7 +149,7 @@ pub struct Unstored {
     pub values: Option<Values>,
     /// A value that needs no feature gate. If it is stored and a write replaces it with a gated value, the server
     /// strips the new value, and so the stored one is lost too.
-    pub ungated: Option<&'static str>,
+    pub(crate) ungated: Option<&'static str>,
 }
 
 /// Some of the values that a field can have.

@@ -12,19 +12,19 @@ use crate::compare;
 
 impl<'a> Site<'_, 'a> {
     /// Refuses every changed leaf at this site.
-    pub fn refuse(&mut self) {
+    pub(crate) fn refuse(&mut self) {
         compare::changes(self.path, self.root.at(self.path), self.old, self.new, self.report);
     }
 
     /// Calls [`Self::refuse`] if the condition holds.
-    pub fn refuse_if(&mut self, condition: bool) {
+    pub(crate) fn refuse_if(&mut self, condition: bool) {
         if condition {
             self.refuse();
         }
     }
 
     /// Refuses every changed leaf of one member or item. An added or removed item counts as one leaf.
-    pub fn refuse_at(&mut self, step: Step<'a>, old: Json<'a>, new: Json<'a>) {
+    pub(crate) fn refuse_at(&mut self, step: Step<'a>, old: Json<'a>, new: Json<'a>) {
         let is_whole = !matches!(step, Step::Key(_)) && old.is_set() != new.is_set();
         let root = self.root;
         let report = &mut *self.report;
@@ -34,7 +34,7 @@ impl<'a> Site<'_, 'a> {
     }
 
     /// Pairs items by the members `keys`, and refuses the pairs that `is_refused` picks.
-    pub fn refuse_items(&mut self, keys: &[&str], is_refused: impl Fn(Json<'a>, Json<'a>) -> bool) {
+    pub(crate) fn refuse_items(&mut self, keys: &[&str], is_refused: impl Fn(Json<'a>, Json<'a>) -> bool) {
         for (step, old, new) in pair_items(self.old, self.new, keys) {
             if is_refused(old, new) {
                 self.refuse_at(step, old, new);
@@ -50,7 +50,7 @@ impl<'a> Site<'_, 'a> {
     }
 
     /// Whether the new number or quantity is less than the old one. An absent one counts as zero.
-    pub fn decreases(&self) -> bool {
+    pub(crate) fn decreases(&self) -> bool {
         Quantity::of(self.new).unwrap_or_default() < Quantity::of(self.old).unwrap_or_default()
     }
 }

@@ -81,12 +81,12 @@ impl<'a> Shape<'a> {
     }
 
     /// The shape of a whole object, from a CRD's `openAPIV3Schema`.
-    pub fn of_root_schema(node: Json<'a>) -> Self {
+    pub(crate) fn of_root_schema(node: Json<'a>) -> Self {
         Self(Source::Schema { node, is_root: true, is_open: !node.is_set() })
     }
 
     /// The shape of a value, from one node of a CRD's schema.
-    pub fn of_schema(node: Json<'a>) -> Self {
+    pub(crate) fn of_schema(node: Json<'a>) -> Self {
         Self(Source::Schema { node, is_root: false, is_open: false })
     }
 
@@ -159,7 +159,7 @@ impl<'a> Shape<'a> {
     }
 
     /// Whether members that are not declared are stored all the same.
-    pub fn keeps_unknown(self) -> bool {
+    pub(crate) fn keeps_unknown(self) -> bool {
         match self.0 {
             Source::Go { go_type, .. } => go_type.holds == Type::Any,
             Source::Schema { is_open, .. } => is_open || self.keyword("x-kubernetes-preserve-unknown-fields").is_true(),
@@ -244,7 +244,7 @@ impl<'a> Shape<'a> {
     }
 
     /// A built-in field's default, as JSON.
-    pub fn default_text(self) -> Option<&'static str> {
+    pub(crate) fn default_text(self) -> Option<&'static str> {
         Some(self.own_field()?.details.default).filter(|text| !text.is_empty())
     }
 
@@ -296,7 +296,7 @@ impl<'a> Shape<'a> {
     }
 
     /// For a deprecated alias among the members, the member that the server copies into it.
-    pub fn mirrored_from(self, key: &str) -> Option<&'static str> {
+    pub(crate) fn mirrored_from(self, key: &str) -> Option<&'static str> {
         (key == "serviceAccount" && self.go_struct() == GoStruct::CoreV1PodSpec).then_some("serviceAccountName")
     }
 }

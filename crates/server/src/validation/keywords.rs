@@ -13,7 +13,7 @@ use crate::shape::Shape;
 use crate::versions::Versions;
 
 /// Validates a value that has no stored predecessor.
-pub fn of_value<'a>(shape: Shape<'a>, value: Json<'a>, origin: Origin) -> Vec<Violation<'a>> {
+pub(crate) fn of_value<'a>(shape: Shape<'a>, value: Json<'a>, origin: Origin) -> Vec<Violation<'a>> {
     let mut walk = Keywords::new(origin, 0);
     walk.node(shape.schema(), shape, None, value);
     walk.found

@@ -6,5 +6,6 @@ pub mod correlation;
 mod keywords;
 mod violation;
 
-pub use keywords::{Keywords, of_value};
+pub use keywords::Keywords;
+pub(crate) use keywords::of_value;
 pub use violation::{Cause, Expected, Form, Violation};
