@@ -41,7 +41,7 @@ fn by_id<'a>(arena: &'a Arena, section: &str, object: Json<'a>) -> Json<'a> {
 
 /// The members of a section that the write does not leave as they are stored.
 pub(crate) fn edits<'a>(arena: &'a Arena, section: &'static str, old: Json<'a>, new: Json<'a>) -> Vec<Edit<'a>> {
-    if old.get("metadata").get(section).is_plainly(new.get("metadata").get(section)) {
+    if old.get("metadata").get(section).is_plainly_equal(new.get("metadata").get(section)) {
         return Vec::new();
     }
     let edit = |(id, old, new)| {

@@ -18,7 +18,7 @@ pub(crate) fn check<'a>(rule: &'static Rule, review: &Review<'_, 'a>, report: &m
     let (write, arena) = (review.write, review.arena);
     let on_status = write.subresource == "status";
     let changed = zip_members(write.old, write.new).filter(|(key, old, new)| {
-        !RESOURCE_MEMBERS.contains(key) && (!on_status || *key == "status") && !old.is_plainly(*new)
+        !RESOURCE_MEMBERS.contains(key) && (!on_status || *key == "status") && !old.is_plainly_equal(*new)
     });
     let parts = match Parts::of(changed.map(|member| member.0)) {
         // Only `self == oldSelf` on the root can refuse a change of metadata, which is not worth a look-up.

@@ -63,7 +63,7 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         }
     } else if let Some(shape) = Shape::of_kind(write.group, write.version, write.kind) {
         let is_service = shape.go_struct() == GoStruct::CoreV1Service && write.touches("spec");
-        let object = if is_service { service::settled(arena, write.old, write.new) } else { write.new };
+        let object = if is_service { service::after_update(arena, write.old, write.new) } else { write.new };
         merged(shape, object).report(report);
     }
 }
@@ -131,29 +131,29 @@ impl<'a> MergedObject<'_, 'a> {
 
     fn report_clash(&self, report: &mut Report<'_, 'a>, clash: Clash<'a>) {
         match clash {
-            Clash::Members { holder, members, may_be_bare } => {
+            Clash::Members { holder, members, allows_neither } => {
                 let Some(blame) = self.blame(members) else { return };
                 let is_sibling = blame.rival.0.len() <= holder.0.len() + 1;
                 let successor =
-                    if is_sibling && !may_be_bare { Successor::Member(&blame.rival) } else { Successor::None };
+                    if is_sibling && !allows_neither { Successor::Member(&blame.rival) } else { Successor::None };
                 self.add(report, &blame.blamed, || self.words_for_members(&holder, &blame, successor));
             }
             Clash::Repeat { items: [earlier, later], keys } => {
                 let Some(blame) = self.blame([later, earlier]) else { return };
                 self.add(report, &blame.blamed, || self.words_for_repeat(&blame, keys));
             }
-            Clash::Nameless { item, key } if self.is_left_over(&item) => self.add(report, &item, || {
+            Clash::MissingKey { item, key } if self.is_left_over(&item) => self.add(report, &item, || {
                 let problem = format!("the server will refuse {item}, which has no {key}, beside other items");
                 self.words_for_leftover(&problem, &item, Successor::AnyNewItem)
             }),
-            Clash::Bare { holder, members } if self.manifests.is_some() && self.is_unstated(&holder) => {
+            Clash::NoneSet { holder, members } if self.manifests.is_some() && self.is_unstated(&holder) => {
                 self.add(report, &holder, || {
                     let problem = format!("the server will refuse {holder} with none of {}", members.join(", "));
                     self.words_for_leftover(&problem, &holder, Successor::None)
                 });
             }
             // What the writer itself has left out is not a clash.
-            Clash::Nameless { .. } | Clash::Bare { .. } => {}
+            Clash::MissingKey { .. } | Clash::NoneSet { .. } => {}
         }
     }
 

@@ -102,7 +102,7 @@ pub fn report_cleared<'a>(
     asked: Json<'a>,
     is_meant: impl Fn(&Path<'a>) -> bool,
 ) {
-    let (mut spec, settled) = (Path::of("spec"), service::settled(arena, write.old, asked));
+    let (mut spec, settled) = (Path::of("spec"), service::after_update(arena, write.old, asked));
     let shape = write.shape().at(&spec);
     compare::changes(&mut spec, shape, asked.get("spec"), settled.get("spec"), &mut |path, value, kept| {
         if !kept.is_set() && !value.is_zero() && is_meant(path) {
@@ -169,7 +169,7 @@ fn discarded_parts<'a>(review: &Review<'_, 'a>) -> Vec<Path<'a>> {
     };
     parts.retain(|part| {
         let (old, new) = (part.find(write.old), part.find(write.new));
-        !old.is_plainly(new) && !new.is_zero()
+        !old.is_plainly_equal(new) && !new.is_zero()
     });
     parts
 }

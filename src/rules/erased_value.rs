@@ -9,7 +9,7 @@ use crate::report::{Report, Words};
 use crate::review::Review;
 use crate::rule::{Page, Rule, Strictness};
 use write_guard_server::defaults::service;
-use write_guard_server::field_set::Held;
+use write_guard_server::field_set::OwnedFields;
 use write_guard_server::origin::Origin;
 use write_guard_server::write::{Operation, Write};
 use write_guard_server::{ownership, privacy};
@@ -67,7 +67,7 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     }
 
     let writer = LazyCell::new(|| ownership::writer(write));
-    let mut visit = |path: &Path<'a>, item: Json<'a>, holders: &[Held<'a>]| {
+    let mut visit = |path: &Path<'a>, item: Json<'a>, holders: &[OwnedFields<'a>]| {
         let is_default_field = path.is_under("status") || path.is_under("metadata.finalizers") && !is_deleting();
         let is_covered = is_default_field && *is_watched && !is_handed_over(write, path)
             || report.actions.chosen(&RULE, path).is_some();
@@ -79,11 +79,11 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
             report.add(&RULE, path, || words(kind, path, item, writer, owner));
         }
     };
-    let holders: Vec<_> = ownership::entries(write.old).map(Held::root).collect();
+    let holders: Vec<_> = ownership::entries(write.old).map(OwnedFields::root).collect();
     let mut walk = Removals { arena: review.arena, path: Path::default(), visit: &mut visit };
     // After admission a Service gets back the addresses and ports that the update leaves out.
     let is_service = covers_all && (write.group, write.kind) == ("", "Service");
-    let new = if is_service { service::settled(review.arena, write.old, write.new) } else { write.new };
+    let new = if is_service { service::after_update(review.arena, write.old, write.new) } else { write.new };
     for (key, old, new) in zip_members(write.old, new) {
         let is_wanted = match key {
             "metadata" => write.subresource != "status",
@@ -106,7 +106,7 @@ fn is_controller(write: &Write<'_>) -> bool {
 /// A cheap test before `managedFields` are parsed. Lists have no keys without those, so any change to one counts.
 fn may_remove<'a>(old: Json<'a>, new: Json<'a>) -> bool {
     old.is_set()
-        && !old.is_plainly(new)
+        && !old.is_plainly_equal(new)
         && match old.read() {
             Json::Map(_) => zip_members(old, new).any(|(_, old, new)| may_remove(old, new)),
             Json::List(items) => !items.is_empty(),
@@ -115,7 +115,7 @@ fn may_remove<'a>(old: Json<'a>, new: Json<'a>) -> bool {
 }
 
 /// An item is its maker's to remove, even if somebody else has since set a field in it.
-fn other_owner<'a>(holders: &[Held<'a>], writer: &str) -> Option<&'a str> {
+fn other_owner<'a>(holders: &[OwnedFields<'a>], writer: &str) -> Option<&'a str> {
     let has_maker = holders.iter().any(|held| held.is_whole());
     let owners = holders.iter().filter(|held| held.is_whole() || !has_maker);
     owners.map(|held| held.entry.manager()).find(|owner| *owner != writer)
@@ -151,12 +151,12 @@ struct Removals<'v, 'a> {
     arena: &'a Arena,
     path: Path<'a>,
     /// Gets the place, a list item's keys, and who holds the value.
-    visit: &'v mut dyn FnMut(&Path<'a>, Json<'a>, &[Held<'a>]),
+    visit: &'v mut dyn FnMut(&Path<'a>, Json<'a>, &[OwnedFields<'a>]),
 }
 
 impl<'a> Removals<'_, 'a> {
-    fn member(&mut self, key: &'a str, old: Json<'a>, new: Json<'a>, parents: &[Held<'a>]) {
-        if !old.is_set() || key == "managedFields" && self.path.0.len() == 1 || old.is_plainly(new) {
+    fn member(&mut self, key: &'a str, old: Json<'a>, new: Json<'a>, parents: &[OwnedFields<'a>]) {
+        if !old.is_set() || key == "managedFields" && self.path.0.len() == 1 || old.is_plainly_equal(new) {
             return;
         }
         let holders: Vec<_> = parents.iter().filter_map(|held| held.member(key)).collect();
@@ -167,7 +167,7 @@ impl<'a> Removals<'_, 'a> {
         }
     }
 
-    fn value(&mut self, old: Json<'a>, new: Json<'a>, holders: &[Held<'a>]) {
+    fn value(&mut self, old: Json<'a>, new: Json<'a>, holders: &[OwnedFields<'a>]) {
         // Whoever made a map or a list goes on holding it, so a bare claim covers the content only if nobody has parts.
         let is_atomic = holders.iter().all(|held| held.fields.members().is_empty());
         // What has one owner and goes as a whole is named once. In metadata each key stands for itself.
@@ -187,9 +187,9 @@ impl<'a> Removals<'_, 'a> {
     }
 
     /// `fieldsV1` names the items of a map list by their keys, and those of a set by their values.
-    fn keyed_items(&mut self, old: Json<'a>, new: Json<'a>, holders: &[Held<'a>]) {
+    fn keyed_items(&mut self, old: Json<'a>, new: Json<'a>, holders: &[OwnedFields<'a>]) {
         let arena = self.arena;
-        let mut claims: FxHashMap<Json<'a>, Vec<Held<'a>>> = FxHashMap::default();
+        let mut claims: FxHashMap<Json<'a>, Vec<OwnedFields<'a>>> = FxHashMap::default();
         let mut keys: &[_] = &[];
         for held in holders {
             if !budget::charge_each(held.fields.members().len(), UNITS_PER_CLAIM) {
@@ -198,7 +198,7 @@ impl<'a> Removals<'_, 'a> {
             for (name, fields) in held.fields.members() {
                 let Some(Ok(identity)) = name.get(2..).map(|identity| arena.read(identity)) else { continue };
                 keys = if name.starts_with("k:") { identity.members() } else { &[] };
-                claims.entry(identity).or_default().push(Held { fields: *fields, ..*held });
+                claims.entry(identity).or_default().push(OwnedFields { fields: *fields, ..*held });
             }
         }
         let identity = |item: Json<'a>| {
@@ -211,7 +211,7 @@ impl<'a> Removals<'_, 'a> {
             let Some(holders) = claims.get(&identity) else { continue };
             match kept.get(&identity) {
                 None => self.removed(index, identity, holders),
-                Some((_, after)) if item.is_plainly(*after) => {}
+                Some((_, after)) if item.is_plainly_equal(*after) => {}
                 Some((at, after)) => {
                     self.path.0.push(Step::Index(*at));
                     zip_members(*item, *after).for_each(|(key, old, new)| self.member(key, old, new, holders));
@@ -222,7 +222,7 @@ impl<'a> Removals<'_, 'a> {
     }
 
     /// In an atomic list a changed item cannot be told from a removed one, except by the API convention for conditions.
-    fn conditions(&mut self, old: Json<'a>, new: Json<'a>, holders: &[Held<'a>]) {
+    fn conditions(&mut self, old: Json<'a>, new: Json<'a>, holders: &[OwnedFields<'a>]) {
         let kept: FxHashSet<_> = new.items().iter().map(|item| item.get("type").text()).collect();
         for (index, item) in old.items().iter().enumerate() {
             let is_condition = matches!(item.get("status").text(), "True" | "False" | "Unknown");
@@ -232,7 +232,7 @@ impl<'a> Removals<'_, 'a> {
         }
     }
 
-    fn removed(&mut self, index: usize, identity: Json<'a>, holders: &[Held<'a>]) {
+    fn removed(&mut self, index: usize, identity: Json<'a>, holders: &[OwnedFields<'a>]) {
         let finalizer = identity.as_text().filter(|_| self.path.is_under("metadata.finalizers"));
         let path = self.path.join(&[finalizer.map_or(Step::Removed(index), Step::Named)]);
         (self.visit)(&path, identity, holders);

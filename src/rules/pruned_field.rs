@@ -49,7 +49,7 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let _ = pruned(&mut Path::default(), metadata, write.new.get("metadata"), &mut |_, _| has_odd_metadata = true);
     let is_news = |&(key, value): &(&str, Json<'a>)| match key {
         "metadata" => has_odd_metadata,
-        _ => !RESOURCE_MEMBERS.contains(&key) && value.is_set() && !value.is_plainly(write.old.get(key)),
+        _ => !RESOURCE_MEMBERS.contains(&key) && value.is_set() && !value.is_plainly_equal(write.old.get(key)),
     };
     let sent = arena.map(write.new.members().iter().copied().filter(is_news));
     let applied = changed_manifest(review);
@@ -130,7 +130,7 @@ fn changed_manifest<'a>(review: &Review<'_, 'a>) -> Json<'a> {
     let write = review.write;
     let annotations = |object: Json<'a>| object.at("metadata.annotations");
     let (old, new) = (annotations(write.old), annotations(write.new));
-    if old.is_plainly(new) || old.get(LAST_APPLIED) == new.get(LAST_APPLIED) {
+    if old.is_plainly_equal(new) || old.get(LAST_APPLIED) == new.get(LAST_APPLIED) {
         return Json::Null;
     }
     let manifest = review.arena.read(new.get(LAST_APPLIED).text()).unwrap_or_default();

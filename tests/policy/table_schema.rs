@@ -48,8 +48,10 @@ fn no_built_in_kind_is_taken_for_a_custom_one() {
 
 #[test]
 fn descriptions_spell_every_field_out() {
-    let pages =
-        kinds::kinds().map(kinds::Kind::describe).chain([kinds::Kind::describe_shared(true)]).collect::<String>();
+    let pages = kinds::kinds()
+        .map(kinds::Kind::describe)
+        .chain([kinds::Kind::describe_shared(kinds::kinds())])
+        .collect::<String>();
     assert!(pages.contains("`status.attachError.errorCode`, `status.detachError.errorCode`"));
     // `[*]` is any item, and a key in quotes is the user's.
     let has_glob = |path: &&str| path.is_empty() || path.split('"').next().unwrap().replace("[*]", "").contains('*');

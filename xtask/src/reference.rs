@@ -80,7 +80,7 @@ pub fn kinds() -> String {
     kinds.sort_by_key(|kind| kind.name);
     format!(
         "{NOTICE}\n\n# Built-in kinds\n\n{KINDS_INTRODUCTION}\n{}\n{}",
-        Kind::describe_shared(true),
+        Kind::describe_shared(kinds.iter().copied()),
         kinds.iter().map(|kind| kind.describe()).collect::<Vec<_>>().join("\n")
     )
 }

@@ -27,7 +27,7 @@ fn page(topic: Option<&str>) -> Result<String, String> {
         if entries.is_empty() {
             page = format!("## {}\n\n- Nothing of its own is fixed or discarded\n\n", resource.kind);
         }
-        return Ok(page + &Kind::describe_shared(entries.iter().any(|kind| kind.pod_spec.is_some())));
+        return Ok(page + &Kind::describe_shared(entries));
     }
     let known = rules::all().map(|rule| rule.id).chain(shape::resources().map(|resource| resource.kind));
     let hint = nearest(topic, known, topic.len() / 3 + 1);

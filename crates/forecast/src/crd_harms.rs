@@ -153,11 +153,11 @@ impl<'a> Trial<'a> {
         for (edit, consequence) in [
             (Edit::OfMetadata, "every update will fail, even to remove a finalizer"),
             (Edit::OfSibling, "a change to any field beside it will fail"),
-            (Edit::Anew, "a server-side apply will fail"),
+            (Edit::CreateWithStatus, "a server-side apply will fail"),
         ] {
             let mut violations = found(new, edit);
             violations.retain(|violation| match edit {
-                Edit::Anew => blocks_apply(violation),
+                Edit::CreateWithStatus => blocks_apply(violation),
                 // The update to the successor is judged by itself.
                 _ => !self.successor.is_set() && violation.releases.include(self.releases),
             });

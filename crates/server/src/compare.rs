@@ -36,7 +36,7 @@ pub fn differ<'a>(shape: Shape<'a>, old: Json<'a>, new: Json<'a>) -> bool {
 /// A cheap test for equality. It is skipped for a parsed map, because comparing at every level of the walk would visit
 /// deep values again and again.
 fn is_plainly_same<'a>(old: Json<'a>, new: Json<'a>) -> bool {
-    !matches!(old, Json::Map(_)) && old.is_plainly(new)
+    !matches!(old, Json::Map(_)) && old.is_plainly_equal(new)
 }
 
 fn is_stored_alike<'a>(shape: Shape<'a>, old: Json<'a>, new: Json<'a>) -> bool {

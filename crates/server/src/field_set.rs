@@ -48,14 +48,14 @@ fn key_of<'a>(item: Json<'a>, (key, default): &(&str, Json<'a>)) -> Json<'a> {
 
 /// A position in one manager's `fieldsV1`.
 #[derive(Clone, Copy)]
-pub struct Held<'a> {
+pub struct OwnedFields<'a> {
     /// The manager's entry in `managedFields`.
     pub entry: ManagedFieldsEntry<'a>,
     /// The part of its `fieldsV1` at this position.
     pub fields: Json<'a>,
 }
 
-impl<'a> Held<'a> {
+impl<'a> OwnedFields<'a> {
     /// Starts at the root of the object.
     pub fn root(entry: ManagedFieldsEntry<'a>) -> Self {
         Self { entry, fields: entry.fields() }
@@ -115,7 +115,7 @@ impl<'a> Cursor<'a> {
     pub fn holders(self, stored: Json<'a>, path: &Path<'a>) -> impl Iterator<Item = ManagedFieldsEntry<'a>> {
         let holds = move |entry: &ManagedFieldsEntry<'a>| {
             let mut here = self;
-            let mut held = Held::root(*entry);
+            let mut held = OwnedFields::root(*entry);
             for step in &path.0 {
                 held = match (*step, Keys::of(self.arena, here.shape)) {
                     (Step::Key(key), _) if !here.shape.is_atomic() => held.member(key)?,

@@ -156,6 +156,6 @@ impl<'a> Write<'a> {
     pub fn touches(&self, pattern: &str) -> bool {
         let plain = json::keys(pattern).take(2).take_while(|key| key.bytes().all(|byte| byte.is_ascii_alphabetic()));
         let (old, new) = plain.fold((self.old, self.new), |(old, new), key| (old.get(key), new.get(key)));
-        !old.is_plainly(new)
+        !old.is_plainly_equal(new)
     }
 }

@@ -21,7 +21,7 @@ pub enum Edit<'a> {
     Create,
     /// The object is checked as if it were new, but including its status, as when an apply reads the stored object by
     /// the schema.
-    Anew,
+    CreateWithStatus,
     /// The write replaces this stored object.
     From(Json<'a>),
     /// The given object is the stored one, and the write changes only its metadata, such as a label or a finalizer.
@@ -41,12 +41,12 @@ pub fn of_custom<'a>(
     let shape = definition.shape();
     let sent = with_generated_name(arena, shape.decoded(arena, object));
     let (old, changed_depth) = match edit {
-        Edit::Create | Edit::Anew => (None, 0),
+        Edit::Create | Edit::CreateWithStatus => (None, 0),
         Edit::From(old) => (Some(shape.decoded(arena, old)), 0),
         Edit::OfMetadata => (Some(sent), 1),
         Edit::OfSibling => (Some(sent), 2),
     };
-    let new = if definition.has_status() && !matches!(edit, Edit::Anew) {
+    let new = if definition.has_status() && !matches!(edit, Edit::CreateWithStatus) {
         arena.with(sent, "status", old.unwrap_or_default().get("status"))
     } else {
         sent

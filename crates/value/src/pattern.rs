@@ -143,7 +143,7 @@ fn descend<'a>(
 ) {
     // Following a plain key is cheaper than comparing, so values are compared only at a wildcard and at the end.
     let is_plain = matches!(tokens.first(), Some(Token::Key(key)) if !glob::has_wildcard(key));
-    let is_same = if is_plain { old.source().is_some() && old.is_plainly(new) } else { old == new };
+    let is_same = if is_plain { old.source().is_some() && old.is_plainly_equal(new) } else { old == new };
     if is_same {
         return;
     }

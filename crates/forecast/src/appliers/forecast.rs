@@ -8,7 +8,7 @@ use super::server_side::{self, Conflict, Repeat, Versions};
 use super::tool::{Applier, MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE};
 use write_guard_server::compare;
 use write_guard_server::defaults::{Defaults, service};
-use write_guard_server::field_set::{Cursor, Held};
+use write_guard_server::field_set::{Cursor, OwnedFields};
 use write_guard_server::metadata::SERVER_METADATA;
 use write_guard_server::ownership::ManagedFieldsEntry;
 use write_guard_server::privacy::LAST_APPLIED;
@@ -39,7 +39,7 @@ pub(crate) struct Forecast<'a> {
     pub doubts: Vec<Doubt<'a>>,
     /// False where nothing tells what the last deployment set, so that anything may be left over or not.
     pub knows_leftovers: bool,
-    others: Vec<Held<'a>>,
+    others: Vec<OwnedFields<'a>>,
 }
 
 /// Something that the old object does not tell.
@@ -64,7 +64,7 @@ struct Merge<'m, 'a> {
     shape: Shape<'a>,
     stored: Json<'a>,
     manifest: Json<'a>,
-    others: &'m [Held<'a>],
+    others: &'m [OwnedFields<'a>],
 }
 
 impl<'a> Forecast<'a> {
@@ -229,7 +229,7 @@ impl<'a> Merge<'_, 'a> {
                 if generation.is_set() { arena.with_at(result, "metadata.annotations", annotations) } else { result }
             }
             GoStruct::CoreV1Pod => assumed::readmitted(arena, stored, result),
-            GoStruct::CoreV1Service => service::settled(arena, stored, result),
+            GoStruct::CoreV1Service => service::after_update(arena, stored, result),
             _ => result,
         }
     }

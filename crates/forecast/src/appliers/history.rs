@@ -7,7 +7,7 @@ use super::plan::Upgrade;
 use super::tool::{Applier, CLIENT_SIDE_APPLY, Marks, is_apply, is_helms};
 use super::{assumed, server_side};
 use write_guard_server::defaults::Defaults;
-use write_guard_server::field_set::{Held, Keys};
+use write_guard_server::field_set::{Keys, OwnedFields};
 use write_guard_server::metadata::SERVER_METADATA;
 use write_guard_server::ownership::{self, ManagedFieldsEntry};
 use write_guard_server::privacy::LAST_APPLIED;
@@ -24,7 +24,7 @@ pub(super) struct History<'a> {
     /// The last manifest, where it was another applier's.
     pub inherited: Option<Json<'a>>,
     /// The other managers, for a server-side apply.
-    pub others: Vec<Held<'a>>,
+    pub others: Vec<OwnedFields<'a>>,
     /// Where `previous` is a guess: the most that the last manifest can have held.
     pub at_most: Option<Json<'a>>,
 }
@@ -59,7 +59,7 @@ impl<'a> History<'a> {
     fn from_helms_fields(defaults: &Defaults<'a>, upgrade: &Upgrade<'a>) -> Option<Self> {
         let Upgrade { old, new, .. } = *upgrade;
         let entry = ownership::entries(old.object).filter(|entry| is_helms(*entry)).max_by_key(|entry| entry.time())?;
-        let held = server_side::extract(defaults.arena, old.shape, old.object, Held::root(entry));
+        let held = server_side::extract(defaults.arena, old.shape, old.object, OwnedFields::root(entry));
         Some(Self { at_most: Some(held), ..Self::known(without_defaults(defaults, old.shape, held, new.object)) })
     }
 
@@ -71,7 +71,7 @@ impl<'a> History<'a> {
     ) -> Option<Self> {
         let (Upgrade { old, tool, previous, .. }, marks) = (*upgrade, Marks(upgrade.old.object));
         let others = |is_mine: &dyn Fn(ManagedFieldsEntry<'a>) -> bool| {
-            ownership::entries(old.object).filter(|entry| !is_mine(*entry)).map(Held::root).collect()
+            ownership::entries(old.object).filter(|entry| !is_mine(*entry)).map(OwnedFields::root).collect()
         };
         let own = match (tool.field_manager, applier) {
             (Some(manager), _) => marks.appliers().find(|entry| entry.manager() == manager),
@@ -91,7 +91,7 @@ impl<'a> History<'a> {
             let stored = with_string_data(arena, old.shape, old.object, &others);
             let taken_over = ownership::entries(old.object).filter(|entry| is_client_side(*entry));
             let fields = taken_over.fold(own.fields(), |fields, entry| united(arena, fields, entry.fields()));
-            let previous = server_side::extract(arena, old.shape, stored, Held { entry: own, fields });
+            let previous = server_side::extract(arena, old.shape, stored, OwnedFields { entry: own, fields });
             let previous = arena.drop_members(previous, "metadata.annotations", |key| key == LAST_APPLIED);
             return Some(Self { others, ..Self::known(previous) });
         }
@@ -122,7 +122,7 @@ fn sole<T>(mut all: impl Iterator<Item = T>) -> Option<T> {
 }
 
 /// An applier holds keys of `stringData`, which the server stores under `data`.
-fn with_string_data<'a>(arena: &'a Arena, shape: Shape<'a>, stored: Json<'a>, others: &[Held<'a>]) -> Json<'a> {
+fn with_string_data<'a>(arena: &'a Arena, shape: Shape<'a>, stored: Json<'a>, others: &[OwnedFields<'a>]) -> Json<'a> {
     if shape.go_struct() != GoStruct::CoreV1Secret {
         return stored;
     }

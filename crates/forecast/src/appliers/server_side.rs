@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use write_guard_server::field_set::{Held, Keys};
+use write_guard_server::field_set::{Keys, OwnedFields};
 use write_guard_server::ownership::ManagedFieldsEntry;
 use write_guard_server::shape::{Shape, Type};
 use write_guard_value::json::{Arena, Json, zip_members};
@@ -18,7 +18,12 @@ pub(super) struct Versions<'a> {
 }
 
 /// The value after the apply; `Null` if it goes. `others` are the other managers that hold something here.
-pub(super) fn merged<'a>(arena: &'a Arena, shape: Shape<'a>, value: Versions<'a>, others: &[Held<'a>]) -> Json<'a> {
+pub(super) fn merged<'a>(
+    arena: &'a Arena,
+    shape: Shape<'a>,
+    value: Versions<'a>,
+    others: &[OwnedFields<'a>],
+) -> Json<'a> {
     let Versions { stored, previous, manifest } = value;
     match (previous, manifest) {
         (None, None) => return stored,
@@ -40,7 +45,7 @@ pub(super) fn merged<'a>(arena: &'a Arena, shape: Shape<'a>, value: Versions<'a>
     }
 }
 
-fn merged_members<'a>(arena: &'a Arena, shape: Shape<'a>, value: Versions<'a>, others: &[Held<'a>]) -> Json<'a> {
+fn merged_members<'a>(arena: &'a Arena, shape: Shape<'a>, value: Versions<'a>, others: &[OwnedFields<'a>]) -> Json<'a> {
     let [previous, manifest] = [value.previous, value.manifest].map(Option::unwrap_or_default);
     let mut members = Vec::new();
     for (key, stored, _) in zip_members(value.stored, manifest) {
@@ -71,7 +76,7 @@ fn merged_items<'a>(
     shape: Shape<'a>,
     keys: &Keys<'a>,
     value: Versions<'a>,
-    others: &[Held<'a>],
+    others: &[OwnedFields<'a>],
 ) -> Json<'a> {
     let manifest = value.manifest.unwrap_or_default();
     let previous = keys.index(value.previous.unwrap_or_default());
@@ -93,7 +98,7 @@ fn merged_items<'a>(
     if items.is_empty() { Json::Null } else { arena.list(items) }
 }
 
-fn holders_by_item<'a>(keys: &Keys<'a>, others: &[Held<'a>]) -> FxHashMap<Json<'a>, Vec<Held<'a>>> {
+fn holders_by_item<'a>(keys: &Keys<'a>, others: &[OwnedFields<'a>]) -> FxHashMap<Json<'a>, Vec<OwnedFields<'a>>> {
     let mut holders = FxHashMap::<_, Vec<_>>::default();
     for (identity, held) in others.iter().flat_map(|held| held.items(keys)) {
         holders.entry(identity).or_default().push(held);
@@ -132,7 +137,7 @@ fn interleaved<'a>(
 }
 
 /// The parts of a stored value that one manager holds, as a manifest.
-pub(super) fn extract<'a>(arena: &'a Arena, shape: Shape<'a>, stored: Json<'a>, held: Held<'a>) -> Json<'a> {
+pub(super) fn extract<'a>(arena: &'a Arena, shape: Shape<'a>, stored: Json<'a>, held: OwnedFields<'a>) -> Json<'a> {
     match (stored.read(), Keys::of(arena, shape)) {
         (Json::Map(members), _) if !shape.is_atomic() => arena.map(members.iter().filter_map(|(key, value)| {
             Some((*key, extract(arena, shape.member(key).unwrap_or_default(), *value, held.member(key)?)))
@@ -164,7 +169,7 @@ pub(super) fn conflicts<'a>(
     shape: Shape<'a>,
     path: &mut Path<'a>,
     [stored, manifest]: [Json<'a>; 2],
-    others: &[Held<'a>],
+    others: &[OwnedFields<'a>],
     found: &mut Vec<Conflict<'a>>,
 ) {
     let Some(first) = others.first() else { return };

@@ -63,7 +63,8 @@ pub fn report_update<'a>(
     let has_all_objects = deployment.inputs.is_complete || objects.iter().any(|object| object.is_bystander);
     for impact in tally.impacts.iter().filter(|impact| !tally.is_superseded(impact)) {
         let change = &impact.change;
-        let depends_on_objects = !matches!(change.effect, Effect::Hole | Effect::PossibleHole | Effect::Refused);
+        let depends_on_objects =
+            !matches!(change.effect, Effect::EmptySchema | Effect::PossiblyEmptySchema | Effect::Refused);
         let (certainty, extent) = match impact.count {
             0 if depends_on_objects && has_all_objects => {
                 (Certainty::Possible, "; no stored object is affected now".into())

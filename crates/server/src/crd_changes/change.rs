@@ -32,9 +32,9 @@ pub struct Change<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
     /// It prunes everything in an object that declares no properties but is clearly meant to hold some, such as `spec`.
-    Hole,
+    EmptySchema,
     /// It prunes everything in an object that declares no properties and may be empty on purpose.
-    PossibleHole,
+    PossiblyEmptySchema,
     /// It prunes stored values, as they are no longer declared or preserved.
     Pruned,
     /// It loses stored values in another way.
@@ -54,7 +54,7 @@ pub enum Effect {
 impl Effect {
     /// Whether the two CRDs alone prove that there is a problem.
     pub fn is_certain(self) -> bool {
-        !matches!(self, Self::PossibleHole | Self::Risk | Self::Unknown)
+        !matches!(self, Self::PossiblyEmptySchema | Self::Risk | Self::Unknown)
     }
 }
 

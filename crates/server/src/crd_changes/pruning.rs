@@ -34,7 +34,7 @@ pub(super) fn compare<'a>(collector: &mut Collector<'_, 'a>, old: Shape<'a>, new
         if is_comparable {
             collector.add(Effect::Pruned, BARE_PROBLEM, BARE_REMEDY);
         } else {
-            add_hole(collector, new);
+            add_empty_schema(collector, new);
         }
     }
 }
@@ -61,16 +61,16 @@ fn is_bare(shape: Shape<'_>) -> bool {
 }
 
 /// Reports a bare object that has no stored members to lose.
-fn add_hole(collector: &mut Collector<'_, '_>, shape: Shape<'_>) {
+fn add_empty_schema(collector: &mut Collector<'_, '_>, shape: Shape<'_>) {
     const IF_MARKER: &str = "Declare its properties, or set maxProperties: 0 if it is empty on purpose.";
     if shape.keyword("maxProperties").int() == Some(0) {
         return;
     }
     match collector.edges.as_slice() {
         [] | [Edge::Property("spec" | "status")] | [.., Edge::Property("metadata")] => {
-            collector.add(Effect::Hole, BARE_PROBLEM, BARE_REMEDY)
+            collector.add(Effect::EmptySchema, BARE_PROBLEM, BARE_REMEDY)
         }
-        _ => collector.add(Effect::PossibleHole, BARE_PROBLEM, IF_MARKER),
+        _ => collector.add(Effect::PossiblyEmptySchema, BARE_PROBLEM, IF_MARKER),
     }
 }
 

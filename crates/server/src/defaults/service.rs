@@ -66,7 +66,7 @@ pub(super) fn defaults<'a>(arena: &'a Arena, mut spec: Json<'a>) -> Json<'a> {
 
 /// Returns the Service that the server validates, given the stored one and the update. The server makes these changes
 /// after mutating admission.
-pub fn settled<'a>(arena: &'a Arena, stored: Json<'a>, update: Json<'a>) -> Json<'a> {
+pub fn after_update<'a>(arena: &'a Arena, stored: Json<'a>, update: Json<'a>) -> Json<'a> {
     let (old, new) = (stored.get("spec"), update.get("spec"));
     let mut spec = node_ports(arena, old, new);
     for Dependent { member, is_needed, is_allocated } in

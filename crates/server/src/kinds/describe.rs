@@ -115,12 +115,12 @@ impl Kind {
         page
     }
 
-    /// Describes in Markdown what holds for every kind, and optionally for every pod spec.
-    pub fn describe_shared(with_pod_spec: bool) -> String {
+    /// Describes in Markdown what holds for every kind, and for every pod spec if one of `kinds` has one.
+    pub fn describe_shared<'k>(kinds: impl IntoIterator<Item = &'k Self>) -> String {
         let pod = Roots::of("", "Pod");
         let mut page = String::from("## Every kind\n\n");
         page.extend(METADATA.iter().map(|field| pod.field(field)));
-        if with_pod_spec {
+        if kinds.into_iter().any(|kind| kind.pod_spec.is_some()) {
             let spec = Roots(pod.0.iter().filter_map(|pod| pod.member("spec")).collect());
             page += "\n## Every pod spec\n\n";
             page.extend(table::POD_SPEC_UNSTORED.iter().map(|field| spec.unstored(field)));

@@ -11,7 +11,7 @@ pub enum Clash<'a> {
         /// The two members. If one is allowed only with some value of the other, it comes first.
         members: [Path<'a>; 2],
         /// Whether the struct is valid with neither.
-        may_be_bare: bool,
+        allows_neither: bool,
     },
     /// Two list items have the same keys, or two maps have the same key.
     Repeat {
@@ -21,14 +21,14 @@ pub enum Clash<'a> {
         keys: &'static [&'static str],
     },
     /// An item lacks a member that is required when its list has several items.
-    Nameless {
+    MissingKey {
         /// The path of the item.
         item: Path<'a>,
         /// The missing member.
         key: &'static str,
     },
     /// A struct needs one of several members, and has none.
-    Bare {
+    NoneSet {
         /// The path of the struct.
         holder: Path<'a>,
         /// The members of which it needs one.

@@ -32,7 +32,7 @@ pub fn growths<'a>(old: Json<'a>, new: Json<'a>) -> Vec<Growth<'a>> {
 }
 
 fn collect<'a>(path: &mut Path<'a>, old: Json<'a>, new: Json<'a>, found: &mut Vec<Growth<'a>>) {
-    if found.len() >= MOST_TRIED || !old.is_set() || old.is_plainly(new) {
+    if found.len() >= MOST_TRIED || !old.is_set() || old.is_plainly_equal(new) {
         return;
     }
     if old.items().len() == new.items().len() {
@@ -43,7 +43,7 @@ fn collect<'a>(path: &mut Path<'a>, old: Json<'a>, new: Json<'a>, found: &mut Ve
     let gained: Vec<_> = zip_members(old, new).filter(|(_, old, _)| !old.is_set()).map(|(key, ..)| key).collect();
     if !gained.is_empty() {
         let kept: Vec<_> =
-            zip_members(old, new).filter(|(_, old, new)| old.is_plainly(*new)).map(|(key, ..)| key).collect();
+            zip_members(old, new).filter(|(_, old, new)| old.is_plainly_equal(*new)).map(|(key, ..)| key).collect();
         found.extend((!kept.is_empty()).then(|| Growth { path: path.clone(), gained, kept }));
     }
     for (key, old, new) in zip_members(old, new) {
@@ -59,7 +59,7 @@ impl<'a> Growth<'a> {
         let (kept, gained) =
             self.by_one_of(arena, shape, value, origin).or_else(|| self.by_rule(arena, shape, value, origin))?;
         let members = [kept, gained].map(|member| self.path.join(&[Step::Key(member)]));
-        Some(Clash::Members { holder: self.path.clone(), members, may_be_bare: false })
+        Some(Clash::Members { holder: self.path.clone(), members, allows_neither: false })
     }
 
     fn by_one_of(

@@ -77,7 +77,7 @@ impl<'a> Search<'a> {
         for (key, member) in value.members() {
             let is_container = matches!(member, Json::Map(_) | Json::List(_) | Json::Unread(_));
             let is_settled = self.path.0.is_empty() && matches!(*key, "metadata" | "status");
-            if !is_container || is_settled || member.is_plainly(stored.get(key)) {
+            if !is_container || is_settled || member.is_plainly_equal(stored.get(key)) {
                 continue;
             }
             let shape = shape.member(key).unwrap_or_default();
@@ -100,7 +100,7 @@ impl<'a> Search<'a> {
         // before.
         let stored = stored.items().iter().copied().chain(std::iter::repeat(Json::Null));
         for (index, (item, stored)) in
-            list.items().iter().zip(stored).enumerate().filter(|(_, (item, stored))| !item.is_plainly(*stored))
+            list.items().iter().zip(stored).enumerate().filter(|(_, (item, stored))| !item.is_plainly_equal(*stored))
         {
             self.path.0.push(Step::Index(index));
             self.in_struct(shape.items(), stored, *item);
@@ -115,7 +115,7 @@ impl<'a> Search<'a> {
                 let mut present = members.iter().copied().filter(|member| value.get(member).is_set());
                 match present.next() {
                     Some(first) => present.for_each(|other| self.add_members(constraint, first, other)),
-                    None if is_required => self.found.push(Clash::Bare { holder: self.path.clone(), members }),
+                    None if is_required => self.found.push(Clash::NoneSet { holder: self.path.clone(), members }),
                     None => {}
                 }
             }
@@ -132,7 +132,8 @@ impl<'a> Search<'a> {
                     self.add_members(constraint, first, second);
                 }
             }
-            Constraint::Unique(lists, _) if lists.iter().all(|list| value.get(list).is_plainly(stored.get(list))) => {}
+            Constraint::Unique(lists, _)
+                if lists.iter().all(|list| value.get(list).is_plainly_equal(stored.get(list))) => {}
             Constraint::Unique(maps, []) => self.shared_keys(value, maps),
             Constraint::Unique(lists, keys) => self.repeats(value, lists, keys),
             Constraint::Apart(ref first, second) => self.overlaps(value, first, second),
@@ -141,16 +142,16 @@ impl<'a> Search<'a> {
                 let nameless = items.iter().enumerate().filter(|(_, item)| items.len() > 1 && !item.get(key).is_set());
                 for (index, _) in nameless.take(MOST) {
                     self.found
-                        .push(Clash::Nameless { item: self.path.join(&[Step::Key(list), Step::Index(index)]), key });
+                        .push(Clash::MissingKey { item: self.path.join(&[Step::Key(list), Step::Index(index)]), key });
                 }
             }
         }
     }
 
     fn add_members(&mut self, broken: &Constraint, first: &'a str, second: &'a str) {
-        let may_be_bare = matches!(broken, Constraint::AtMostOne(_));
+        let allows_neither = matches!(broken, Constraint::AtMostOne(_));
         let members = [first, second].map(|member| self.path.join(&Path::of(member).0));
-        self.found.push(Clash::Members { holder: self.path.clone(), members, may_be_bare });
+        self.found.push(Clash::Members { holder: self.path.clone(), members, allows_neither });
     }
 
     fn shared_keys(&mut self, value: Json<'a>, maps: &'static [&'static str]) {

@@ -185,12 +185,12 @@ impl<'a> Json<'a> {
 
     /// A cheap test for equality that parses nothing. Only `true` is certain, as two different texts may hold equal
     /// values.
-    pub fn is_plainly(self, other: Self) -> bool {
+    pub fn is_plainly_equal(self, other: Self) -> bool {
         match (self, other) {
             (Self::Unread(a), Self::Unread(b)) => same_text(a.text, b.text),
             (Self::Map(a), Self::Map(b)) => {
                 a.len() == b.len()
-                    && a.iter().zip(b).all(|((a_key, a), (b_key, b))| a.is_plainly(*b) && same_text(a_key, b_key))
+                    && a.iter().zip(b).all(|((a_key, a), (b_key, b))| a.is_plainly_equal(*b) && same_text(a_key, b_key))
             }
             _ => self == other,
         }
