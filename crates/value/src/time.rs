@@ -59,10 +59,11 @@ pub fn parse_timestamp_and_offset(text: &str) -> Option<(Nanos, i32)> {
     const EPOCH: Date = Date::constant(1970, 1, 1);
     let (date, rest) = text.as_bytes().split_first_chunk::<11>()?;
     let (clock, rest) = rest.split_first_chunk::<8>()?;
-    let [year @ .., b'-', m1, m2, b'-', d1, d2, b'T' | b't' | b' '] = *date else { return None };
-    let date = Date::new(number(&year)? as i16, number(&[m1, m2])? as i8, number(&[d1, d2])? as i8).ok()?;
+    let [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2, b'T' | b't' | b' '] = *date else { return None };
+    let year = 100 * two_digits(y1, y2)? + two_digits(y3, y4)?;
+    let date = Date::new(year as i16, two_digits(m1, m2)? as i8, two_digits(d1, d2)? as i8).ok()?;
     let [hours_and_minutes @ .., b':', s1, s2] = *clock else { return None };
-    let second = number(&[s1, s2]).filter(|second| *second <= 60)?;
+    let second = two_digits(s1, s2).filter(|second| *second <= 60)?;
     let (nanos, rest) = split_fraction(rest)?;
     let offset = match rest {
         [b'Z' | b'z'] => 0,
@@ -76,16 +77,16 @@ pub fn parse_timestamp_and_offset(text: &str) -> Option<(Nanos, i32)> {
     Some((Nanos::from(seconds) * SECOND + Nanos::from(nanos), offset))
 }
 
-/// Reads up to nine decimal digits.
-fn number(digits: &[u8]) -> Option<i32> {
-    digits.iter().try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| 10 * sum + i32::from(digit - b'0')))
+#[inline(always)]
+fn two_digits(tens: u8, ones: u8) -> Option<i32> {
+    (tens.is_ascii_digit() && ones.is_ascii_digit()).then(|| i32::from(10 * (tens - b'0') + (ones - b'0')))
 }
 
 /// Reads `hh:mm`, up to `23:59`, as seconds.
 fn clock_seconds(text: &[u8]) -> Option<i32> {
     let [h1, h2, b':', m1, m2] = *text else { return None };
-    let hours = number(&[h1, h2])?;
-    let minutes = number(&[m1, m2])?;
+    let hours = two_digits(h1, h2)?;
+    let minutes = two_digits(m1, m2)?;
     (hours < 24 && minutes < 60).then_some(3600 * hours + 60 * minutes)
 }
 
@@ -93,9 +94,9 @@ fn clock_seconds(text: &[u8]) -> Option<i32> {
 fn split_fraction(text: &[u8]) -> Option<(i32, &[u8])> {
     let [b'.', rest @ ..] = text else { return Some((0, text)) };
     let (digits, rest) = rest.split_at_checked(rest.iter().take_while(|byte| byte.is_ascii_digit()).count())?;
-    let mut padded = [b'0'; 9];
-    padded.iter_mut().zip(digits).for_each(|(place, digit)| *place = *digit);
-    if digits.is_empty() { None } else { Some((number(&padded)?, rest)) }
+    let padded = digits.iter().chain(&[b'0'; 9]).take(9);
+    let nanos = padded.fold(0, |nanos, digit| 10 * nanos + i32::from(digit - b'0'));
+    (!digits.is_empty()).then_some((nanos, rest))
 }
 
 /// Writes a duration in its largest whole unit, such as `3h`, for a message.
