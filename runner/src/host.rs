@@ -1,4 +1,5 @@
-//! Kubewarden's side of the protocol: the payload, the host calls, and a fresh instance for every call.
+//! Plays Kubewarden's side of the protocol. It builds the payload, answers the module's calls to the host, and uses a
+//! fresh instance of the module for every request.
 
 use std::sync::{Arc, Mutex};
 
@@ -6,13 +7,15 @@ use anyhow::{Result, anyhow};
 use serde_json::{Value, json};
 use wapc::{WapcHost, WebAssemblyEngineProvider};
 
-/// Answers `get_resource` for a CRD's name, or gives the host's error.
+/// Looks up a CRD by its name for the module, and returns either the CRD or the host's error message.
 pub type Crds = Arc<dyn Fn(&str) -> Result<Value, String> + Send + Sync>;
 
 type Instance = Box<dyn WebAssemblyEngineProvider>;
 
 /// A loaded module.
-pub struct Policy(Box<dyn Fn() -> Result<Instance> + Send + Sync>);
+pub struct Policy {
+    instantiate: Box<dyn Fn() -> Result<Instance> + Send + Sync>,
+}
 
 /// A response, and the calls that the module made on the way.
 #[derive(Debug, Default)]
@@ -22,12 +25,12 @@ pub struct Answer {
     pub lookups: Vec<Value>,
 }
 
-/// As kwctl answers without `--allow-context-aware`.
+/// Refuses every look-up, as kwctl does without `--allow-context-aware`.
 pub fn no_lookups() -> Crds {
     Arc::new(|_| Err("Policy has not been granted access to Kubernetes resources".into()))
 }
 
-/// What Kubewarden passes to `validate`: keys sorted, and no member that is null.
+/// Builds the payload of `validate` as Kubewarden does, with sorted keys and without the request's null members.
 pub fn payload(request: &Value, settings: &Value) -> Vec<u8> {
     let mut request = request.clone();
     if let Some(members) = request.as_object_mut() {
@@ -38,36 +41,29 @@ pub fn payload(request: &Value, settings: &Value) -> Vec<u8> {
 
 impl Policy {
     pub fn new(instantiate: impl Fn() -> Result<Instance> + Send + Sync + 'static) -> Self {
-        Self(Box::new(instantiate))
+        Self { instantiate: Box::new(instantiate) }
     }
 
-    /// An error here is what Kubewarden would turn into a denial.
+    /// Calls one of the module's operations. Kubewarden would turn an error from here into a denial.
     pub fn call(&self, operation: &str, payload: &[u8], crds: Crds) -> Result<Answer> {
         let answer = Arc::new(Mutex::new(Answer::default()));
         let seen = Arc::clone(&answer);
         let host = move |_, _: &str, _: &str, operation: &str, payload: &[u8]| {
-            let (call, mut seen): (Value, _) =
-                (serde_json::from_slice(payload)?, seen.lock().map_err(|error| error.to_string())?);
+            let call: Value = serde_json::from_slice(payload)?;
+            let mut seen = seen.lock().map_err(|error| error.to_string())?;
             match operation {
-                "log" => seen.log.push(call),
+                "log" => {
+                    seen.log.push(call);
+                    Ok(Vec::new())
+                }
                 "get_resource" => {
                     seen.lookups.push(call.clone());
-                    let masks = call["field_masks"]
-                        .as_array()
-                        .into_iter()
-                        .flatten()
-                        .filter_map(Value::as_str)
-                        .chain(["metadata"]);
-                    let masks: Vec<Vec<_>> = masks.map(|mask| mask.split('.').collect()).collect();
-                    let mut crd = crds(call["name"].as_str().unwrap_or_default())?;
-                    apply_masks(&mut crd, &masks.iter().map(Vec::as_slice).collect::<Vec<_>>());
-                    return Ok(crd.to_string().into());
+                    Ok(look_up(&call, &crds)?.to_string().into())
                 }
-                other => return Err(format!("unknown host call {other}").into()),
+                other => Err(format!("unknown host call {other}").into()),
             }
-            Ok(Vec::new())
         };
-        let host = WapcHost::new(self.0()?, Some(Box::new(host)))?;
+        let host = WapcHost::new((self.instantiate)()?, Some(Box::new(host)))?;
         let response = serde_json::from_slice(&host.call(operation, payload)?)?;
         let mut answer = answer.lock().map_err(|error| anyhow!("{error}"))?;
         Ok(Answer { response, ..std::mem::take(&mut answer) })
@@ -77,14 +73,23 @@ impl Policy {
         self.call("validate", &payload(request, settings), crds)
     }
 
-    /// Why the settings are refused, if they are.
+    /// Returns the module's reason for refusing the settings, or `None` if it accepts them.
     pub fn settings_error(&self, settings: &Value) -> Result<Option<String>> {
         let verdict = self.call("validate_settings", settings.to_string().as_bytes(), no_lookups())?.response;
         Ok((verdict["valid"] != true).then(|| verdict["message"].as_str().unwrap_or_default().into()))
     }
 }
 
-/// Kubewarden's field masks: dotted paths that pass through arrays.
+/// Answers a `get_resource` call with the fields of the CRD that it asks for. Kubewarden always adds the metadata.
+fn look_up(call: &Value, crds: &Crds) -> Result<Value, String> {
+    let requested = call["field_masks"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let masks: Vec<Vec<_>> = requested.chain(["metadata"]).map(|mask| mask.split('.').collect()).collect();
+    let mut crd = crds(call["name"].as_str().unwrap_or_default())?;
+    apply_masks(&mut crd, &masks.iter().map(Vec::as_slice).collect::<Vec<_>>());
+    Ok(crd)
+}
+
+/// Keeps only the fields that a mask leads to. A mask is a path of keys, and it applies to every item of an array.
 fn apply_masks(value: &mut Value, masks: &[&[&str]]) {
     match value {
         _ if masks.iter().any(|mask| mask.is_empty()) => {}

@@ -1,4 +1,4 @@
-//! A waPC engine on the wasmi interpreter.
+//! Runs a waPC module in the wasmi interpreter.
 
 use std::error::Error;
 use std::path::Path;
@@ -42,7 +42,7 @@ impl WebAssemblyEngineProvider for Interpreter {
     }
 }
 
-/// waPC's functions, and WASI's clock.
+/// Provides the functions that the module imports, which are those of waPC and WASI's clock.
 fn imports(engine: &Engine) -> Result<Linker<Arc<ModuleState>>, Failure> {
     let mut linker = Linker::new(engine);
     linker.func_wrap("wapc", "__guest_request", |mut caller: Caller<'_>, operation_at: u32, payload_at: u32| {
@@ -78,7 +78,7 @@ fn imports(engine: &Engine) -> Result<Linker<Arc<ModuleState>>, Failure> {
     Ok(linker)
 }
 
-#[allow(clippy::too_many_arguments)] // waPC's signature.
+#[expect(clippy::too_many_arguments, reason = "waPC defines this signature")]
 fn host_call(
     caller: Caller<'_>,
     binding_at: u32,

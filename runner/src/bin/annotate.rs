@@ -12,8 +12,9 @@ fn main() -> Result<()> {
     let [module, output] = paths.as_slice() else { bail!("usage: annotate MODULE OUTPUT") };
 
     let mut metadata = read_value(&in_project("metadata.yml"))?;
-    let (version, own) = (&metadata["annotations"]["io.kubewarden.policy.version"], env!("CARGO_PKG_VERSION"));
-    ensure!(version == own, "metadata.yml has version {version}, but Cargo.toml has {own}");
+    let version = &metadata["annotations"]["io.kubewarden.policy.version"];
+    let cargo_version = env!("CARGO_PKG_VERSION");
+    ensure!(version == cargo_version, "metadata.yml has version {version}, but Cargo.toml has {cargo_version}");
     let usage = fs::read_to_string(in_project("README.md")).context("cannot read README.md")?;
     metadata["protocolVersion"] = "v1".into();
     metadata["annotations"]["io.kubewarden.policy.usage"] = usage.into();

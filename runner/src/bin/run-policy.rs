@@ -28,14 +28,18 @@ fn main() -> ExitCode {
         println!("{USAGE}");
         return ExitCode::SUCCESS;
     }
-    parse(words).and_then(|args| run(&args)).map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
-        ExitCode::from(2)
-    })
+    match parse(words).and_then(|args| run(&args)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
 }
 
 fn parse(mut words: pico_args::Arguments) -> Result<Args> {
-    let (brief, settings) = (words.contains("--brief"), words.opt_value_from_str("--settings")?);
+    let brief = words.contains("--brief");
+    let settings = words.opt_value_from_str("--settings")?;
     let mut rest = words.finish();
     ensure!(rest.len() < 2, "expected one request, but got {rest:?}\n{USAGE}");
     let request = rest.pop().with_context(|| format!("no request is given\n{USAGE}"))?.into();
@@ -43,29 +47,35 @@ fn parse(mut words: pico_args::Arguments) -> Result<Args> {
 }
 
 fn run(args: &Args) -> Result<()> {
-    let (request, settings) =
-        (read_request(&args.request)?, args.settings.as_deref().map_or(Ok(json!({})), read_value)?);
+    let request = read_request(&args.request)?;
+    let settings = match &args.settings {
+        Some(file) => read_value(file)?,
+        None => json!({}),
+    };
     let policy = interpreter::load(&runner::module())?;
     if let Some(message) = policy.settings_error(&settings)? {
         bail!("the settings are refused: {message}");
     }
     let response = policy.validate(&request, &settings, no_lookups())?.response;
-    if !args.brief {
+    if args.brief {
+        print_in_words(&request, &response);
+    } else {
         println!("{response:#}");
-        return Ok(());
     }
+    Ok(())
+}
+
+fn print_in_words(request: &Value, response: &Value) {
     let warnings: Vec<_> = response["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
     match response["message"].as_str().filter(|_| response["accepted"] == false) {
         Some(message) => println!("denied ({}): {message}", response["code"]),
         None if warnings.is_empty() => println!("accepted in silence"),
         None => println!("accepted\nWarning: {}", warnings.join("\nWarning: ")),
     }
-    let repair = response
-        .get("mutated_object")
-        .map(|repaired| json_patch::diff(&request["object"], repaired))
-        .unwrap_or_default();
-    for step in repair.iter().filter(|step| !step.path().as_str().starts_with("/metadata/managedFields")) {
-        println!("repair: {step}");
+    let Some(repaired) = response.get("mutated_object") else { return };
+    for step in json_patch::diff(&request["object"], repaired).iter() {
+        if !step.path().as_str().starts_with("/metadata/managedFields") {
+            println!("repair: {step}");
+        }
     }
-    Ok(())
 }
