@@ -1,4 +1,4 @@
-//! A real etcd and kube-apiserver on loopback, with RBAC.
+//! Starts a real etcd and kube-apiserver on loopback, with RBAC, and sends requests to them.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value, json};
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use crate::process::{Server, free_port, wait_until};
@@ -16,17 +16,18 @@ pub const MERGE: &str = "application/merge-patch+json";
 pub const APPLY: &str = "application/apply-patch+yaml";
 pub const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
-/// Each token, with its user and group. The token is also the client's name, and so its field manager.
+/// The server's token file. Each line gives a token, its user, the user's id and the user's group.
 const USERS: &str = "admin,admin,1,system:masters\nnode-agent,node-agent,2,system:masters\n\
     policy-server,system:serviceaccount:kubewarden:policy-server,3,system:serviceaccounts\n";
 
-// Loopback needs no post-quantum algorithms, and the other provider takes minutes to compile.
+/// Returns the TLS provider that is built on ring. rustls prefers another for its post-quantum algorithms, but loopback
+/// does not need them, and that provider takes minutes to compile.
 #[allow(deprecated)]
 pub fn crypto() -> tokio_rustls::rustls::crypto::CryptoProvider {
     tokio_rustls::rustls::crypto::ring::default_provider()
 }
 
-/// A folder with one certificate for 127.0.0.1, which every server of a test presents.
+/// A temporary folder for a test's servers, with the certificate for 127.0.0.1 that all of them present.
 pub struct Workspace {
     folder: TempDir,
     pub agent: ureq::Agent,
@@ -36,7 +37,8 @@ pub struct Workspace {
 impl Workspace {
     pub fn new() -> Result<Self> {
         let _ = crypto().install_default();
-        let (folder, certificate) = (TempDir::new()?, rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?);
+        let folder = TempDir::new()?;
+        let certificate = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?;
         std::fs::write(folder.path().join("tls.crt"), certificate.cert.pem())?;
         std::fs::write(folder.path().join("tls.key"), certificate.signing_key.serialize_pem())?;
         Ok(Self { folder, agent: agent(Certificate::from_der(certificate.cert.der()).to_owned()), certificate })
@@ -46,7 +48,7 @@ impl Workspace {
         self.folder.path()
     }
 
-    /// Keeps kwctl and policy-server from downloading Sigstore's trust root: nothing here verifies a signature.
+    /// Writes a stand-in for Sigstore's trust root, so that kwctl and policy-server do not download the real one.
     pub fn trust_root(&self) -> Result<PathBuf> {
         let since = json!({"start": "2020-01-01T00:00:00Z"});
         let key = BASE64_STANDARD.encode(rcgen::PublicKeyData::subject_public_key_info(&self.certificate.signing_key));
@@ -57,13 +59,17 @@ impl Workspace {
         self.write("trust.json", json!({"trustedRoot": root}).to_string())
     }
 
+    /// Writes a file in one step, because a test that shares the workspace may be reading it.
     pub fn write(&self, name: &str, text: impl AsRef<[u8]>) -> Result<PathBuf> {
         let path = self.path().join(name);
-        std::fs::write(&path, text)?;
+        let draft = NamedTempFile::new_in(self.path())?;
+        std::fs::write(&draft, text)?;
+        draft.persist(&path)?;
         Ok(path)
     }
 }
 
+/// The API server's answer to a request.
 #[derive(Debug)]
 pub struct Reply {
     pub code: u16,
@@ -71,13 +77,14 @@ pub struct Reply {
     pub warnings: Vec<String>,
 }
 
+/// Sends requests to an API server as one user.
 #[derive(Clone)]
 pub struct Client {
     agent: ureq::Agent,
     url: String,
     token: String,
-    /// Its user agent, and so its field manager.
-    name: String,
+    /// The server also takes this as the name of the field manager.
+    user_agent: String,
 }
 
 fn agent(certificate: Certificate<'static>) -> ureq::Agent {
@@ -86,18 +93,20 @@ fn agent(certificate: Certificate<'static>) -> ureq::Agent {
 }
 
 impl Client {
-    /// For the first cluster and user of a kubeconfig that holds their certificate and token.
+    /// Connects to the first cluster of a kubeconfig as its first user. The file must hold the certificate and the
+    /// token.
     pub fn from_kubeconfig(path: &Path) -> Result<Self> {
         let config = crate::read_value(path)?;
         let text = |pointer| config.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
         let certificate = BASE64_STANDARD.decode(text("/clusters/0/cluster/certificate-authority-data"))?;
-        let (url, token) = (text("/clusters/0/cluster/server"), text("/users/0/user/token"));
-        Ok(Self { agent: agent(Certificate::from_pem(&certificate)?), url, token, name: "suite".into() })
+        let url = text("/clusters/0/cluster/server");
+        let token = text("/users/0/user/token");
+        Ok(Self { agent: agent(Certificate::from_pem(&certificate)?), url, token, user_agent: "suite".into() })
     }
 
     pub fn send(&self, method: &str, path: &str, content_type: &str, body: &Value) -> Result<Reply> {
         let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
-        let mut request = request.header("User-Agent", &self.name);
+        let mut request = request.header("User-Agent", &self.user_agent);
         if !self.token.is_empty() {
             request = request.header("Authorization", format!("Bearer {}", self.token));
         }
@@ -113,7 +122,7 @@ impl Client {
         Ok(Reply { code: response.status().as_u16(), body, warnings })
     }
 
-    /// For a request that must succeed.
+    /// Sends a request that must succeed, and returns the body of the reply.
     pub fn must(&self, method: &str, path: &str, content_type: &str, body: &Value) -> Result<Value> {
         let reply = self.send(method, path, content_type, body)?;
         ensure!(reply.code < 300, "{method} {path}: {reply:?}");
@@ -128,16 +137,17 @@ impl Client {
         self.must("POST", collection, JSON, object)
     }
 
-    /// An empty token is no user at all.
+    /// Returns a client that has this token, and uses it as its user agent too. With an empty token it is anonymous.
     pub fn as_user(&self, token: &str) -> Self {
-        Self { token: token.into(), ..self.named(token) }
+        Self { token: token.into(), ..self.with_user_agent(token) }
     }
 
-    pub fn named(&self, name: &str) -> Self {
-        Self { name: name.into(), ..self.clone() }
+    pub fn with_user_agent(&self, user_agent: &str) -> Self {
+        Self { user_agent: user_agent.into(), ..self.clone() }
     }
 }
 
+/// A control plane without controllers or nodes. It stops when this value is dropped.
 pub struct Cluster {
     _servers: [Server; 2],
     pub admin: Client,
@@ -149,37 +159,41 @@ impl Cluster {
         Self::start_with(&[])
     }
 
-    /// `flags` are for kube-apiserver.
+    /// Starts a control plane whose kube-apiserver has these extra flags.
     pub fn start_with(flags: &[&str]) -> Result<Self> {
         let workspace = Workspace::new()?;
         workspace.write("tokens.csv", USERS)?;
-        let (port, clients, peers) =
-            (free_port()?, format!("http://127.0.0.1:{}", free_port()?), format!("http://127.0.0.1:{}", free_port()?));
-        let etcd = format!(
+        let port = free_port()?;
+        let clients = format!("http://127.0.0.1:{}", free_port()?);
+        let peers = format!("http://127.0.0.1:{}", free_port()?);
+        // The data is thrown away, so etcd need not wait for the disk.
+        let etcd_flags = format!(
             "--data-dir=etcd --listen-client-urls={clients} --advertise-client-urls={clients} --listen-peer-urls={peers} \
-             --initial-advertise-peer-urls={peers} --initial-cluster=default={peers}"
+             --initial-advertise-peer-urls={peers} --initial-cluster=default={peers} --unsafe-no-fsync"
         );
-        let api = format!(
+        let api_flags = format!(
             "--etcd-servers={clients} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port} \
              --endpoint-reconciler-type=none --tls-cert-file=tls.crt --tls-private-key-file=tls.key --token-auth-file=tokens.csv \
              --authorization-mode=RBAC --service-account-key-file=tls.crt --service-account-signing-key-file=tls.key \
              --service-account-issuer=https://127.0.0.1 --service-cluster-ip-range=10.96.0.0/16 --disable-admission-plugins=ServiceAccount"
         );
-        let etcd = Server::start(Command::new("etcd").args(etcd.split(' ')), workspace.path())?;
-        let mut api = Server::start(Command::new("kube-apiserver").args(api.split(' ')).args(flags), workspace.path())?;
+        let etcd = Server::start(Command::new("etcd").args(etcd_flags.split(' ')), workspace.path())?;
+        let mut api =
+            Server::start(Command::new("kube-apiserver").args(api_flags.split(' ')).args(flags), workspace.path())?;
         let url = format!("https://127.0.0.1:{port}");
-        let admin = Client { agent: workspace.agent.clone(), url, token: "admin".into(), name: "admin".into() };
+        let admin = Client { agent: workspace.agent.clone(), url, token: "admin".into(), user_agent: "admin".into() };
         api.wait_until(|| admin.get("/readyz").and(admin.get("/api/v1/namespaces/default")).is_ok())?;
         Ok(Self { _servers: [api, etcd], admin, workspace })
     }
 
-    /// kube-controller-manager with these controllers, joined by commas. It listens on no port.
-    pub fn controllers(&self, names: &str) -> Result<Server> {
+    /// Starts kube-controller-manager with the controllers in a comma-separated list. It listens on no port.
+    pub fn start_controllers(&self, names: &str) -> Result<Server> {
         let mut command = Command::new("kube-controller-manager");
         command.args(["--secure-port=0", "--leader-elect=false", "--controllers", names]);
         Server::start(command.arg("--kubeconfig").arg(self.kubeconfig("admin")?), self.workspace.path())
     }
 
+    /// Writes a kubeconfig for the user who has this token, and returns its path.
     pub fn kubeconfig(&self, token: &str) -> Result<PathBuf> {
         let config = json!({
             "apiVersion": "v1", "kind": "Config", "current-context": "test",
@@ -190,10 +204,16 @@ impl Cluster {
         self.workspace.write(&format!("{token}.kubeconfig"), config.to_string())
     }
 
+    /// Prepares a call of kubectl as the administrator.
     pub fn kubectl(&self) -> Result<Command> {
         let mut command = Command::new("kubectl");
         command.env("KUBECONFIG", self.kubeconfig("admin")?).env("KUBECACHEDIR", self.workspace.path().join("cache"));
         Ok(command)
+    }
+
+    pub fn create_namespace(&self, name: &str) -> Result<()> {
+        self.admin.create("/api/v1/namespaces", &json!({"metadata": {"name": name}}))?;
+        Ok(())
     }
 
     /// Creates a CRD, and waits until it is served.

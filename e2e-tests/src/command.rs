@@ -1,4 +1,4 @@
-//! The built `write-guard` command, and runs of it that a test holds open.
+//! Runs the built `write-guard` command, and reads its reports.
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -7,14 +7,20 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::process::wait_until;
+use crate::process::{has_exited, wait_until};
 use crate::read_value;
 
-pub fn program() -> PathBuf {
-    PathBuf::from(std::env::var_os("WRITE_GUARD_BIN").expect("make sets WRITE_GUARD_BIN")).join("write-guard")
+/// Returns the folder that holds the built programs.
+pub fn programs_folder() -> PathBuf {
+    std::env::var_os("WRITE_GUARD_BIN").expect("make sets WRITE_GUARD_BIN").into()
 }
 
-/// `program`, which can reach no cluster but that of `kubeconfig`.
+/// Returns the path of the built command.
+pub fn program() -> PathBuf {
+    programs_folder().join("write-guard")
+}
+
+/// Prepares a call of `program` that can reach no cluster but the one in `kubeconfig`.
 pub fn with_kubeconfig(program: &Path, kubeconfig: &Path) -> Command {
     let mut command = Command::new(program);
     command.env("KUBECONFIG", kubeconfig).env_remove("KUBEBUILDER_ASSETS").env_remove("TEST_ASSET_KUBE_APISERVER");
@@ -22,21 +28,21 @@ pub fn with_kubeconfig(program: &Path, kubeconfig: &Path) -> Command {
     command
 }
 
-/// One array of a JSON report, each entry as the values of `keys`.
+/// Turns each entry in an array of a JSON report into a line that holds the values of `keys`.
 pub fn entries(array: &Value, keys: &[&str]) -> Vec<String> {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
     let line = |entry: &Value| keys.iter().map(|key| text(&entry[key])).collect::<Vec<_>>().join(" ");
     array.as_array().expect("an array in the report").iter().map(line).collect()
 }
 
-/// `write-guard run` around a suite that only waits, so that the test itself can play the suite.
+/// A call of `write-guard run` whose suite only waits, so that the test can send the suite's requests itself.
 pub struct OpenRun {
     pub child: Child,
     folder: TempDir,
 }
 
 impl OpenRun {
-    /// The suite first runs the shell commands in `prelude`, in a folder of its own.
+    /// Starts the command in a folder of its own. The suite runs the shell commands in `prelude` before it waits.
     pub fn start(mut write_guard: Command, flags: &[&str], prelude: &str) -> Result<Self> {
         let folder = TempDir::new()?;
         let suite = format!("{prelude}\ncp \"$KUBECONFIG\" copy; mv copy kubeconfig; read -r line || true");
@@ -47,17 +53,17 @@ impl OpenRun {
             .stderr(std::fs::File::create(folder.path().join("stderr"))?);
         let mut run = Self { child: write_guard.spawn()?, folder };
         let kubeconfig = run.file("kubeconfig");
-        wait_until(|| kubeconfig.exists() || !matches!(run.child.try_wait(), Ok(None)))?;
+        wait_until(|| kubeconfig.exists() || has_exited(&mut run.child))?;
         ensure!(kubeconfig.exists(), "the run did not start: {}", std::fs::read_to_string(run.file("stderr"))?);
         Ok(run)
     }
 
-    /// In the suite's folder, where `kubeconfig` is the one that it was given.
+    /// Returns the path of a file in the suite's folder. The file `kubeconfig` is the one that the suite was given.
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 
-    /// Lets the suite end, and gives the run's exit status and report.
+    /// Lets the suite end, and returns the command's exit status and report.
     pub fn finish(&mut self) -> Result<(Option<i32>, Value)> {
         Ok((self.child.wait()?.code(), read_value(&self.file("report.json"))?))
     }

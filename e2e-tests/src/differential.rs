@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::cluster::{Cluster, JSON, Reply};
+use crate::command::program;
 
 /// A manifest with one edit.
 pub struct Mutant {
@@ -16,7 +16,8 @@ pub struct Mutant {
     pub object: Value,
 }
 
-/// Each value removed, emptied, misspelt, given another type or put out of range, and each key misspelt.
+/// Returns the object itself, and then each copy of it that has one mistake. A mistake is a misspelt key, or a value
+/// that is removed, emptied, misspelt, of another type or out of range.
 pub fn mutants(object: &Value) -> Vec<Mutant> {
     let mut all = vec![Mutant { edit: "none".into(), object: object.clone() }];
     let mut pending = vec![String::new()];
@@ -28,7 +29,7 @@ pub fn mutants(object: &Value) -> Vec<Mutant> {
         for other in variants(value) {
             let mut mutant = object.clone();
             *mutant.pointer_mut(&pointer).expect("a place in the object") = other;
-            // Without these it is no object to the command.
+            // The command does not take a document for an object unless it has a name, an apiVersion and a kind.
             let has_name = ["name", "generateName"]
                 .iter()
                 .any(|key| mutant["metadata"][key].as_str().is_some_and(|name| !name.is_empty()));
@@ -43,6 +44,7 @@ pub fn mutants(object: &Value) -> Vec<Mutant> {
     all
 }
 
+/// Returns the wrong values that are tried in the place of this one.
 fn variants(value: &Value) -> Vec<Value> {
     let mut variants = match value {
         Value::String(text) => {
@@ -91,16 +93,15 @@ pub struct Verdict {
     pub is_error: bool,
 }
 
-/// One object a document, so that a report's line tells which it is.
+/// Writes each object as a YAML document of one line, so that a line number in a report identifies the object.
 pub fn documents<'o>(objects: impl IntoIterator<Item = &'o Value>) -> String {
     objects.into_iter().map(|object| format!("--- {object}\n")).collect()
 }
 
-/// Runs the command in `folder`, and sorts its report by the `count` lines of `new.yaml`.
-pub fn verdicts(cluster: &Cluster, folder: &Path, args: &str, count: usize) -> Result<Vec<Verdict>> {
-    let programs = std::env::var_os("WRITE_GUARD_BIN").context("make e2e-tests sets WRITE_GUARD_BIN")?;
+/// Runs the command in the cluster's workspace, and returns its verdict on each of the `count` lines of `new.yaml`.
+pub fn verdicts(cluster: &Cluster, args: &str, count: usize) -> Result<Vec<Verdict>> {
     let release = format!("1.{}", cluster.admin.get("/version")?["minor"].as_str().context("the server's version")?);
-    let mut command = Command::new(Path::new(&programs).join("write-guard"));
+    let mut command = Command::new(program());
     command.args(args.split(' ')).args([
         "--output",
         "json",
@@ -109,7 +110,7 @@ pub fn verdicts(cluster: &Cluster, folder: &Path, args: &str, count: usize) -> R
         "--kubernetes-version",
         &release,
     ]);
-    let output = command.current_dir(folder).output()?;
+    let output = command.current_dir(cluster.workspace.path()).output()?;
     let report: Value =
         serde_json::from_slice(&output.stdout).with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())?;
     let mut verdicts: Vec<_> = (0..count).map(|_| Verdict::default()).collect();
@@ -118,30 +119,28 @@ pub fn verdicts(cluster: &Cluster, folder: &Path, args: &str, count: usize) -> R
             let line =
                 entry["line"].as_u64().filter(|_| entry["file"] == "new.yaml").with_context(|| entry.to_string())?;
             let verdict = &mut verdicts[line as usize - 1];
-            let by_rule = match list {
-                "findings" => &mut verdict.findings,
-                "notes" => &mut verdict.notes,
-                _ => {
-                    verdict.is_error = true;
-                    continue;
-                }
-            };
             let [rule, path] = ["rule", "path"].map(|key| entry[key].as_str().unwrap_or_default().to_owned());
-            by_rule.entry(rule).or_default().insert(path);
+            if list == "findings" {
+                verdict.findings.entry(rule).or_default().insert(path);
+            } else if list == "notes" {
+                verdict.notes.entry(rule).or_default().insert(path);
+            } else {
+                verdict.is_error = true;
+            }
         }
     }
     Ok(verdicts)
 }
 
-/// How the command and the server compare.
+/// Counts where the command agrees with the server, and lists where it does not.
 #[derive(Default)]
 pub struct Tally {
     pub tried: usize,
     pub refused: usize,
     pub unknown_fields: usize,
-    /// Refused by the server alone.
+    /// The writes that the server refused and the command passed.
     pub missed: Vec<String>,
-    /// False alarms, and unknown fields that were not found.
+    /// The writes that the server accepted, but where the command foresaw a refusal or miscounted the unknown fields.
     pub wrong: Vec<String>,
 }
 
@@ -169,9 +168,11 @@ impl Tally {
             }
             400 | 422 | 500 => {
                 self.refused += 1;
-                self.missed.extend((!foresees_refusal).then_some(case));
+                if !foresees_refusal {
+                    self.missed.push(case);
+                }
             }
-            // An admission plug-in has answered before validation.
+            // An admission plug-in answered before the server validated the object, so there is nothing to compare.
             _ => self.tried -= 1,
         }
     }
@@ -192,7 +193,8 @@ impl Tally {
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { tried, refused, unknown_fields, .. } = self;
-        let (found, percent) = (refused - self.missed.len(), 100.0 * self.share_found());
+        let found = refused - self.missed.len();
+        let percent = 100.0 * self.share_found();
         write!(
             f,
             "{tried} writes, {unknown_fields} unknown fields, {found} of {refused} refusals found ({percent:.1}%)"
@@ -200,19 +202,21 @@ impl fmt::Display for Tally {
     }
 }
 
-/// Where objects of this one's kind are created; `None` if the server has no such place.
+/// Returns the URL path at which objects of this kind are created, or `None` if the server does not serve the kind.
 pub fn collection(cluster: &Cluster, object: &Value) -> Result<Option<String>> {
     let version = object["apiVersion"].as_str().context("an apiVersion")?;
     let root = format!("/{}/{version}", if version.contains('/') { "apis" } else { "api" });
     let resources = cluster.admin.send("GET", &root, JSON, &Value::Null)?.body["resources"].take();
-    let is_it = |resource: &&Value| resource["kind"] == object["kind"] && !resource["name"].to_string().contains('/');
-    Ok(resources.as_array().and_then(|resources| resources.iter().find(is_it)).map(|resource| {
+    let is_of_this_kind =
+        |resource: &&Value| resource["kind"] == object["kind"] && !resource["name"].to_string().contains('/');
+    Ok(resources.as_array().and_then(|resources| resources.iter().find(is_of_this_kind)).map(|resource| {
         let scope = if resource["namespaced"] == true { "/namespaces/default" } else { "" };
         format!("{root}{scope}/{}", resource["name"].as_str().unwrap_or_default())
     }))
 }
 
-/// Creates every `stride`th mutant of each object in a dry run, and checks it beside these CRDs, which are installed.
+/// Sends every `stride`th mutant of each object to the server as a dry run, and compares the reply with the verdict of
+/// `write-guard check`. The command is given `crds`, which must already be installed.
 pub fn compare_creates(cluster: &Cluster, objects: &[Value], crds: &[Value], stride: usize) -> Result<Tally> {
     let mut answered = Vec::new();
     for object in objects {
@@ -223,13 +227,11 @@ pub fn compare_creates(cluster: &Cluster, objects: &[Value], crds: &[Value], str
             answered.push((mutant, Reply { body: json!({"message": reply.body["message"]}), ..reply }));
         }
     }
-    cluster.workspace.write("new.yaml", documents(answered.iter().map(|answer| &answer.0.object)))?;
+    cluster.workspace.write("new.yaml", documents(answered.iter().map(|(mutant, _)| &mutant.object)))?;
     cluster.workspace.write("crds.yaml", documents(crds))?;
     let args = if crds.is_empty() { "check new.yaml" } else { "check new.yaml --crds crds.yaml" };
     let mut tally = Tally::default();
-    for ((mutant, reply), verdict) in
-        answered.iter().zip(verdicts(cluster, cluster.workspace.path(), args, answered.len())?)
-    {
+    for ((mutant, reply), verdict) in answered.iter().zip(verdicts(cluster, args, answered.len())?) {
         tally.add(&format!("{} {}", mutant.object["kind"], mutant.edit), reply, &verdict);
     }
     Ok(tally)

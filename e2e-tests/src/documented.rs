@@ -1,27 +1,27 @@
-//! Runs the built command, and the blocks of shell that the docs show.
+//! Finds the code blocks in the docs, and runs them with the built command.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
-fn programs() -> Result<PathBuf> {
-    Ok(std::env::var_os("WRITE_GUARD_BIN").context("make e2e-tests sets WRITE_GUARD_BIN")?.into())
-}
+use crate::command::programs_folder;
+use crate::process::status_and_output;
 
-/// The blocks of one language under a heading of a page, up to the next heading of that level.
+/// Returns the code blocks of one language in the section of a page that has this second-level heading.
 pub fn blocks(page: &str, heading: &str, language: &str) -> Result<Vec<String>> {
     let text = std::fs::read_to_string(crate::in_project(page))?;
     let (_, rest) = text.split_once(&format!("\n## {heading}\n")).with_context(|| format!("{page} lacks {heading}"))?;
-    let (section, fence) = (rest.split("\n## ").next().unwrap_or_default(), format!("```{language}\n"));
+    let section = rest.split("\n## ").next().unwrap_or_default();
+    let fence = format!("```{language}\n");
     Ok(section.split(&fence).skip(1).filter_map(|block| block.split("```").next()).map(String::from).collect())
 }
 
-/// Runs shell in a folder, with the command on PATH and no cluster. Gives its status and all its output.
+/// Runs a shell script in a folder, with the command on PATH and no cluster. Returns its exit status and all its
+/// output.
 pub fn shell(script: &str, folder: &Path) -> Result<(Option<i32>, String)> {
-    let path = format!("{}:{}", programs()?.display(), std::env::var("PATH")?);
+    let path = format!("{}:{}", programs_folder().display(), std::env::var("PATH")?);
     let mut bash = Command::new("bash");
     bash.args(["-eo", "pipefail", "-c", script]).current_dir(folder);
-    let output = bash.env("PATH", path).env("HOME", folder).env("KUBECONFIG", "/dev/null").output()?;
-    Ok((output.status.code(), String::from_utf8([output.stdout, output.stderr].concat())?))
+    status_and_output(bash.env("PATH", path).env("HOME", folder).env("KUBECONFIG", "/dev/null"))
 }

@@ -1,4 +1,4 @@
-//! The waPC engine that Kubewarden itself runs on.
+//! Runs a module in wasmtime through waPC, as Kubewarden itself does.
 
 use std::ops::Deref;
 use std::path::Path;
@@ -9,10 +9,11 @@ pub use runner::host::{Answer, Crds, no_lookups};
 use wasmtime_provider::wasmtime::{Cache, CacheConfig, Config, Module};
 use wasmtime_provider::{WasmtimeEngineProviderBuilder, wasmtime};
 
-/// A module in wasmtime.
+/// A module that is loaded in wasmtime. The tests call this the embedded engine.
 pub struct Engine(Policy);
 
-pub(crate) fn lift<T>(result: wasmtime::Result<T>) -> Result<T> {
+/// Converts an error of wasmtime, which has an error type of its own.
+pub(crate) fn to_anyhow<T>(result: wasmtime::Result<T>) -> Result<T> {
     result.map_err(|error| anyhow!("{error:#}"))
 }
 
@@ -21,7 +22,9 @@ pub(crate) fn compile(path: &Path, config: &mut Config) -> Result<Module> {
     let bytes = runner::read_module(path)?;
     let mut cache = CacheConfig::new();
     cache.with_directory(std::env::current_exe()?.with_file_name("compiled-modules"));
-    lift(Cache::new(cache).and_then(|cache| Module::new(&wasmtime::Engine::new(config.cache(Some(cache)))?, bytes)))
+    config.cache(Some(to_anyhow(Cache::new(cache))?));
+    let engine = to_anyhow(wasmtime::Engine::new(config))?;
+    to_anyhow(Module::new(&engine, bytes))
 }
 
 impl Engine {

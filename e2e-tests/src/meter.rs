@@ -1,4 +1,6 @@
-//! Counts a call's instructions and memory. The waPC provider hides its store, so this links the same imports itself.
+//! Counts the instructions and the memory that a call of the module takes.
+//!
+//! The counts are in wasmtime's store, which the waPC provider hides, so this file provides waPC's imports itself.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -7,11 +9,12 @@ use anyhow::Result;
 use serde_json::Value;
 use wasmtime_provider::wasmtime::{self, Caller, Config, InstancePre, Linker, Module, Store, ensure};
 
-use crate::engine::{compile, lift};
+use crate::engine::{compile, to_anyhow};
 
-/// Several times the most that a request may take, so that a runaway ends soon.
+/// A call is stopped after this many instructions. That is several times what any request may take.
 const FUEL: u64 = 1 << 34;
 
+/// The host's state during one call.
 #[derive(Default)]
 struct Call {
     operation: String,
@@ -22,24 +25,28 @@ struct Call {
     output: Vec<u8>,
 }
 
-/// A request, with the CRD that any look-up gets whole, and the clock in Unix seconds.
+/// The input of one call.
 #[derive(Clone, Default)]
 pub struct Work {
     pub payload: Vec<u8>,
+    /// The answer to every look-up of a CRD. No field masks are applied to it.
     pub crd: Option<Vec<u8>>,
+    /// The time on the clock, in Unix seconds.
     pub now: f64,
 }
 
+/// The response to one call, and what the call cost.
 pub struct Reading {
     pub response: Value,
-    /// Wasmtime's fuel: about one for each instruction.
+    /// The fuel that wasmtime used, which is about one unit for each instruction.
     pub instructions: u64,
     /// Linear memory never shrinks, so its last size is the peak.
     pub memory: usize,
-    /// With instantiation.
+    /// The time includes the instantiation of the module.
     pub time: Duration,
 }
 
+/// A module that is compiled to count its instructions.
 pub struct Meter(InstancePre<Call>);
 
 fn memory(caller: &mut Caller<'_, Call>) -> wasmtime::Result<wasmtime::Memory> {
@@ -61,14 +68,16 @@ fn write(caller: &mut Caller<'_, Call>, at: u32, bytes: &[u8]) -> wasmtime::Resu
 
 impl Meter {
     pub fn load(path: &Path) -> Result<Self> {
-        lift(Self::link(&compile(path, Config::new().consume_fuel(true))?))
+        to_anyhow(Self::link(&compile(path, Config::new().consume_fuel(true))?))
     }
 
     fn link(module: &Module) -> wasmtime::Result<Self> {
         let mut linker = Linker::new(module.engine());
         linker.func_wrap("wapc", "__guest_request", |mut caller: Caller<'_, Call>, operation: u32, payload: u32| {
-            let (name, bytes) = (caller.data().operation.clone(), std::mem::take(&mut caller.data_mut().payload));
-            write(&mut caller, operation, name.as_bytes()).and(write(&mut caller, payload, &bytes))
+            let name = caller.data().operation.clone();
+            let bytes = std::mem::take(&mut caller.data_mut().payload);
+            write(&mut caller, operation, name.as_bytes())?;
+            write(&mut caller, payload, &bytes)
         })?;
         for output in ["__guest_response", "__guest_error"] {
             linker.func_wrap("wapc", output, |mut caller: Caller<'_, Call>, at: u32, size: u32| {
@@ -105,7 +114,7 @@ impl Meter {
     }
 
     pub fn call(&self, operation: &str, work: &Work) -> Result<Reading> {
-        lift(self.run(operation, work))
+        to_anyhow(self.run(operation, work))
     }
 
     fn run(&self, operation: &str, work: &Work) -> wasmtime::Result<Reading> {

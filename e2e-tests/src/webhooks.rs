@@ -1,8 +1,10 @@
-//! Puts ClusterAdmissionPolicies behind a cluster as Kubewarden does: in policy-server if that is on PATH, and else
-//! in the embedded engine.
+//! Serves ClusterAdmissionPolicies to a cluster as Kubewarden does. They run in policy-server if that is on PATH, and
+//! otherwise in the embedded engine.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 
@@ -11,7 +13,7 @@ use axum::extract::Path;
 use axum::routing::post;
 use axum::{Json, Router};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Runtime;
 use tokio_rustls::rustls::ServerConfig;
@@ -22,66 +24,98 @@ use crate::cluster::{CRDS, Client, Cluster, JSON, Workspace};
 use crate::engine::{Crds, Engine, no_lookups};
 use crate::process::{Server, free_port, is_on_path};
 
-/// Answers `/validate/<name>` on loopback until it is dropped.
+/// A server that answers `/validate/<name>` on loopback until it is dropped.
 pub struct Webhooks {
     pub port: u16,
-    policy_server: Option<Server>,
+    _policy_server: Option<Server>,
     _embedded: Option<Runtime>,
 }
 
-fn name(policy: &Value) -> String {
-    policy["metadata"]["name"].as_str().unwrap_or_default().into()
+/// A module under a name, with the spec of the ClusterAdmissionPolicy that configures it.
+pub struct ServedPolicy {
+    pub name: String,
+    pub module: PathBuf,
+    pub spec: Value,
+}
+
+impl ServedPolicy {
+    /// Pairs a ClusterAdmissionPolicy with the built module.
+    pub fn from_manifest(manifest: &Value) -> Self {
+        let name = manifest["metadata"]["name"].as_str().unwrap_or_default().into();
+        Self { name, module: crate::module(), spec: manifest["spec"].clone() }
+    }
+
+    /// Returns the policy as an entry of policy-server's policies.yml.
+    fn configuration(&self) -> Value {
+        let spec = &self.spec;
+        json!({
+            "module": format!("file://{}", self.module.display()), "settings": spec["settings"], "policyMode": spec["mode"],
+            "allowedToMutate": spec["mutating"], "hostCapabilities": ["kubernetes/*"],
+            "contextAwareResources": spec.get("contextAwareResources").unwrap_or(&json!([])),
+        })
+    }
+}
+
+/// Says, once for each test, that the test runs in the embedded engine if policy-server is missing. Otherwise a passing
+/// run would look like proof that the policy works in policy-server.
+pub fn announce_fallback() {
+    // The test runner gives each test a thread of its own, and names it after the test.
+    thread_local!(static IS_ANNOUNCED: Cell<bool> = const { Cell::new(false) });
+    if is_on_path("policy-server") || IS_ANNOUNCED.replace(true) {
+        return;
+    }
+    let thread = std::thread::current();
+    let test = thread.name().unwrap_or("a test");
+    crate::say_aloud(&format!("NOTE: policy-server is not on PATH, so {test} uses the embedded engine."));
 }
 
 impl Webhooks {
-    /// Serves the policies with the built module, and registers each.
-    pub fn for_policies(cluster: &Cluster, policies: &[Value]) -> Result<Self> {
+    /// Serves these ClusterAdmissionPolicies with the built module, and registers each with the cluster.
+    pub fn for_policies(cluster: &Cluster, manifests: &[Value]) -> Result<Self> {
+        let policies: Vec<_> = manifests.iter().map(ServedPolicy::from_manifest).collect();
         let webhooks = if is_on_path("policy-server") {
-            let modules: Vec<_> =
-                policies.iter().map(|policy| (name(policy), crate::module(), policy["spec"].clone())).collect();
-            Self::policy_server(&cluster.workspace, &modules, Some(cluster.kubeconfig("policy-server")?))?
+            Self::policy_server(&cluster.workspace, &policies, Some(cluster.kubeconfig("policy-server")?))?
         } else {
-            let engine = Engine::load(&crate::module())?;
-            for policy in policies {
-                if let Some(error) = engine.settings_error(&policy["spec"]["settings"])? {
-                    bail!("{}: {error}", name(policy));
-                }
-            }
-            let (specs, client): (HashMap<_, _>, _) = (
-                policies.iter().map(|policy| (name(policy), policy["spec"].clone())).collect(),
-                cluster.admin.as_user("policy-server"),
-            );
-            Self::embedded(&cluster.workspace, move |name, request| admit(&engine, &specs[name], request, &client))?
+            announce_fallback();
+            Self::imitate_policy_server(cluster, &policies)?
         };
-        policies.iter().try_for_each(|policy| webhooks.register(cluster, &name(policy), &policy["spec"]))?;
+        for policy in &policies {
+            webhooks.register(cluster, &policy.name, &policy.spec)?;
+        }
         Ok(webhooks)
     }
 
-    /// Each policy is a name, a module and a ClusterAdmissionPolicy's spec.
+    fn imitate_policy_server(cluster: &Cluster, policies: &[ServedPolicy]) -> Result<Self> {
+        let engine = Engine::load(&crate::module())?;
+        let mut specs = HashMap::new();
+        for policy in policies {
+            if let Some(error) = engine.settings_error(&policy.spec["settings"])? {
+                bail!("{}: {error}", policy.name);
+            }
+            specs.insert(policy.name.clone(), policy.spec.clone());
+        }
+        let client = cluster.admin.as_user("policy-server");
+        Self::embedded(&cluster.workspace, move |name, request| admit(&engine, &specs[name], request, &client))
+    }
+
+    /// Starts policy-server. It looks up CRDs in the cluster of `kubeconfig`, if there is one.
     pub fn policy_server(
         workspace: &Workspace,
-        policies: &[(String, std::path::PathBuf, Value)],
-        kubeconfig: Option<std::path::PathBuf>,
+        policies: &[ServedPolicy],
+        kubeconfig: Option<PathBuf>,
     ) -> Result<Self> {
         Self::policy_server_logging(workspace, policies, kubeconfig, "--log-fmt=json --log-level=warn")
     }
 
-    /// With these flags for its log, which is policy-server.log in the workspace.
+    /// Starts policy-server with the flags in `logging`. Its log is the file policy-server.log in the workspace.
     pub fn policy_server_logging(
         workspace: &Workspace,
-        policies: &[(String, std::path::PathBuf, Value)],
-        kubeconfig: Option<std::path::PathBuf>,
+        policies: &[ServedPolicy],
+        kubeconfig: Option<PathBuf>,
         logging: &str,
     ) -> Result<Self> {
-        let entry = |(name, module, spec): &(String, std::path::PathBuf, Value)| {
-            let entry = json!({
-                "module": format!("file://{}", module.display()), "settings": spec["settings"], "policyMode": spec["mode"],
-                "allowedToMutate": spec["mutating"], "hostCapabilities": ["kubernetes/*"],
-                "contextAwareResources": spec.get("contextAwareResources").unwrap_or(&json!([])),
-            });
-            (name.clone(), entry)
-        };
-        workspace.write("policies.yml", Value::from(policies.iter().map(entry).collect::<Map<_, _>>()).to_string())?;
+        let by_name: Value = policies.iter().map(|policy| (policy.name.as_str(), policy.configuration())).collect();
+        workspace.write("policies.yml", by_name.to_string())?;
         let (port, probe) = (free_port()?, free_port()?);
         let flags = format!(
             "--addr=127.0.0.1 --port={port} --readiness-probe-port={probe} --cert-file=tls.crt --key-file=tls.key --policies=policies.yml \
@@ -89,16 +123,16 @@ impl Webhooks {
         );
         let mut command = Command::new("policy-server");
         command.args(flags.split(' ')).arg("--sigstore-trust-config").arg(workspace.trust_root()?);
-        // Never the user's own cluster.
+        // Without these two settings, policy-server could find the user's own cluster.
         command
             .env("KUBECONFIG", kubeconfig.unwrap_or(workspace.path().join("none")))
             .env_remove("KUBERNETES_SERVICE_HOST");
         let mut server = Server::start(&mut command, workspace.path())?;
         server.wait_until(|| workspace.agent.get(format!("https://127.0.0.1:{port}/")).call().is_ok())?;
-        Ok(Self { port, policy_server: Some(server), _embedded: None })
+        Ok(Self { port, _policy_server: Some(server), _embedded: None })
     }
 
-    /// `respond` gets a webhook's name and a request, and gives the AdmissionResponse.
+    /// Serves webhooks from this process. `respond` gets a webhook's name and a request, and returns the response.
     pub fn embedded(
         workspace: &Workspace,
         respond: impl Fn(&str, &Value) -> Value + Send + Sync + 'static,
@@ -119,10 +153,10 @@ impl Webhooks {
         let port = listener.local_addr()?.port();
         let router = Router::new().route("/validate/{name}", post(handler));
         runtime.spawn(axum::serve(TlsListener(listener, Arc::new(config).into()), router).into_future());
-        Ok(Self { port, policy_server: None, _embedded: Some(runtime) })
+        Ok(Self { port, _policy_server: None, _embedded: Some(runtime) })
     }
 
-    /// Makes the webhook configuration that Kubewarden's controller makes of a policy's spec.
+    /// Creates the webhook configuration that Kubewarden's controller would create for a policy with this spec.
     pub fn register(&self, cluster: &Cluster, name: &str, spec: &Value) -> Result<()> {
         let mut webhook = json!({
             "name": format!("clusterwide-{name}.kubewarden.admission"), "admissionReviewVersions": ["v1"], "sideEffects": "None",
@@ -140,14 +174,9 @@ impl Webhooks {
         let collection = format!("/apis/admissionregistration.k8s.io/v1/{phase}webhookconfigurations");
         cluster.admin.create(&collection, &json!({"metadata": {"name": name}, "webhooks": [webhook]})).map(drop)
     }
-
-    /// policy-server's log, if that is the engine.
-    pub fn log(&self) -> Option<String> {
-        self.policy_server.as_ref().map(Server::log)
-    }
 }
 
-/// What policy-server makes of the module's response.
+/// Runs the module on a request, and turns its verdict into an AdmissionResponse as policy-server does.
 fn admit(engine: &Engine, spec: &Value, request: &Value, client: &Client) -> Value {
     let client = client.clone();
     let from_cluster: Crds =

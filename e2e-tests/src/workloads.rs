@@ -1,4 +1,4 @@
-//! Requests of any size, for the benchmarks and the tests of the limits.
+//! Builds requests of any size, for the benchmarks and for the tests of the limits.
 
 use serde_json::{Map, Value, json};
 
@@ -15,7 +15,7 @@ fn numbered(count: usize, prefix: &str, value: &Value) -> Value {
     (0..count).map(|index| (format!("{prefix}{index}"), value.clone())).collect::<Map<_, _>>().into()
 }
 
-/// A stale status write that is repaired: it loses one in ten of the pod's labels.
+/// Builds a stale status write that would lose one in ten of a pod's labels, and that the policy repairs.
 pub fn labels(count: usize) -> Work {
     let mut request = recorded("pod-stale-status");
     request["object"]["metadata"]["labels"] = numbered(count - count / 10, "example.com/label-", &json!("value"));
@@ -27,36 +27,38 @@ pub fn labels(count: usize) -> Work {
     work(&request, &json!({}), None)
 }
 
-fn pod_update(edit: impl Fn(&mut Value, bool)) -> Value {
+/// Builds an update of a pod that changes nothing yet.
+fn pod_update() -> Value {
     let mut request = recorded("ordinary/pod-status");
-    (request["subResource"], request["object"]) = (Value::Null, request["oldObject"].clone());
-    edit(&mut request["oldObject"], false);
-    edit(&mut request["object"], true);
+    request["subResource"] = Value::Null;
+    request["object"] = request["oldObject"].clone();
     request
 }
 
-/// A pod update that drops one of many environment variables.
+/// Builds a pod update that drops the first of many environment variables.
 pub fn list_items(count: usize) -> Work {
     let variable = |index| json!({"name": format!("VARIABLE_{index}"), "value": "x"});
-    let request = pod_update(|pod, is_new| {
-        pod["spec"]["containers"][0]["env"] = (usize::from(is_new)..count).map(variable).collect()
-    });
+    let mut request = pod_update();
+    request["oldObject"]["spec"]["containers"][0]["env"] = (0..count).map(variable).collect();
+    request["object"]["spec"]["containers"][0]["env"] = (1..count).map(variable).collect();
     work(&request, &json!({}), None)
 }
 
-/// A pod update in which each of many values is refused.
+/// Builds a pod update in which each of many values is refused.
 pub fn findings(count: usize) -> Work {
-    let request =
-        pod_update(|pod, is_new| pod["spec"]["nodeSelector"] = numbered(count, "key-", &json!(is_new.to_string())));
+    let mut request = pod_update();
+    request["oldObject"]["spec"]["nodeSelector"] = numbered(count, "key-", &json!("false"));
+    request["object"]["spec"]["nodeSelector"] = numbered(count, "key-", &json!("true"));
     work(&request, &json!({}), None)
 }
 
+/// Builds an ordinary update under settings with many locks.
 pub fn locks(count: usize) -> Work {
     let lock = |index| json!({"match": {"kinds": ["Deployment"]}, "paths": [format!("metadata.labels.key-{index}"), "spec.template.spec.containers[*].name"]});
     work(&recorded("ordinary/deployment-image"), &json!({"locks": (0..count).map(lock).collect::<Value>()}), None)
 }
 
-/// The Widget CRD with more fields, each about 1 KB of nested schema and descriptions, as in published CRDs.
+/// Adds fields to the Widget CRD. Each has about 1 KB of nested schema and descriptions, as in published CRDs.
 pub fn large_crd(fields: usize) -> Value {
     let description = "What this field is for, in the words of a generated reference.\nIt goes on for a second line.";
     let leaves = numbered(6, "leaf", &json!({"type": "string", "description": description}));
@@ -70,27 +72,30 @@ pub fn large_crd(fields: usize) -> Value {
     crd
 }
 
+/// Builds an ordinary update of a custom resource whose CRD has this many extra fields.
 pub fn schema(fields: usize) -> Work {
     work(&recorded("widget-resize"), &json!({}), Some(&large_crd(fields)))
 }
 
-/// An update of `spec.value`, whose schema is `schema` with one transition rule.
+/// Builds an update of `spec.value`, whose schema is `schema` with one transition rule.
 pub fn transition(rule: &str, mut schema: Value, old: Value, new: Value) -> Work {
-    let (mut request, mut crd) = (recorded("widget-resize"), widget_crd());
+    let mut request = recorded("widget-resize");
+    let mut crd = widget_crd();
     schema["x-kubernetes-validations"] = json!([{"rule": rule}]);
     crd.pointer_mut(SPEC_SCHEMA).expect("spec's schema")["properties"]["value"] = schema;
-    (request["oldObject"]["spec"]["value"], request["object"]["spec"]["value"]) = (old, new);
+    request["oldObject"]["spec"]["value"] = old;
+    request["object"]["spec"]["value"] = new;
     work(&request, &json!({}), Some(&crd))
 }
 
-/// A custom resource with a long list of objects under a transition rule.
+/// Builds an update of a custom resource with a long list of objects under a transition rule.
 pub fn custom_items(count: usize) -> Work {
     let schema = json!({"type": "array", "items": {"type": "object", "properties": {"name": {"type": "string"}}}});
     let items = |first| (first..count).map(|index| json!({"name": format!("item-{index}")})).collect();
     transition("self == oldSelf", schema, items(0), items(1))
 }
 
-/// The size at which a workload's payload is about `bytes`.
+/// Builds a workload at the size where its payload has about this many bytes.
 pub fn of_size(workload: fn(usize) -> Work, bytes: usize) -> Work {
     const PROBE: usize = 20_000;
     workload(PROBE * bytes / workload(PROBE).payload.len())

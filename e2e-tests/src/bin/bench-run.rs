@@ -1,4 +1,5 @@
-//! What `write-guard run` adds to a write: the same writes to one API server, in rounds with and without it.
+//! Measures the time that `write-guard run` adds to a write. It sends the same writes to one API server, in rounds
+//! with and without the command.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -74,8 +75,9 @@ fn main() -> Result<()> {
     let program = PathBuf::from(std::env::args_os().nth(1).context("give the write-guard program")?).canonicalize()?;
     let cluster = Cluster::start()?;
     let workloads = workloads(&cluster)?;
-    let (mut without, mut with, mut starts) =
-        (vec![Vec::new(); workloads.len()], vec![Vec::new(); workloads.len()], Vec::new());
+    let mut without = vec![Vec::new(); workloads.len()];
+    let mut with = vec![Vec::new(); workloads.len()];
+    let mut starts = Vec::new();
     for _ in 0..ROUNDS {
         time_writes(&cluster.admin, &workloads, &mut without)?;
 

@@ -1,21 +1,25 @@
-//! The recipes of docs/appliers.md with real kubectl, Helm 3 and Helm 4, held to what the deployment then does.
+//! Runs the recipes of docs/appliers.md, then deploys with real kubectl, Helm 3 or Helm 4, and checks that the recipe
+//! foretold what happened.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, ensure};
-use e2e_tests::cluster::{Cluster, JSON};
+use anyhow::{Context, Result, ensure};
+use e2e_tests::cluster::{APPLY, JSON};
 use e2e_tests::process::output_of;
 use e2e_tests::site::Site;
 use e2e_tests::{documented, in_project, read_value};
 use serde_json::{Value, json};
 
+use crate::support::{PLAIN_CLUSTER, cases, helm_cases};
+
 const TWO_REVISIONS: &str = "Helm, from two revisions";
 const HELM_AND_CLUSTER: &str = "Helm, against the cluster";
 const KUBECTL_AND_CLUSTER: &str = "kubectl, Argo CD and Flux, against the cluster";
+/// This annotation is 1 in the old manifest and 2 in the new, so a stored object shows whether its update was refused.
 const REVISION: &str = "example.com/revision";
 const REFUSALS: [&str; 4] = ["apply-conflict", "clashing-fields", "immutable-field", "invalid-value"];
 
-/// The JSON report of a recipe.
+/// Runs the recipe under a heading with extra flags, and returns its JSON report.
 fn recipe(site: &Site<'_>, heading: &str, flags: &str) -> Result<Value> {
     let script = documented::blocks("docs/appliers.md", heading, "sh")?.remove(0);
     let applier = format!("--applier {}", site.applier);
@@ -24,7 +28,7 @@ fn recipe(site: &Site<'_>, heading: &str, flags: &str) -> Result<Value> {
     site.report(&format!("{} {flags}", script.trim_end()))
 }
 
-/// The stored selves of the objects in a file, by name.
+/// Fetches the stored version of each object in a file, and returns them by name.
 fn stored_in(site: &Site<'_>, file: &str) -> Result<BTreeMap<String, Value>> {
     let mut get = site.cluster.kubectl()?;
     get.args(["get", "-o", "json", "-n", &site.namespace, "-f"]).arg(site.folder.join(file));
@@ -44,16 +48,17 @@ fn members(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
     map.as_object().into_iter().flatten()
 }
 
-/// One option of test_data/deploys.yaml after another.
+/// An upgrade of one object from one option of a feature in test_data/deploys.yaml to another.
 struct Case {
     id: String,
     name: String,
     old: Value,
-    /// A JSON patch.
+    /// A JSON patch that somebody else applies between the two deployments.
     edit: Option<Value>,
     new: Value,
 }
 
+/// Turns the place where a feature belongs, such as `pod` or `spec.strategy`, into a JSON Pointer for this kind.
 fn pointer_of(at: &str, base: &Value) -> String {
     let pod = match text(&base["kind"]) {
         "CronJob" => "/spec/jobTemplate/spec/template/spec",
@@ -68,18 +73,21 @@ fn pointer_of(at: &str, base: &Value) -> String {
     }
 }
 
-fn cases(fixture: &Value, applier: &str) -> Vec<Case> {
+/// Builds the cases of the sampled features, or of all features if WRITE_GUARD_ALL_DEPLOYS is set.
+fn merge_cases(fixture: &Value, applier: &str) -> Vec<Case> {
     let is_chosen = |name: &str| {
         std::env::var_os("WRITE_GUARD_ALL_DEPLOYS").is_some() || items(&fixture["sample"]).any(|listed| listed == name)
     };
     let mut cases = Vec::new();
-    for (feature_name, feature) in members(&fixture["features"]).filter(|feature| is_chosen(feature.0)) {
+    for (feature_name, feature) in members(&fixture["features"]).filter(|(name, _)| is_chosen(name)) {
         let edits = || [None].into_iter().chain(members(&feature["edits"]).map(Some));
         let pairs =
             || members(&feature["options"]).flat_map(|old| members(&feature["options"]).map(move |new| (old, new)));
         for base in items(&feature["bases"]).map(|name| &fixture["bases"][text(name)]) {
             let pointer = pointer_of(text(&feature["at"]), base);
-            for (edit, (old, new)) in edits().flat_map(|edit| pairs().map(move |pair| (edit, pair))) {
+            for (edit, ((old_name, old), (new_name, new))) in
+                edits().flat_map(|edit| pairs().map(move |pair| (edit, pair)))
+            {
                 let name = format!("{applier}-{}", cases.len());
                 let manifest = |option: &Value, revision: &str| {
                     let mut manifest = base.clone();
@@ -91,15 +99,13 @@ fn cases(fixture: &Value, applier: &str) -> Vec<Case> {
                 let add = |(key, value)| json!({"op": "add", "path": format!("{pointer}/{key}"), "value": value});
                 cases.push(Case {
                     id: format!(
-                        "{applier} {} {feature_name}: {} {} {}",
+                        "{applier} {} {feature_name}: {old_name} {} {new_name}",
                         base["kind"],
-                        old.0,
-                        edit.map_or("to", |edit| edit.0),
-                        new.0
+                        edit.map_or("to", |(name, _)| name)
                     ),
-                    old: manifest(old.1, "1"),
-                    edit: edit.map(|edit| members(edit.1).map(add).collect()),
-                    new: manifest(new.1, "2"),
+                    old: manifest(old, "1"),
+                    edit: edit.map(|(_, fields)| members(fields).map(add).collect()),
+                    new: manifest(new, "2"),
                     name,
                 });
             }
@@ -115,20 +121,21 @@ fn collection(manifest: &Value, namespace: &str) -> String {
     format!("/{}/{version}{scope}/{plural}", if version.contains('/') { "apis" } else { "api" })
 }
 
-/// What a person would compare of an object: not what the server allocates, nor what is empty or idle.
-fn essence(value: &Value) -> Value {
+/// Keeps the fields that a person would compare. It drops what the server allocates, and what is empty or has no
+/// effect.
+fn comparable_fields(value: &Value) -> Value {
     const IGNORED: &str = "annotations batch.kubernetes.io/controller-uid clusterIPs controller-uid creationTimestamp \
         externalTrafficPolicy generation healthCheckNodePort internalTrafficPolicy ipFamilies ipFamilyPolicy \
         app.kubernetes.io/managed-by managedFields nodePort resourceVersion rollingUpdate status uid batch.kubernetes.io/job-name job-name";
     match value {
         Value::Object(all) => {
-            let counts = |(key, value): &(&String, &Value)| {
+            let is_compared = |(key, value): &(&String, &Value)| {
                 !IGNORED.split(' ').any(|ignored| ignored == *key) && (*key != "clusterIP" || *value == "None")
             };
-            let kept = all.iter().filter(counts).map(|(key, value)| (key.clone(), essence(value)));
+            let kept = all.iter().filter(is_compared).map(|(key, value)| (key.clone(), comparable_fields(value)));
             kept.filter(|(_, value)| !value.is_null() && *value != json!({}) && *value != json!([])).collect()
         }
-        Value::Array(all) => all.iter().map(essence).collect(),
+        Value::Array(all) => all.iter().map(comparable_fields).collect(),
         _ => value.clone(),
     }
 }
@@ -138,15 +145,16 @@ fn write_manifests<'v>(site: &Site<'_>, file: &str, manifests: impl Iterator<Ite
     site.write(file, &manifests.map(|manifest| format!("---\n{manifest}\n")).collect::<String>())
 }
 
-fn entries<'r>(report: &'r Value, list: &str, name: &'r str) -> impl Iterator<Item = &'r Value> {
+fn entries_for<'r>(report: &'r Value, list: &str, name: &'r str) -> impl Iterator<Item = &'r Value> {
     items(&report[list]).filter(move |entry| entry["name"] == name)
 }
 
-/// Installs every case, lets somebody edit some, and gives those that could be set up with their fresh installs.
+/// Installs the old manifest of each case, and applies its edit. Returns the cases that this tool can install, each
+/// with the object that a fresh install of the new manifest would store.
 fn set_up(site: &Site<'_>, fixture: &Value) -> Result<Vec<(Case, Value)>> {
     let admin = &site.cluster.admin;
     let mut all = Vec::new();
-    for case in cases(fixture, site.applier) {
+    for case in merge_cases(fixture, site.applier) {
         let url = collection(&case.new, &site.namespace);
         let mut manifest = case.new.clone();
         if site.is_helm() {
@@ -155,16 +163,15 @@ fn set_up(site: &Site<'_>, fixture: &Value) -> Result<Vec<(Case, Value)>> {
         let fresh = admin.create(&format!("{url}?dryRun=All"), &manifest)?;
         let probe = format!("{url}/{}?dryRun=All&fieldManager=probe", case.name);
         let is_server_side = matches!(site.applier, "server-side" | "helm4");
-        if !is_server_side || admin.send("PATCH", &probe, e2e_tests::cluster::APPLY, &case.old)?.code == 201 {
+        if !is_server_side || admin.send("PATCH", &probe, APPLY, &case.old)?.code == 201 {
             all.push((case, fresh));
         }
     }
-    write_manifests(site, "base/chart/templates/all.yaml", all.iter().map(|case| &case.0.old))?;
+    write_manifests(site, "base/chart/templates/all.yaml", all.iter().map(|(case, _)| &case.old))?;
     for file in ["head/chart/templates/all.yaml", "new.yaml"] {
-        write_manifests(site, file, all.iter().map(|case| &case.0.new))?;
+        write_manifests(site, file, all.iter().map(|(case, _)| &case.new))?;
     }
-    let (is_installed, said) = site.deploy("base")?;
-    ensure!(is_installed, "{said}");
+    site.install_base()?;
     for (case, _) in &mut all {
         let Some(edit) = &case.edit else { continue };
         let url = format!("{}/{}?fieldManager=kubectl-edit", collection(&case.old, &site.namespace), case.name);
@@ -175,7 +182,13 @@ fn set_up(site: &Site<'_>, fixture: &Value) -> Result<Vec<(Case, Value)>> {
     Ok(all)
 }
 
-/// Gives a line for each wrong verdict, and for each printed patch that does not help.
+/// Returns the `kubectl patch` command that a finding suggests, if it has one.
+fn printed_patch(finding: &Value) -> Option<String> {
+    let (_, arguments) = text(&finding["message"]).split_once("kubectl patch ")?;
+    Some(format!("kubectl patch {arguments}"))
+}
+
+/// Returns a line for each wrong verdict, and for each printed patch that does not help.
 fn wrong_verdicts(site: &Site<'_>, fixture: &Value) -> Result<Vec<String>> {
     site.write("crds.json", &fixture["crds"]["Route"].to_string())?;
     let all = set_up(site, fixture)?;
@@ -191,12 +204,15 @@ fn wrong_verdicts(site: &Site<'_>, fixture: &Value) -> Result<Vec<String>> {
         let is_refused = after["metadata"]["annotations"][REVISION] == "1";
         for report in [&from_cluster].into_iter().chain(from_revisions.iter().filter(|_| case.edit.is_none())) {
             let foretold =
-                entries(report, "findings", &case.name).any(|entry| REFUSALS.contains(&text(&entry["rule"])));
-            let remarks =
-                || ["findings", "notes", "notChecked"].into_iter().flat_map(|list| entries(report, list, &case.name));
+                entries_for(report, "findings", &case.name).any(|entry| REFUSALS.contains(&text(&entry["rule"])));
+            let remarks = || {
+                ["findings", "notes", "notChecked"].into_iter().flat_map(|list| entries_for(report, list, &case.name))
+            };
             let says_kept = remarks().any(|entry| entry["rule"] == "kept-value");
-            let is_unchecked = entries(report, "notChecked", &case.name).next().is_some();
-            let is_kept_wrong = !is_refused && case.edit.is_none() && says_kept == (essence(after) == essence(fresh));
+            let is_unchecked = entries_for(report, "notChecked", &case.name).next().is_some();
+            let is_kept_wrong = !is_refused
+                && case.edit.is_none()
+                && says_kept == (comparable_fields(after) == comparable_fields(fresh));
             if foretold != is_refused || is_kept_wrong || is_unchecked {
                 wrong.push(format!(
                     "{}: refused: {is_refused}, reported: {}",
@@ -205,12 +221,9 @@ fn wrong_verdicts(site: &Site<'_>, fixture: &Value) -> Result<Vec<String>> {
                 ));
             }
         }
-        let patches = entries(&from_cluster, "findings", &case.name).filter_map(|entry| {
-            text(&entry["message"]).split_once("kubectl patch ").map(|(_, rest)| format!("kubectl patch {rest}"))
-        });
-        let patches: Vec<_> = patches.collect();
-        let is_all_that_is_wrong = patches.len() == entries(&from_cluster, "findings", &case.name).count();
-        if !patches.is_empty() && is_all_that_is_wrong {
+        let patches: Vec<_> = entries_for(&from_cluster, "findings", &case.name).filter_map(printed_patch).collect();
+        let has_a_patch_for_each_finding = patches.len() == entries_for(&from_cluster, "findings", &case.name).count();
+        if !patches.is_empty() && has_a_patch_for_each_finding {
             let (status, said) = site.shell(&patches.join("\n"))?;
             if status != Some(0) {
                 wrong.push(format!("{}: {patches:?} failed: {said}", case.id));
@@ -223,30 +236,38 @@ fn wrong_verdicts(site: &Site<'_>, fixture: &Value) -> Result<Vec<String>> {
     let stored = stored_in(site, "head/chart/templates/all.yaml")?;
     for (case, fresh) in patched {
         let after = &stored[&case.name];
-        if after["metadata"]["annotations"][REVISION] == "1" || case.edit.is_none() && essence(after) != essence(fresh)
+        if after["metadata"]["annotations"][REVISION] == "1"
+            || case.edit.is_none() && comparable_fields(after) != comparable_fields(fresh)
         {
-            wrong.push(format!("{}: the printed patch did not help: {}", case.id, essence(after)));
+            wrong.push(format!("{}: the printed patch did not help: {}", case.id, comparable_fields(after)));
         }
     }
     Ok(wrong)
 }
 
-#[test]
-#[ignore = "needs a control plane, kubectl, helm and helm3: make e2e-tests"]
-fn each_recipe_foretells_its_tool_and_each_printed_patch_helps() -> Result<()> {
-    let (cluster, fixture) = (Cluster::start()?, read_value(&in_project("test_data/deploys.yaml"))?);
-    cluster.install_crd(&fixture["crds"]["Route"])?;
-    let mut wrong = Vec::new();
-    for applier in ["server-side", "client-side", "replace", "helm3", "helm4"] {
-        wrong.extend(wrong_verdicts(&Site::new(&cluster, applier, "merge")?, &fixture)?);
-    }
+fn check_merges(applier: &'static str) -> Result<()> {
+    let cluster = PLAIN_CLUSTER.get()?;
+    let fixture = read_value(&in_project("test_data/deploys.yaml"))?;
+    let wrong = wrong_verdicts(&Site::new(&cluster, applier, "merge")?, &fixture)?;
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     Ok(())
 }
 
-/// Deploys one row of test_data/releases.yaml, and holds both of Helm's recipes to what happens.
-fn try_release(cluster: &Cluster, applier: &'static str, row: &Value, parts: &Value) -> Result<()> {
-    let site = Site::new(cluster, applier, text(&row["name"]))?;
+cases! {
+    #[ignore = "needs a control plane, kubectl, helm and helm3: make e2e-tests"]
+    the_recipe_foretells_server_side_apply_and_its_patches_help: check_merges("server-side");
+    the_recipe_foretells_client_side_apply_and_its_patches_help: check_merges("client-side");
+    the_recipe_foretells_kubectl_replace: check_merges("replace");
+    the_recipes_foretell_helm_3_and_their_patches_help: check_merges("helm3");
+    the_recipes_foretell_helm_4_and_their_patches_help: check_merges("helm4");
+}
+
+/// Deploys one row of test_data/releases.yaml, and checks that both of Helm's recipes foretell what happens.
+fn check_release(applier: &'static str, name: &str) -> Result<()> {
+    let cluster = PLAIN_CLUSTER.get()?;
+    let fixture = read_value(&in_project("test_data/releases.yaml"))?;
+    let row = items(&fixture["upgrades"]).find(|row| row["name"] == name).context("there is no such row")?;
+    let site = Site::new(&cluster, applier, name)?;
     let expected = row.get(applier).unwrap_or(row);
     for tree in ["base", "head"] {
         site.write(
@@ -254,12 +275,12 @@ fn try_release(cluster: &Cluster, applier: &'static str, row: &Value, parts: &Va
             "{apiVersion: v1, kind: ConfigMap, metadata: {name: always}}",
         )?;
         for (file, part) in members(&row[tree]) {
-            let manifest = parts[text(part)].to_string().replace("GROUP", &format!("{}.example.com", site.namespace));
+            let manifest =
+                fixture["parts"][text(part)].to_string().replace("GROUP", &format!("{}.example.com", site.namespace));
             site.write(&format!("{tree}/chart/{file}.yaml"), &format!("---\n{manifest}\n"))?;
         }
     }
-    let (is_installed, said) = site.deploy("base")?;
-    ensure!(is_installed, "{said}");
+    site.install_base()?;
     for heading in [TWO_REVISIONS, HELM_AND_CLUSTER] {
         let report = recipe(&site, heading, "")?;
         let rules: Value = items(&report["findings"]).map(|entry| entry["rule"].clone()).collect();
@@ -275,29 +296,36 @@ fn try_release(cluster: &Cluster, applier: &'static str, row: &Value, parts: &Va
     if let Some(test) = row["then"].as_str() {
         let test =
             test.replace("GROUP", &format!("{}.example.com", site.namespace)).replace("NAMESPACE", &site.namespace);
-        let (status, said) = site.shell(&test)?;
-        assert_eq!(status, Some(0), "{test}: {said}");
+        site.must_run(&test)?;
     }
     Ok(())
 }
 
+helm_cases! {
+    check = check_release;
+    a_crd_that_moves_into_crds_is_deleted: "into-crds";
+    a_kept_crd_that_moves_into_crds_stays: "kept-into-crds";
+    a_crd_that_moves_out_of_crds_is_not_adopted: "out-of-crds";
+    a_crd_in_crds_is_not_upgraded: "stale-crd";
+    a_renamed_claim_is_deleted: "renamed-claim";
+    an_unchanged_hook_is_clean: "hook";
+    a_hook_that_is_never_deleted_conflicts_only_in_helm_3: "lasting-hook";
+    a_former_hook_is_not_adopted: "former-hook";
+}
+
 #[test]
-#[ignore = "needs a control plane, kubectl, helm and helm3: make e2e-tests"]
-fn helms_recipes_foretell_what_it_deletes_adopts_and_leaves() -> Result<()> {
-    let (cluster, fixture) = (Cluster::start()?, read_value(&in_project("test_data/releases.yaml"))?);
-    for row in items(&fixture["upgrades"]) {
-        for applier in ["helm3", "helm4"] {
-            try_release(&cluster, applier, row, &fixture["parts"])?;
-        }
-    }
+fn every_row_of_the_releases_has_a_test() -> Result<()> {
+    let fixture = read_value(&in_project("test_data/releases.yaml"))?;
+    let rows: BTreeSet<_> = items(&fixture["upgrades"]).map(|row| text(&row["name"])).collect();
+    assert_eq!(rows, TESTED_ROWS.iter().copied().collect());
     Ok(())
 }
 
 #[test]
 #[ignore = "needs a control plane, kubectl, helm and helm3: make e2e-tests"]
 fn a_helm_3_release_is_clean_unchanged_and_stays_client_side_under_helm_4() -> Result<()> {
-    let (cluster, fixture) = (Cluster::start()?, read_value(&in_project("test_data/deploys.yaml"))?);
-    cluster.install_crd(&fixture["crds"]["Route"])?;
+    let cluster = PLAIN_CLUSTER.get()?;
+    let fixture = read_value(&in_project("test_data/deploys.yaml"))?;
     let site = Site::new(&cluster, "helm3", "unchanged")?;
     let named = |(name, base): (&String, &Value)| {
         let mut manifest = base.clone();
@@ -307,7 +335,7 @@ fn a_helm_3_release_is_clean_unchanged_and_stays_client_side_under_helm_4() -> R
     let mut manifests: Vec<_> = members(&fixture["bases"]).map(named).collect();
     write_manifests(&site, "base/chart/templates/all.yaml", manifests.iter())?;
     site.write("crds.json", &fixture["crds"]["Route"].to_string())?;
-    ensure!(site.deploy("base")?.0);
+    site.install_base()?;
     for flag in ["--show-managed-fields", ""] {
         let (status, said) = site.shell(&format!(
             "kubectl get -f base/chart/templates -n helm3-unchanged -o yaml {flag} \
@@ -316,10 +344,10 @@ fn a_helm_3_release_is_clean_unchanged_and_stays_client_side_under_helm_4() -> R
         assert!(status == Some(0) && said.contains("--applier helm3"), "{flag}: {said}");
     }
 
-    // Applied server-side, this would be refused.
-    manifests.iter_mut().filter(|manifest| manifest["kind"] == "Deployment").for_each(|manifest| {
+    // The server would refuse this change if it were applied server-side.
+    for manifest in manifests.iter_mut().filter(|manifest| manifest["kind"] == "Deployment") {
         manifest["spec"]["strategy"] = json!({"type": "Recreate"});
-    });
+    }
     write_manifests(&site, "head/chart/templates/all.yaml", manifests.iter())?;
     let site = Site { applier: "helm4", ..site };
     assert_eq!(recipe(&site, HELM_AND_CLUSTER, "--crds crds.json")?["findings"], json!([]));
@@ -331,7 +359,7 @@ fn a_helm_3_release_is_clean_unchanged_and_stays_client_side_under_helm_4() -> R
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn a_claim_grows_only_where_its_class_allows_it() -> Result<()> {
-    let cluster = Cluster::start()?;
+    let cluster = PLAIN_CLUSTER.get()?;
     let site = Site::new(&cluster, "server-side", "claims")?;
     let classes = [("fixed", false), ("elastic", true)].map(|(name, allows)| {
         json!({"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": name},
@@ -346,8 +374,8 @@ fn a_claim_grows_only_where_its_class_allows_it() -> Result<()> {
         });
         write_manifests(&site, file, classes.iter().chain(&claims))?;
     }
-    ensure!(site.deploy("base")?.0);
-    for (name, mut claim) in stored_in(&site, "new.yaml")?.into_iter().filter(|stored| stored.0.starts_with("of-")) {
+    site.install_base()?;
+    for (name, mut claim) in stored_in(&site, "new.yaml")?.into_iter().filter(|(name, _)| name.starts_with("of-")) {
         claim["status"] = json!({"phase": "Bound", "capacity": {"storage": "1Gi"}});
         cluster.admin.must("PUT", &format!("{}/{name}/status", collection(&claim, &site.namespace)), JSON, &claim)?;
     }

@@ -1,4 +1,4 @@
-//! The files of deploy/ behind a real API server.
+//! Installs the policies of deploy/ behind a real API server, and checks what they do to writes.
 
 use std::process::Command;
 
@@ -14,7 +14,7 @@ const PODS: &str = "/api/v1/namespaces/shop/pods";
 const SETS: &str = "/apis/apps/v1/namespaces/shop/statefulsets";
 const TENANT: &str = "example.com/tenant";
 
-fn shipped() -> Result<Vec<Value>> {
+fn shipped_objects() -> Result<Vec<Value>> {
     let text = output_of(Command::new("kubectl").arg("kustomize").arg(in_project("deploy")))?;
     Ok(serde_saphyr::from_multiple(&text)?)
 }
@@ -23,11 +23,11 @@ fn apply(cluster: &Cluster, object: &Value) -> Result<String> {
     output_of(cluster.kubectl()?.args(["apply", "-f"]).arg(cluster.workspace.write("object.json", object.to_string())?))
 }
 
-/// A cluster with all of deploy/, and the namespace `shop`, whose locks are on.
-fn guarded() -> Result<(Cluster, Webhooks)> {
+/// Starts a cluster with everything in deploy/, and with the namespace `shop`, in which the locks apply.
+fn start_guarded_cluster() -> Result<(Cluster, Webhooks)> {
     let cluster = Cluster::start()?;
     let (policies, rbac): (Vec<_>, Vec<_>) =
-        shipped()?.into_iter().partition(|object| object["kind"] == "ClusterAdmissionPolicy");
+        shipped_objects()?.into_iter().partition(|object| object["kind"] == "ClusterAdmissionPolicy");
     apply(&cluster, &json!({"apiVersion": "v1", "kind": "List", "items": rbac}))?;
     cluster.admin.create(
         "/api/v1/namespaces",
@@ -36,17 +36,17 @@ fn guarded() -> Result<(Cluster, Webhooks)> {
     cluster.admin.create(PODS, &pod("probe", json!({TENANT: "a", "track": "a"})))?;
     let webhooks = Webhooks::for_policies(&cluster, &policies)?;
     // The server takes up webhooks a moment after they are stored.
-    let is_heard = |rule: &str, labels| {
+    let is_warned = |words: &str, labels| {
         let reply = cluster.admin.as_user("node-agent").send(
             "PUT",
             &format!("{PODS}/probe/status?dryRun=All"),
             JSON,
             &pod("probe", labels),
         );
-        reply.is_ok_and(|reply| reply.warnings.iter().any(|warning| warning.contains(rule)))
+        reply.is_ok_and(|reply| reply.warnings.iter().any(|warning| warning.contains(words)))
     };
     wait_until(|| {
-        is_heard("restored", json!({TENANT: "a"})) && is_heard("send the resourceVersion", json!({TENANT: "a"}))
+        is_warned("restored", json!({TENANT: "a"})) && is_warned("send the resourceVersion", json!({TENANT: "a"}))
     })?;
     wait_until(|| {
         cluster
@@ -68,7 +68,8 @@ fn pod(name: &str, labels: Value) -> Value {
 
 fn stateful_set(version: &str) -> Result<Value> {
     let mut set = read_value(&in_project(&format!("test_data/upgrade/{version}.yaml")))?;
-    (set["metadata"]["namespace"], set["spec"]["replicas"]) = ("shop".into(), 3.into());
+    set["metadata"]["namespace"] = "shop".into();
+    set["spec"]["replicas"] = 3.into();
     Ok(set)
 }
 
@@ -79,7 +80,7 @@ fn deploy(client: &Client, labels: Value) -> Result<Reply> {
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn labels_survive_a_stale_status_write_and_their_owner_meets_no_conflict() -> Result<()> {
-    let (cluster, _webhooks) = guarded()?;
+    let (cluster, _webhooks) = start_guarded_cluster()?;
     let agent = cluster.admin.as_user("node-agent");
     let mut cached = deploy(&cluster.admin, json!({"track": "canary"}))?.body;
     deploy(&cluster.admin, json!({"track": "stable", "team": "shop"}))?;
@@ -105,7 +106,7 @@ fn labels_survive_a_stale_status_write_and_their_owner_meets_no_conflict() -> Re
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn kubectl_prints_the_field_beside_the_servers_refusal() -> Result<()> {
-    let (cluster, _webhooks) = guarded()?;
+    let (cluster, _webhooks) = start_guarded_cluster()?;
     apply(&cluster, &stateful_set("old")?)?;
     let printed = apply(&cluster, &stateful_set("new")?).unwrap_err().to_string();
     assert!(printed.contains(r#"Warning: immutable-field: StatefulSet zk: the server will refuse spec.volumeClaimTemplates[0].metadata.labels["chart"]"#), "{printed}");
@@ -116,7 +117,7 @@ fn kubectl_prints_the_field_beside_the_servers_refusal() -> Result<()> {
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn a_lock_holds_against_subresources_and_a_later_mutation() -> Result<()> {
-    let (cluster, _webhooks) = guarded()?;
+    let (cluster, _webhooks) = start_guarded_cluster()?;
     cluster.admin.create(SETS, &stateful_set("old")?)?;
     cluster.admin.create(PODS, &pod("web", json!({TENANT: "a"})))?;
     let is_locked = |path: String, patch: Value| {
@@ -150,9 +151,10 @@ fn a_lock_holds_against_subresources_and_a_later_mutation() -> Result<()> {
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn retry_on_conflict_works_when_the_stale_copy_would_break_a_rule() -> Result<()> {
-    let (cluster, _webhooks) = guarded()?;
+    let (cluster, _webhooks) = start_guarded_cluster()?;
     let mut enforcing = read_value(&in_project("deploy/advise.yaml"))?;
-    (enforcing["metadata"]["name"], enforcing["spec"]["mode"]) = ("enforce".into(), "protect".into());
+    enforcing["metadata"]["name"] = "enforce".into();
+    enforcing["spec"]["mode"] = "protect".into();
     let _enforcing = Webhooks::for_policies(&cluster, &[enforcing])?;
     let status_on_main =
         || cluster.admin.send("PATCH", &format!("{PODS}/probe"), MERGE, &json!({"status": {"message": "x"}}));
@@ -173,7 +175,7 @@ fn retry_on_conflict_works_when_the_stale_copy_would_break_a_rule() -> Result<()
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn with_the_engine_down_only_the_locks_block() -> Result<()> {
-    let (cluster, webhooks) = guarded()?;
+    let (cluster, webhooks) = start_guarded_cluster()?;
     drop(webhooks);
     let pods = "/api/v1/namespaces/default/pods";
     cluster.admin.create(pods, &pod("web", json!({"track": "a"})))?;
@@ -189,7 +191,7 @@ fn with_the_engine_down_only_the_locks_block() -> Result<()> {
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn a_large_secret_can_be_updated() -> Result<()> {
-    let (cluster, _webhooks) = guarded()?;
+    let (cluster, _webhooks) = start_guarded_cluster()?;
     let secrets = "/api/v1/namespaces/shop/secrets";
     let secret = |byte: u8| json!({"metadata": {"name": "big"}, "data": {"blob": BASE64_STANDARD.encode(vec![byte; 800 << 10])}});
     cluster.admin.create(secrets, &secret(1))?;
@@ -200,7 +202,7 @@ fn a_large_secret_can_be_updated() -> Result<()> {
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn a_custom_resources_crd_is_looked_up_with_the_shipped_role() -> Result<()> {
-    let (cluster, _webhooks) = guarded()?;
+    let (cluster, _webhooks) = start_guarded_cluster()?;
     cluster.install_crd(&widget_crd())?;
     let widgets = "/apis/example.com/v1/namespaces/shop/widgets";
     let create = |name: &str| {
@@ -222,7 +224,8 @@ fn a_custom_resources_crd_is_looked_up_with_the_shipped_role() -> Result<()> {
 fn the_image_is_set_in_one_place() -> Result<()> {
     let folder = tempfile::tempdir()?;
     for file in std::fs::read_dir(in_project("deploy"))? {
-        let (file, setting) = (file?, "newName: registry.example.com/write-guard");
+        let file = file?;
+        let setting = "newName: registry.example.com/write-guard";
         std::fs::write(
             folder.path().join(file.file_name()),
             std::fs::read_to_string(file.path())?.replace(setting, "newName: oci.example.net/guard"),

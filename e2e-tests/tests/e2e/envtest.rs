@@ -1,15 +1,16 @@
-//! `write-guard run` around a suite that starts its own API servers, with envtest's flags, files and client certificate.
+//! Tests `write-guard run` around a suite that starts its own API servers, with the flags, files and client certificate
+//! that envtest uses.
 
 use std::process::Command;
 
 use anyhow::Result;
 use e2e_tests::command::{entries, program, with_kubeconfig};
-use e2e_tests::process::{free_port, output_of};
+use e2e_tests::process::{free_port, is_running, output_of};
 use e2e_tests::{in_project, read_value};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 
-/// Arguments: ports for etcd's clients, for its peers and for the server, and a name. etcd is left running, in a
-/// session of its own, as when a suite panics.
+/// Stands for the tests of one Go package. Its arguments are the ports for etcd's clients, etcd's peers and the API
+/// server, and a name. It leaves etcd running in a session of its own, as a suite that panics does.
 const PACKAGE: &str = r#"
 setsid etcd --data-dir="etcd-$4" --listen-client-urls="http://127.0.0.1:$1" --advertise-client-urls="http://127.0.0.1:$1" \
   --listen-peer-urls="http://127.0.0.1:$2" >/dev/null 2>&1 &
@@ -68,9 +69,7 @@ fn each_packages_server_is_watched_and_what_is_left_is_ended() -> Result<()> {
     assert_eq!(found, ["pruned-field Namespace /spec/owner 2 kubectl-patch (user tester)"], "{output:?}");
     assert_eq!((&report["notChecked"], &report["objects"]), (&serde_json::json!([]), &4.into()));
     for name in ["first", "second"] {
-        let pid = std::fs::read_to_string(folder.path().join(format!("etcd-{name}.pid")))?;
-        let stat = std::fs::read_to_string(format!("/proc/{}/stat", pid.trim()));
-        assert!(!stat.is_ok_and(|stat| !stat.contains(") Z ")), "etcd is still running");
+        assert!(!is_running(&folder.path().join(format!("etcd-{name}.pid")))?, "etcd is still running");
     }
     Ok(())
 }

@@ -1,12 +1,17 @@
-//! `diff` held to real deployments where the outcome depends on more than the merge: on what Helm knows as it renders,
-//! on what the server derives, and on sizes.
+//! Compares `diff` with real deployments whose outcome depends on more than how the objects are merged. It depends on
+//! what Helm knows as it renders, on what the server derives, or on sizes.
+
+use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 use e2e_tests::cluster::Cluster;
 use e2e_tests::command::entries;
+use e2e_tests::shared::Shared;
 use e2e_tests::site::Site;
 use e2e_tests::{in_project, read_value};
 use serde_json::{Value, json};
+
+use crate::support::{PLAIN_CLUSTER, cases, helm_cases};
 
 const TWO_FOLDERS: &str = "base/chart/templates head/chart/templates";
 
@@ -14,20 +19,22 @@ fn report(site: &Site<'_>, arguments: &str) -> Result<Value> {
     site.report(&format!("write-guard diff {arguments} --namespace {}", site.namespace))
 }
 
-/// The findings, then what was not checked, each as `rule name`.
+/// Runs `diff`, and lists its findings and then what it did not check, each as `rule name`.
 fn verdict(site: &Site<'_>, arguments: &str) -> Result<Vec<String>> {
     let report = report(site, arguments)?;
     Ok(["findings", "notChecked"].iter().flat_map(|list| entries(&report[list], &["rule", "name"])).collect())
 }
 
-fn must(site: &Site<'_>, script: &str) -> Result<()> {
-    let (status, said) = site.shell(script)?;
-    ensure!(status == Some(0), "{script}: {said}");
-    Ok(())
-}
+/// No controller runs that would take the finalizer off a deleted claim, so this server does not add one.
+static CLUSTER_WITHOUT_FINALIZERS: Shared<Cluster> =
+    Shared::new(|| Cluster::start_with(&["--disable-admission-plugins=StorageObjectInUseProtection"]));
 
-/// One row of test_data/rendered-upgrades.yaml.
-fn try_upgrade(site: &Site<'_>, row: &Value) -> Result<()> {
+/// Deploys one row of test_data/rendered-upgrades.yaml, and checks that `diff --render` foretells what happens.
+fn check_upgrade(applier: &'static str, name: &str) -> Result<()> {
+    let cluster = CLUSTER_WITHOUT_FINALIZERS.get()?;
+    let fixture = read_value(&in_project("test_data/rendered-upgrades.yaml"))?;
+    let row = &fixture["upgrades"][name];
+    let site = Site::new(&cluster, applier, name)?;
     let filled = |text: &Value| {
         let text = text.as_str().unwrap_or_default();
         text.replace("GROUP", &format!("{}.example.com", site.namespace)).replace("NAMESPACE", &site.namespace)
@@ -41,32 +48,38 @@ fn try_upgrade(site: &Site<'_>, row: &Value) -> Result<()> {
             site.write(&format!("{tree}/chart/{file}"), &filled(text))?;
         }
     }
-    must(site, &filled(&row["prepare"]))?;
-    let (is_installed, said) = site.deploy("base")?;
-    ensure!(is_installed, "{said}");
+    site.must_run(&filled(&row["prepare"]))?;
+    site.install_base()?;
     for (old, expected) in [("base/chart", &row["finds"]), ("--cluster", row.get("inCluster").unwrap_or(&row["finds"]))]
     {
-        let found = verdict(site, &format!("--render {old} head/chart"))?;
+        let found = verdict(&site, &format!("--render {old} head/chart"))?;
         ensure!(json!(found) == *expected, "from {old}: {found:?}");
     }
     let (has_succeeded, said) = site.deploy("head")?;
     ensure!(has_succeeded == row["fails"].is_null() && said.contains(&filled(&row["fails"])), "{said}");
-    must(site, &filled(&row["then"]))
+    site.must_run(&filled(&row["then"]))
+}
+
+helm_cases! {
+    check = check_upgrade;
+    a_claim_for_the_install_alone_is_deleted: "a-claim-for-the-install-alone";
+    a_job_named_by_the_revision_is_clean: "a-job-named-by-the-revision";
+    a_job_that_holds_the_revision_is_refused: "a-job-that-holds-the-revision";
+    a_template_behind_capabilities_is_compared: "a-template-behind-capabilities";
+    a_value_that_lookup_keeps_is_no_finding: "a-value-that-lookup-keeps";
+    a_lookup_in_a_packed_subchart_is_no_finding: "a-lookup-in-a-packed-subchart";
+    a_random_value_without_lookup_is_refused: "a-random-value-without-lookup";
+    an_object_that_comes_with_its_crd_is_not_served_yet: "a-crd-and-its-object";
+    a_generated_name_is_refused: "a-generated-name";
+    an_object_in_a_missing_namespace_is_refused: "a-missing-namespace";
+    a_claim_that_becomes_a_hook_is_deleted: "a-claim-that-becomes-a-hook";
 }
 
 #[test]
-#[ignore = "needs a control plane, kubectl, helm and helm3: make e2e-tests"]
-fn a_rendered_chart_foretells_helms_upgrade() -> Result<()> {
-    // No controller runs that would take the finalizer off a deleted claim.
-    let cluster = Cluster::start_with(&["--disable-admission-plugins=StorageObjectInUseProtection"])?;
-    let (fixture, mut wrong) = (read_value(&in_project("test_data/rendered-upgrades.yaml"))?, Vec::new());
-    for (name, row) in fixture["upgrades"].as_object().expect("the upgrades") {
-        for applier in ["helm3", "helm4"] {
-            let outcome = try_upgrade(&Site::new(&cluster, applier, name)?, row);
-            wrong.extend(outcome.err().map(|error| format!("{applier}, {name}: {error}")));
-        }
-    }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+fn every_row_of_the_rendered_upgrades_has_a_test() -> Result<()> {
+    let fixture = read_value(&in_project("test_data/rendered-upgrades.yaml"))?;
+    let rows: BTreeSet<_> = fixture["upgrades"].as_object().expect("the upgrades").keys().map(String::as_str).collect();
+    assert_eq!(rows, TESTED_ROWS.iter().copied().collect());
     Ok(())
 }
 
@@ -74,7 +87,7 @@ fn a_rendered_chart_foretells_helms_upgrade() -> Result<()> {
 #[ignore = "needs a control plane and kubectl: make e2e-tests"]
 fn the_last_applied_annotation_is_counted_to_the_byte() -> Result<()> {
     const LIMIT: usize = 256 << 10;
-    let cluster = Cluster::start()?;
+    let cluster = PLAIN_CLUSTER.get()?;
     let site = Site::new(&cluster, "client-side", "sizes")?;
     // Go escapes some of these characters, and the annotation holds the result.
     let write = |tree: &str, padding: usize| {
@@ -95,7 +108,7 @@ fn the_last_applied_annotation_is_counted_to_the_byte() -> Result<()> {
     Ok(())
 }
 
-/// Pods by name, each with its annotations and the members of its spec from which the server derives something.
+/// Describes pods from which the server derives further fields. Each name maps to the annotations and the spec.
 fn deriving_pods() -> Value {
     let term =
         json!({"topologyKey": "zone", "labelSelector": {"matchLabels": {"a": "b"}}, "matchLabelKeys": ["track"]});
@@ -112,33 +125,38 @@ fn deriving_pods() -> Value {
     })
 }
 
-#[test]
-#[ignore = "needs a control plane and kubectl: make e2e-tests"]
-fn a_pod_may_spell_out_what_the_server_derived() -> Result<()> {
-    let (cluster, mut wrong) = (Cluster::start()?, Vec::new());
-    for applier in ["server-side", "client-side"] {
-        let site = Site::new(&cluster, applier, "pods")?;
-        for (name, parts) in deriving_pods().as_object().expect("the pods") {
-            let mut pod = json!({"apiVersion": "v1", "kind": "Pod", "spec": parts[1],
-                "metadata": {"name": name, "labels": {"track": "a"}, "annotations": parts[0]}});
-            if pod["spec"]["containers"].is_null() {
-                pod["spec"]["containers"] = json!([{"name": "a", "image": "a"}]);
-            }
-            site.write("base/chart/templates/a.json", &pod.to_string())?;
-            ensure!(site.deploy("base")?.0);
-            let mut spelt_out = pod.clone();
-            spelt_out["spec"] =
-                cluster.admin.get(&format!("/api/v1/namespaces/{}/pods/{name}", site.namespace))?["spec"].take();
-            for (new, case) in [(pod, "unchanged"), (spelt_out, "spelt out")] {
-                site.write("head/chart/templates/a.json", &new.to_string())?;
-                let found = verdict(&site, &format!("{TWO_FOLDERS} --applier {applier} --kubernetes-version 1.34"))?;
-                let (has_succeeded, said) = site.deploy("head")?;
-                if found.contains(&format!("immutable-field {name}")) == has_succeeded {
-                    wrong.push(format!("{applier}, {name}, {case}: {found:?}, but {said}"));
-                }
+/// Applies each pod again, first unchanged and then with the derived fields spelt out, and compares `diff` with the
+/// server.
+fn check_derived_fields(applier: &'static str) -> Result<()> {
+    let cluster = PLAIN_CLUSTER.get()?;
+    let site = Site::new(&cluster, applier, "pods")?;
+    let mut wrong = Vec::new();
+    for (name, parts) in deriving_pods().as_object().expect("the pods") {
+        let mut pod = json!({"apiVersion": "v1", "kind": "Pod", "spec": parts[1],
+            "metadata": {"name": name, "labels": {"track": "a"}, "annotations": parts[0]}});
+        if pod["spec"]["containers"].is_null() {
+            pod["spec"]["containers"] = json!([{"name": "a", "image": "a"}]);
+        }
+        site.write("base/chart/templates/a.json", &pod.to_string())?;
+        site.install_base()?;
+        let mut spelt_out = pod.clone();
+        spelt_out["spec"] =
+            cluster.admin.get(&format!("/api/v1/namespaces/{}/pods/{name}", site.namespace))?["spec"].take();
+        for (new, case) in [(pod, "unchanged"), (spelt_out, "spelt out")] {
+            site.write("head/chart/templates/a.json", &new.to_string())?;
+            let found = verdict(&site, &format!("{TWO_FOLDERS} --applier {applier} --kubernetes-version 1.34"))?;
+            let (has_succeeded, said) = site.deploy("head")?;
+            if found.contains(&format!("immutable-field {name}")) == has_succeeded {
+                wrong.push(format!("{applier}, {name}, {case}: {found:?}, but {said}"));
             }
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     Ok(())
+}
+
+cases! {
+    #[ignore = "needs a control plane and kubectl: make e2e-tests"]
+    a_pod_applied_server_side_may_spell_out_what_the_server_derived: check_derived_fields("server-side");
+    a_pod_applied_client_side_may_spell_out_what_the_server_derived: check_derived_fields("client-side");
 }

@@ -1,10 +1,10 @@
-//! The gate with real git, Helm and kubectl, by the commands of docs/gate.md.
+//! Runs the commands of docs/gate.md, and others like them, with real git, Helm and kubectl.
 
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use e2e_tests::documented::{blocks, shell};
-use e2e_tests::in_project;
+use e2e_tests::{in_project, write_file};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -16,7 +16,7 @@ const COMMIT: &str = "git add -A; git -c user.name=test -c user.email=test@examp
 struct Repository(TempDir);
 
 impl Repository {
-    /// A chart and an overlay, in each of which the work tree changes a claim template.
+    /// Commits a chart and a Kustomize overlay, and then changes a claim template of each in the work tree.
     fn new() -> Result<Self> {
         let repository = Self(tempfile::tempdir()?);
         let template = OLD.replace("zk-1.0.0", "{{ .Release.Name }}-{{ .Chart.Version }}{{ .Values.suffix }}");
@@ -33,11 +33,10 @@ impl Repository {
     }
 
     fn write(&self, name: &str, text: &str) -> Result<()> {
-        let path = self.0.path().join(name);
-        fs::create_dir_all(path.parent().context("a folder")?)?;
-        Ok(fs::write(path, text)?)
+        Ok(write_file(&self.0.path().join(name), text)?)
     }
 
+    /// Runs a shell script, which must end with this exit status and print these words.
     fn expect(&self, script: &str, status: i32, words: &str) -> Result<()> {
         let (actual, output) = shell(script, self.0.path())?;
         ensure!(actual == Some(status) && output.contains(words), "{script}: {actual:?}, without {words:?}: {output}");
@@ -45,7 +44,7 @@ impl Repository {
     }
 }
 
-fn shown(heading: &str) -> Result<Vec<String>> {
+fn documented_commands(heading: &str) -> Result<Vec<String>> {
     blocks("docs/gate.md", heading, "sh")
 }
 
@@ -53,17 +52,17 @@ fn shown(heading: &str) -> Result<Vec<String>> {
 #[ignore = "needs helm and kubectl: make e2e-tests"]
 fn the_documented_commands_work() -> Result<()> {
     let repository = Repository::new()?;
-    repository.expect(&shown("One line")?[0], 1, &blocks("docs/gate.md", "One line", "text")?[0])?;
-    let rendering = shown("Rendering")?;
+    repository.expect(&documented_commands("One line")?[0], 1, &blocks("docs/gate.md", "One line", "text")?[0])?;
+    let rendering = documented_commands("Rendering")?;
     repository.expect(&rendering[0], 1, r#"("shop-1.0.0a" -> "shop-1.1.0a")"#)?;
     repository.expect(&rendering[1], 1, "--> overlays/production/kustomization.yaml\n")?;
 
     repository.write("apps/blog/zk.yaml", NEW)?;
-    repository.expect(&shown("OLD from git")?[0], 0, "(0 compared with OLD)")?;
+    repository.expect(&documented_commands("OLD from git")?[0], 0, "(0 compared with OLD)")?;
     repository.write("vendor/broken.yaml", "a: [")?;
-    repository.expect(&shown("A repository as it is")?[0], 0, "a chart's template is skipped")?;
+    repository.expect(&documented_commands("A repository as it is")?[0], 0, "a chart's template is skipped")?;
 
-    let accepting = shown("Accepting a finding")?;
+    let accepting = documented_commands("Accepting a finding")?;
     repository.expect(&accepting[0], 0, "note[immutable-field]: accepted")?;
     repository.write("settings.yaml", &blocks("docs/gate.md", "Accepting a finding", "yaml")?[0])?;
     repository.expect(&accepting[1], 0, "warning[immutable-field]")
@@ -128,7 +127,7 @@ fn a_chart_is_rendered_as_for_a_cluster() -> Result<()> {
     repository.expect("HELM_NAMESPACE=mall write-guard diff --base main --render charts/shop", 1, REFUSAL)
 }
 
-/// The command's own tests hold it to the same table.
+/// The command's own tests read the same table, so together they show that it reads YAML as kubectl does.
 #[test]
 #[ignore = "needs kubectl: make e2e-tests"]
 fn kubectl_reads_yaml_as_recorded() -> Result<()> {
@@ -178,7 +177,8 @@ fn a_chart_finds_the_kinds_of_the_given_crds() -> Result<()> {
     repository.expect("write-guard check --render charts/shop --crds crd.yaml", 1, "Did you mean colour?")
 }
 
-/// The program itself must print the password, and the command must not, but for the `words` that lead to the fault.
+/// Checks that `program` prints the password in its error, and that the command does not. The command must still print
+/// `words`, which lead the user to the fault.
 fn expect_hidden(repository: &Repository, program: &str, arguments: &str, words: &str) -> Result<()> {
     repository.expect(program, 1, "hunter")?;
     for format in ["text", "json", "github", "sarif"] {

@@ -1,4 +1,4 @@
-//! The cases of test_data/kinds against a real API server: it must do what the policy says, and the remedy must work.
+//! Sends the cases of test_data/kinds to a real API server. It must do what the policy says, and the remedy must work.
 
 use std::sync::{Arc, Mutex};
 
@@ -15,7 +15,7 @@ use crate::kind_table::{self, Case, SERVER_VERSION, Subject};
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn a_default_server_agrees_with_each_case() -> Result<()> {
-    try_all(Cluster::start()?, false)
+    try_all(Cluster::start()?, |subject| !subject.gated)
 }
 
 #[test]
@@ -23,18 +23,19 @@ fn a_default_server_agrees_with_each_case() -> Result<()> {
 fn a_server_with_all_apis_agrees_on_the_gated_kinds() -> Result<()> {
     let gates = "--feature-gates=ClusterTrustBundle=true,CoordinatedLeaderElection=true,MutatingAdmissionPolicy=true,\
         StorageVersionMigrator=true,StorageVersionAPI=true";
-    try_all(Cluster::start_with(&["--runtime-config=api/all=true", gates])?, true)
+    try_all(Cluster::start_with(&["--runtime-config=api/all=true", gates])?, |subject| subject.gated)
 }
 
-fn try_all(cluster: Cluster, gated: bool) -> Result<()> {
-    let judge = Judge::new(cluster)?;
+/// Tries the cases of the subjects that this cluster serves, and reports every subject that fails.
+fn try_all(cluster: Cluster, is_served: fn(&Subject) -> bool) -> Result<()> {
+    let watched = WatchedCluster::new(cluster)?;
     let (mut tried, mut failures) = (0, Vec::new());
     for (index, subject) in kind_table::subjects(&in_project("test_data/kinds")).iter().enumerate() {
-        let runs_here = |case: &&Case| subject.gated == gated && subject.version_of(case) == SERVER_VERSION;
+        let runs_here = |case: &&Case| is_served(subject) && subject.version_of(case) == SERVER_VERSION;
         let cases: Vec<_> = subject.cases.iter().filter(runs_here).collect();
         if !cases.is_empty() {
             tried += cases.len();
-            let outcome = judge.try_subject(subject, &format!("subject-{index}"), &cases);
+            let outcome = watched.try_subject(subject, &format!("subject-{index}"), &cases);
             failures.extend(outcome.err().map(|error| format!("{}: {error:#}", subject.object["kind"])));
         }
     }
@@ -43,18 +44,20 @@ fn try_all(cluster: Cluster, gated: bool) -> Result<()> {
     Ok(())
 }
 
-struct Judge {
+/// A cluster whose webhook runs the policy on every dry run, records its response, and lets the write through.
+struct WatchedCluster {
     cluster: Cluster,
     _webhooks: Webhooks,
     /// The policy's response to the last dry run.
     verdict: Arc<Mutex<Option<Value>>>,
 }
 
-impl Judge {
+impl WatchedCluster {
     fn new(cluster: Cluster) -> Result<Self> {
         let minor = cluster.admin.get("/version")?["minor"].take();
         ensure!(format!("1.{}", minor.as_str().unwrap()) == SERVER_VERSION, "kube-apiserver must be {SERVER_VERSION}");
-        let (engine, verdict) = (Engine::load(&e2e_tests::module())?, Arc::new(Mutex::new(None)));
+        let engine = Engine::load(&e2e_tests::module())?;
+        let verdict = Arc::new(Mutex::new(None));
         let last = Arc::clone(&verdict);
         let webhooks = Webhooks::embedded(&cluster.workspace, move |_, request| {
             let answer = engine.validate(request, &json!({"kubernetesVersion": SERVER_VERSION}), no_lookups());
@@ -66,13 +69,15 @@ impl Judge {
         let dry_runs = json!({"name": "dry-runs", "expression": "request.dryRun"});
         webhooks.register(
             &cluster,
-            "judge",
+            "recorder",
             &json!({"mutating": true, "rules": [everything], "matchConditions": [dry_runs]}),
         )?;
-        let judge = Self { cluster, _webhooks: webhooks, verdict };
+        let watched = Self { cluster, _webhooks: webhooks, verdict };
         let probe = json!({"metadata": {"name": "probe"}});
-        wait_until(|| judge.dry_run("POST", "/api/v1/namespaces", &probe).is_ok_and(|(_, verdict)| verdict.is_some()))?;
-        Ok(judge)
+        wait_until(|| {
+            watched.dry_run("POST", "/api/v1/namespaces", &probe).is_ok_and(|(_, verdict)| verdict.is_some())
+        })?;
+        Ok(watched)
     }
 
     fn dry_run(&self, method: &str, path: &str, object: &Value) -> Result<(Reply, Option<Value>)> {
@@ -92,7 +97,8 @@ impl Judge {
     }
 
     fn try_subject(&self, subject: &Subject, name: &str, cases: &[&Case]) -> Result<()> {
-        let (admin, collection) = (&self.cluster.admin, self.collection(subject)?);
+        let admin = &self.cluster.admin;
+        let collection = self.collection(subject)?;
         let mut manifest = subject.object.clone();
         let name = subject.object["metadata"]["name"].as_str().unwrap_or(name);
         manifest["metadata"]["name"] = name.into();
@@ -101,7 +107,7 @@ impl Judge {
         for case in cases.iter().filter(|case| case.create) {
             let sent = case.edit(&manifest);
             let (reply, verdict) = self.dry_run("POST", &collection, &sent)?;
-            agree(subject, case, &sent, &reply, verdict).with_context(|| format!("{case:?}"))?;
+            check_agreement(subject, case, &sent, &reply, verdict).with_context(|| format!("{case:?}"))?;
         }
         admin.create(&collection, &manifest)?;
         if let Some(status) = &subject.status {
@@ -116,7 +122,7 @@ impl Judge {
         // What was refused is the change and not the value, so a new object can have it.
         let is_for_a_new_object =
             |case: &&&Case| !case.refused.is_empty() && case.via.is_empty() && !case.remedy.is_empty();
-        for case in cases.iter().filter(is_for_a_new_object).filter(|case| named_endpoint(case).is_none()) {
+        for case in cases.iter().filter(is_for_a_new_object).filter(|case| remedy_endpoint(case).is_none()) {
             wait_until(|| admin.get(&path).is_err())?;
             let (reply, _) = self.dry_run("POST", &collection, &case.edit(&manifest))?;
             ensure!(reply.code == 201, "{case:?}: a new object is refused too: {}", reply.body["message"]);
@@ -126,16 +132,17 @@ impl Judge {
 
     fn try_update(&self, subject: &Subject, case: &Case, path: &str) -> Result<()> {
         let (sent, reply, verdict) = self.put(case, path, &case.via)?;
-        agree(subject, case, &sent, &reply, verdict)?;
-        if let Some(endpoint) = named_endpoint(case) {
+        check_agreement(subject, case, &sent, &reply, verdict)?;
+        if let Some(endpoint) = remedy_endpoint(case) {
             let (sent, reply, _) = self.put(case, path, endpoint)?;
-            let is_kept = |pointer: &String| holds(reply.body.pointer(pointer), sent.pointer(pointer));
+            let is_kept = |pointer: &String| is_stored(reply.body.pointer(pointer), sent.pointer(pointer));
             ensure!(case.refused.iter().chain(&case.dropped).all(is_kept), "the remedy fails: {reply:?}");
         }
         Ok(())
     }
 
-    /// The server's own controllers write to some kinds, so a conflict is tried again.
+    /// Sends the case as an update. The server's own controllers write to some kinds, so it tries again after a
+    /// conflict.
     fn put(&self, case: &Case, path: &str, subresource: &str) -> Result<(Value, Reply, Option<Value>)> {
         for _ in 0..10 {
             let sent = case.edit(&self.cluster.admin.get(path)?);
@@ -148,14 +155,16 @@ impl Judge {
     }
 }
 
-fn named_endpoint(case: &Case) -> Option<&str> {
+/// Returns the subresource to which the case's remedy sends the write. The main endpoint is the empty string.
+fn remedy_endpoint(case: &Case) -> Option<&str> {
     case.remedy.strip_suffix(" subresource").or((case.remedy == "main endpoint").then_some(""))
 }
 
-fn agree(subject: &Subject, case: &Case, sent: &Value, reply: &Reply, verdict: Option<Value>) -> Result<()> {
-    let is_as_due = if case.refused.is_empty() { reply.code < 300 } else { reply.code == 422 };
-    ensure!(is_as_due, "the server answers {reply:?}");
-    let is_kept = |pointer: &String| holds(reply.body.pointer(pointer), sent.pointer(pointer));
+/// Checks that the server's reply and the policy's verdict are both what the case expects.
+fn check_agreement(subject: &Subject, case: &Case, sent: &Value, reply: &Reply, verdict: Option<Value>) -> Result<()> {
+    let is_as_expected = if case.refused.is_empty() { reply.code < 300 } else { reply.code == 422 };
+    ensure!(is_as_expected, "the server answers {reply:?}");
+    let is_kept = |pointer: &String| is_stored(reply.body.pointer(pointer), sent.pointer(pointer));
     ensure!(!case.dropped.iter().any(is_kept), "the server keeps it: {}", reply.body);
     if case.refused.is_empty() && case.dropped.is_empty() {
         ensure!(case.set.keys().all(is_kept) != case.unmeant, "the server stores {}", reply.body);
@@ -169,14 +178,14 @@ fn agree(subject: &Subject, case: &Case, sent: &Value, reply: &Reply, verdict: O
     case.mismatch(findings(&verdict), &warnings).map_or(Ok(()), |mismatch| bail!(mismatch))
 }
 
-/// Whether all that was sent is stored. The server may add defaults.
-fn holds(stored: Option<&Value>, sent: Option<&Value>) -> bool {
+/// Tells whether everything that was sent is stored. The stored value may have more, as the server adds defaults.
+fn is_stored(stored: Option<&Value>, sent: Option<&Value>) -> bool {
     match (stored, sent) {
         (Some(stored), Some(Value::Object(sent))) => {
-            sent.iter().all(|(key, value)| holds(stored.get(key), Some(value)))
+            sent.iter().all(|(key, value)| is_stored(stored.get(key), Some(value)))
         }
         (Some(stored), Some(Value::Array(sent))) => {
-            sent.iter().enumerate().all(|(at, item)| holds(stored.get(at), Some(item)))
+            sent.iter().enumerate().all(|(at, item)| is_stored(stored.get(at), Some(item)))
         }
         (None, Some(Value::Array(sent))) => sent.is_empty(),
         _ => stored == sent,

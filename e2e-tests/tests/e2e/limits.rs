@@ -1,4 +1,5 @@
-//! The limits, in the wasm build, whose stack is small. "Quick" is counted in instructions, which no load changes.
+//! Tests the limits on size, depth and work in the built module, whose stack is smaller than a native program's. Speed
+//! is counted in instructions, so that a busy machine does not change the result.
 
 use std::sync::LazyLock;
 
@@ -9,13 +10,13 @@ use serde_json::{Value, json};
 
 static METER: LazyLock<Meter> = LazyLock::new(|| Meter::load(&e2e_tests::module()).unwrap());
 
-/// Well under a fifth of the engine's one-second tick.
-const QUICK: u64 = 600_000_000;
+/// This many instructions take well under 0.2 seconds. Kubewarden checks its time limit once a second.
+const MOST_INSTRUCTIONS: u64 = 600_000_000;
 
 fn rules_fired(work: &Work) -> Vec<String> {
     let reading = METER.call("validate", work).unwrap();
     assert!(
-        reading.instructions < QUICK && reading.memory <= 32 << 20,
+        reading.instructions < MOST_INSTRUCTIONS && reading.memory <= 32 << 20,
         "{} instructions, {} bytes",
         reading.instructions,
         reading.memory
@@ -27,11 +28,12 @@ fn rules_fired(work: &Work) -> Vec<String> {
     rules
 }
 
-/// A pod update whose `spec.x` is this JSON text.
+/// Builds a pod update whose `spec.x` is this JSON text.
 fn pod_with(text: &str, settings: Value) -> Work {
     let mut request = recorded("ordinary/pod-status");
-    (request["subResource"], request["object"]["status"], request["object"]["spec"]["x"]) =
-        (Value::Null, Value::Null, "HERE".into());
+    request["subResource"] = Value::Null;
+    request["object"]["status"] = Value::Null;
+    request["object"]["spec"]["x"] = "HERE".into();
     let work = work(&request, &settings, None);
     Work { payload: String::from_utf8(work.payload).unwrap().replace("\"HERE\"", text).into(), ..Work::default() }
 }

@@ -3,6 +3,8 @@
 //! `make test` runs the tests that need no cluster and no tools. The others are ignored, each with its reason, and
 //! `make e2e-tests` runs them.
 
+mod support;
+
 // These need only the built module.
 mod install;
 mod limits;
@@ -28,7 +30,8 @@ mod schemas;
 mod stored;
 mod summary;
 
-// These need something that cannot be installed. `scripts/e2e-tests` leaves each out, by its name, where that is missing.
+// These need something that cannot be installed. `scripts/e2e-tests` leaves each out, by its name, where that is
+// missing.
 mod needs_corpus;
 mod needs_kwctl;
 mod needs_policy_server;

@@ -1,4 +1,4 @@
-//! The built module in the embedded engine: its protocol, and the five incidents.
+//! Runs the built module in the embedded engine, to test its protocol and the five incidents of docs/incidents.md.
 
 use std::sync::{Arc, LazyLock};
 
@@ -48,7 +48,7 @@ fn an_ordinary_write_makes_no_sound_and_no_host_call() {
 fn the_interpreter_of_make_demo_answers_as_kubewardens_engine_does() {
     let interpreted = runner::interpreter::load(&e2e_tests::module()).unwrap();
     for name in ["statefulset-claim-label", "pod-stale-status", "widget-tier-change", "ordinary/pod-delete"] {
-        // The clock, a log line, and a look-up that succeeds or fails.
+        // These requests and settings make the module read the clock, write a log line and look up a CRD.
         let settings = json!({"rules": {"early-delete": "deny"}, "minPodAge": "1s"});
         for crds in [no_lookups(), Arc::new(|_| Ok(widget_crd()))] {
             let [own, real] = [&interpreted, &ENGINE]

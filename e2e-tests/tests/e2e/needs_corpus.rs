@@ -1,4 +1,4 @@
-//! Tests that read the corpus.
+//! Tests with the published CRDs and objects in the corpus, which is kept outside the repository.
 
 use std::collections::BTreeMap;
 use std::process::Command;
@@ -28,7 +28,7 @@ fn the_manifests_pass_a_strict_dry_run_against_kubewardens_crd() -> Result<()> {
 fn check_agrees_with_a_dry_run_under_published_crds() -> Result<()> {
     let corpus = e2e_tests::corpus().context("there is no corpus")?;
     let cases = output_of(Command::new("gzip").arg("-dc").arg(corpus.join("custom.jsonl.gz")))?;
-    // For each CRD, the largest object that the server created without a warning.
+    // Take, for each CRD, the largest object that the server created without a warning.
     let mut objects: BTreeMap<String, Value> = BTreeMap::new();
     for line in cases.lines() {
         let mut case: Value = serde_json::from_str(line)?;
@@ -40,7 +40,7 @@ fn check_agrees_with_a_dry_run_under_published_crds() -> Result<()> {
             *largest = std::cmp::max_by_key(largest.take(), object, |object| object.to_string().len());
         }
     }
-    // Two files define one kind of Kopf's.
+    // Another file defines the same kind, and a server can hold only one of the two.
     objects.remove("kopf-example-2020.json");
     let crds = objects.keys().map(|file| read_value(&corpus.join("crds").join(file))).collect::<Result<Vec<_>>>()?;
     let cluster = Cluster::start()?;

@@ -1,4 +1,4 @@
-//! The module in kwctl.
+//! Pushes, inspects and runs the module with kwctl, Kubewarden's command-line tool.
 
 use anyhow::Result;
 use e2e_tests::registry::{Registry, assert_round_trip};
@@ -11,7 +11,7 @@ fn the_module_runs_after_a_push_with_kwctl() -> Result<()> {
     assert_round_trip("kwctl")
 }
 
-/// The lines of the README and the docs that start with `kwctl`, with their continuations.
+/// Returns the lines of the README and the docs that start with `kwctl`, each joined with its continuation lines.
 fn documented_lines() -> Result<Vec<String>> {
     let pages = std::fs::read_dir(in_project("docs"))?
         .map(|page| Ok(page?.path()))

@@ -1,4 +1,4 @@
-//! The module as a package, through a real registry.
+//! Pushes the module to a real registry, pulls it again and runs it.
 
 use anyhow::Result;
 

@@ -1,4 +1,4 @@
-//! The promises about repairs and locks, behind a real API server.
+//! Checks two promises behind a real API server: a repair never makes a write fail, and no write gets past a lock.
 
 use anyhow::Result;
 use e2e_tests::cluster::{Cluster, JSON, MERGE};
@@ -7,12 +7,21 @@ use e2e_tests::webhooks::Webhooks;
 use e2e_tests::widget_crd;
 use serde_json::{Value, json};
 
-/// A cluster with one policy, which binds only the namespace `guarded`.
-fn guarded(is_mutating: bool, settings: Value) -> Result<(Cluster, Webhooks)> {
+use crate::support::cases;
+
+/// The phase of admission in which the policy runs.
+#[derive(PartialEq)]
+enum Phase {
+    Mutating,
+    Validating,
+}
+
+/// Starts a cluster with one policy, which applies only to the namespace `guarded`.
+fn start_guarded_cluster(phase: Phase, settings: Value) -> Result<(Cluster, Webhooks)> {
     let cluster = Cluster::start()?;
-    cluster.admin.create("/api/v1/namespaces", &json!({"metadata": {"name": "guarded"}}))?;
+    cluster.create_namespace("guarded")?;
     let spec = json!({
-        "mode": "protect", "mutating": is_mutating, "settings": settings,
+        "mode": "protect", "mutating": phase == Phase::Mutating, "settings": settings,
         "rules": [{"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["*/*"], "operations": ["CREATE", "UPDATE"], "scope": "Namespaced"}],
         "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "guarded"}},
     });
@@ -25,7 +34,7 @@ fn pod(name: &str, mut metadata: Value) -> Value {
     json!({"metadata": metadata, "spec": {"containers": [{"name": "a", "image": "a"}]}})
 }
 
-/// A seeded generator, so that a failure repeats.
+/// Generates random numbers from a fixed seed, so that a failure can be repeated.
 struct Dice(u64);
 
 impl Dice {
@@ -38,14 +47,15 @@ impl Dice {
         names.iter().copied().filter(|_| self.below(2) == 0).collect()
     }
 
-    /// Metadata that is valid on its own, and close to each of the server's limits.
+    /// Generates metadata that is valid on its own, but so close to the server's limits that a merge of two may not be.
     fn metadata(&mut self) -> Value {
         let controller = ["a", "b", "c"][self.below(3)];
         let owner =
             |uid| json!({"apiVersion": "v1", "kind": "Node", "name": uid, "uid": uid, "controller": uid == controller});
         let mut finalizers = self.some_of(&["example.com/a", "example.com/b"]);
         finalizers.extend(["orphan", "foregroundDeletion"].get(self.below(3)));
-        let (keys, large) = (self.some_of(&["a", "b", "c"]), self.below(3));
+        let keys = self.some_of(&["a", "b", "c"]);
+        let large = self.below(3);
         let annotation = |(at, key)| (key, "x".repeat(if at == large { 135 << 10 } else { 1 + large }));
         json!({
             "labels": self.some_of(&["a", "b", "c"]).into_iter().map(|key| (key, self.below(2).to_string())).collect::<Value>(),
@@ -60,8 +70,10 @@ impl Dice {
 #[ignore = "needs a control plane: make e2e-tests"]
 fn a_repair_never_makes_a_write_fail() -> Result<()> {
     const SERVICES: &str = "/api/v1/namespaces/guarded/services";
-    let (cluster, _webhooks) = guarded(true, json!({}))?;
-    let (agent, mut dice, mut displaced) = (cluster.admin.as_user("node-agent"), Dice(1), 0);
+    let (cluster, _webhooks) = start_guarded_cluster(Phase::Mutating, json!({}))?;
+    let agent = cluster.admin.as_user("node-agent");
+    let mut dice = Dice(1);
+    let mut rounds_at_a_limit = 0;
     let service = |name: &str, mut metadata: Value| {
         metadata["name"] = name.into();
         json!({"metadata": metadata, "spec": {"type": "ExternalName", "externalName": "example.com"}})
@@ -92,69 +104,64 @@ fn a_repair_never_makes_a_write_fail() -> Result<()> {
                     .all(|item| after[section].as_array().unwrap().contains(item))
             );
         }
-        displaced += usize::from(reply.warnings.iter().any(|warning| warning.contains("would refuse")));
+        rounds_at_a_limit += usize::from(reply.warnings.iter().any(|warning| warning.contains("would refuse")));
     }
-    assert!(displaced > 20, "only {displaced} rounds met a limit");
+    assert!(rounds_at_a_limit > 20, "only {rounds_at_a_limit} rounds met a limit");
     Ok(())
 }
 
-#[test]
-#[ignore = "needs a control plane: make e2e-tests"]
-fn no_side_door_leads_past_a_lock() -> Result<()> {
+/// Tries each indirect way to change a locked field: an odd resourceVersion, a binding, an older API version and
+/// /scale.
+fn try_to_bypass_locks(phase: Phase) -> Result<()> {
     const PODS: &str = "/api/v1/namespaces/guarded/pods";
     let mut crd = widget_crd();
     crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["size"] =
         json!({"type": "integer"});
     let locks = json!([{"paths": ["metadata.annotations.locked", r#"metadata.finalizers["example.com/keep"]"#, "spec.metrics", "spec.size"]}]);
-    for is_mutating in [false, true] {
-        let (cluster, _webhooks) = guarded(is_mutating, json!({"preset": "none", "locks": locks, "crds": [crd]}))?;
-        let admin = &cluster.admin;
-        let code = |method, path: &str, body: Value| {
-            admin.send(method, path, if method == "PATCH" { MERGE } else { JSON }, &body).unwrap().code
-        };
-        let mut stored = admin
-            .create(PODS, &pod("a", json!({"annotations": {"locked": "a"}, "finalizers": ["example.com/keep"]})))?;
-        wait_until(|| {
-            code("PATCH", &format!("{PODS}/a?dryRun=All"), json!({"metadata": {"finalizers": null}})) == 403
-        })?;
+    let (cluster, _webhooks) = start_guarded_cluster(phase, json!({"preset": "none", "locks": locks, "crds": [crd]}))?;
+    let admin = &cluster.admin;
+    let code = |method, path: &str, body: Value| {
+        admin.send(method, path, if method == "PATCH" { MERGE } else { JSON }, &body).unwrap().code
+    };
+    let mut stored =
+        admin.create(PODS, &pod("a", json!({"annotations": {"locked": "a"}, "finalizers": ["example.com/keep"]})))?;
+    wait_until(|| code("PATCH", &format!("{PODS}/a?dryRun=All"), json!({"metadata": {"finalizers": null}})) == 403)?;
 
-        let version = stored["metadata"]["resourceVersion"].take();
-        stored["metadata"]["annotations"]["locked"] = "b".into();
-        for (spelling, expected) in
-            [(format!("0{}", version.as_str().unwrap()), 403), ("00".into(), 403), ("01".into(), 409)]
-        {
-            stored["metadata"]["resourceVersion"] = spelling.into();
-            assert_eq!(
-                ["a", "a/status"].map(|path| code("PUT", &format!("{PODS}/{path}"), stored.clone())),
-                [expected; 2]
-            );
-        }
-
-        let binding =
-            |key: &str| json!({"metadata": {"name": "a", "annotations": {key: "b"}}, "target": {"name": "node"}});
-        assert_eq!(code("POST", &format!("{PODS}/a/binding"), binding("locked")), 403);
-        assert_eq!(code("POST", "/api/v1/namespaces/guarded/bindings", binding("locked")), 403);
-        assert_eq!(code("POST", &format!("{PODS}/a/binding"), binding("free")), 201);
-
-        let autoscalers = "/apis/autoscaling/v1/namespaces/guarded/horizontalpodautoscalers";
-        let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "a"});
-        admin.create(
-            autoscalers,
-            &json!({"metadata": {"name": "a"}, "spec": {"scaleTargetRef": target, "maxReplicas": 2}}),
-        )?;
-        assert_eq!(
-            code("PATCH", &format!("{autoscalers}/a"), json!({"spec": {"targetCPUUtilizationPercentage": 9}})),
-            403
-        );
-        assert_eq!(code("PATCH", &format!("{autoscalers}/a"), json!({"spec": {"maxReplicas": 3}})), 200);
-
-        cluster.install_crd(&crd)?;
-        let widgets = "/apis/example.com/v1/namespaces/guarded/widgets";
-        admin.create(
-            widgets,
-            &json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "a"}, "spec": {}}),
-        )?;
-        assert_eq!(code("PATCH", &format!("{widgets}/a/scale"), json!({"spec": {"replicas": 0}})), 403);
+    let version = stored["metadata"]["resourceVersion"].take();
+    stored["metadata"]["annotations"]["locked"] = "b".into();
+    for (spelling, expected) in
+        [(format!("0{}", version.as_str().unwrap()), 403), ("00".into(), 403), ("01".into(), 409)]
+    {
+        stored["metadata"]["resourceVersion"] = spelling.into();
+        assert_eq!(["a", "a/status"].map(|path| code("PUT", &format!("{PODS}/{path}"), stored.clone())), [expected; 2]);
     }
+
+    let binding = |key: &str| json!({"metadata": {"name": "a", "annotations": {key: "b"}}, "target": {"name": "node"}});
+    assert_eq!(code("POST", &format!("{PODS}/a/binding"), binding("locked")), 403);
+    assert_eq!(code("POST", "/api/v1/namespaces/guarded/bindings", binding("locked")), 403);
+    assert_eq!(code("POST", &format!("{PODS}/a/binding"), binding("free")), 201);
+
+    let autoscalers = "/apis/autoscaling/v1/namespaces/guarded/horizontalpodautoscalers";
+    let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "a"});
+    admin.create(
+        autoscalers,
+        &json!({"metadata": {"name": "a"}, "spec": {"scaleTargetRef": target, "maxReplicas": 2}}),
+    )?;
+    assert_eq!(code("PATCH", &format!("{autoscalers}/a"), json!({"spec": {"targetCPUUtilizationPercentage": 9}})), 403);
+    assert_eq!(code("PATCH", &format!("{autoscalers}/a"), json!({"spec": {"maxReplicas": 3}})), 200);
+
+    cluster.install_crd(&crd)?;
+    let widgets = "/apis/example.com/v1/namespaces/guarded/widgets";
+    admin.create(
+        widgets,
+        &json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "a"}, "spec": {}}),
+    )?;
+    assert_eq!(code("PATCH", &format!("{widgets}/a/scale"), json!({"spec": {"replicas": 0}})), 403);
     Ok(())
+}
+
+cases! {
+    #[ignore = "needs a control plane: make e2e-tests"]
+    no_write_gets_past_a_lock_in_a_validating_policy: try_to_bypass_locks(Phase::Validating);
+    no_write_gets_past_a_lock_in_a_mutating_policy: try_to_bypass_locks(Phase::Mutating);
 }

@@ -1,4 +1,4 @@
-//! The recipes of docs/ci.md, on a repository whose pull request bumps a chart's version.
+//! Runs the recipes of docs/ci.md on a repository whose pull request bumps a chart's version.
 
 use anyhow::Result;
 use e2e_tests::documented::{blocks, shell};
@@ -6,7 +6,8 @@ use e2e_tests::in_project;
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// The version reaches a claim template's labels, in a chart and in a kustomization. HEAD is the merge commit.
+/// Builds a repository with a chart and a kustomization, in both of which the version is a label of a claim template.
+/// HEAD is the merge commit of the pull request.
 const REPOSITORY: &str = r#"
     git init -q -b main && git config user.name dev && git config user.email dev@example.com
     mkdir -p charts/shop/templates apps/production && echo '{}' >values.yaml

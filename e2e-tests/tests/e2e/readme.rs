@@ -1,4 +1,4 @@
-//! The README shows what the programs really print, and settings that the module takes.
+//! Checks that the README shows what the programs really print, and settings that the module accepts.
 
 use anyhow::Result;
 use e2e_tests::documented::blocks;
@@ -17,7 +17,7 @@ fn the_warning_and_the_settings_are_the_modules() -> Result<()> {
     Ok(())
 }
 
-/// The e2e tests run those pages.
+/// Other tests run the commands on those pages, so the README is right if it repeats them.
 #[test]
 fn the_commands_and_their_output_are_those_of_the_docs() -> Result<()> {
     for (section, page, heading) in

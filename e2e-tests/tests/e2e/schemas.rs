@@ -1,6 +1,6 @@
-//! Schemas and CEL, held to a real API server.
+//! Compares the command's validation of schemas and CEL rules with that of a real API server.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use e2e_tests::cluster::{CRDS, Cluster, JSON};
 use e2e_tests::differential::{Tally, compare_creates, documents, mutants, verdicts};
 use e2e_tests::process::wait_until;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 const SCHEMA: &str = "/spec/versions/0/schema/openAPIV3Schema";
 
-fn list(file: &str) -> Result<Vec<Value>> {
+fn read_list(file: &str) -> Result<Vec<Value>> {
     Ok(serde_json::from_value(read_value(&in_project(file))?)?)
 }
 
@@ -20,7 +20,7 @@ fn gadget_crd() -> Result<Value> {
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn check_agrees_with_a_dry_run_of_each_built_in_kind() -> Result<()> {
-    let mut objects = list("test_data/schemas/built-in.yaml")?;
+    let mut objects = read_list("test_data/schemas/built-in.yaml")?;
     let mut files: Vec<_> =
         std::fs::read_dir(in_project("test_data/kinds"))?.map(|file| Ok(file?.path())).collect::<Result<_>>()?;
     files.sort();
@@ -30,7 +30,9 @@ fn check_agrees_with_a_dry_run_of_each_built_in_kind() -> Result<()> {
             if object["metadata"]["name"].is_null() {
                 object["metadata"]["name"] = "a".into();
             }
-            objects.extend((subject["gated"] != true && subject["version"].is_null()).then_some(object));
+            if subject["gated"] != true && subject["version"].is_null() {
+                objects.push(object);
+            }
         }
     }
     compare_creates(&Cluster::start()?, &objects, &[], 1)?.require(0.85)
@@ -39,22 +41,25 @@ fn check_agrees_with_a_dry_run_of_each_built_in_kind() -> Result<()> {
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn check_agrees_with_a_dry_run_of_a_custom_resource() -> Result<()> {
-    let (cluster, crd) = (Cluster::start()?, gadget_crd()?);
+    let cluster = Cluster::start()?;
+    let crd = gadget_crd()?;
     cluster.install_crd(&crd)?;
-    compare_creates(&cluster, &list("test_data/schemas/gadgets.yaml")?, &[crd], 1)?.require(0.98)
+    compare_creates(&cluster, &read_list("test_data/schemas/gadgets.yaml")?, &[crd], 1)?.require(0.98)
 }
 
-/// Invalid objects get into the store under a CRD that takes anything, which is then replaced.
+/// The server lets an invalid value stay as long as an update does not change it, which it calls ratcheting. To store
+/// invalid objects, the test first installs a CRD that accepts anything, and then replaces it.
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn diff_ratchets_as_the_server_does() -> Result<()> {
     const GADGETS: &str = "/apis/example.com/v1/namespaces/default/gadgets";
-    let (cluster, strict) = (Cluster::start()?, gadget_crd()?);
+    let cluster = Cluster::start()?;
+    let strict = gadget_crd()?;
     let mut lax = strict.clone();
     *lax.pointer_mut(SCHEMA).unwrap() = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
     lax["spec"]["versions"][0]["subresources"] = json!({"status": {}});
     cluster.install_crd(&lax)?;
-    let of_spec = mutants(&list("test_data/schemas/gadgets.yaml")?[0])
+    let of_spec = mutants(&read_list("test_data/schemas/gadgets.yaml")?[0])
         .into_iter()
         .filter(|mutant| mutant.edit.starts_with("/spec/"));
     let mut edits = Vec::new();
@@ -72,22 +77,20 @@ fn diff_ratchets_as_the_server_does() -> Result<()> {
     // The server cannot even read an object whose embedded metadata is malformed.
     let read = |(index, edit)| Some((edit, cluster.admin.get(&format!("{GADGETS}/g{index}")).ok()?));
     let stored: Vec<_> = edits.iter().enumerate().filter_map(read).collect();
-    cluster.workspace.write("old.yaml", documents(stored.iter().map(|stored| &stored.1)))?;
+    cluster.workspace.write("old.yaml", documents(stored.iter().map(|(_, object)| object)))?;
     cluster.workspace.write("crds.yaml", documents([&strict]))?;
     let mut tally = Tally::default();
-    for place in [["metadata", "annotations"], ["spec", "note"]] {
-        let mut sent: Vec<_> = stored.iter().map(|stored| stored.1.clone()).collect();
+    for (section, field, value) in [("metadata", "annotations", json!({"a": "b"})), ("spec", "note", json!("new"))] {
+        let mut sent: Vec<_> = stored.iter().map(|(_, object)| object.clone()).collect();
         for object in &mut sent {
-            object[place[0]][place[1]] = if place[0] == "spec" { json!("new") } else { json!({"a": "b"}) };
+            object[section][field] = value.clone();
         }
         cluster.workspace.write("new.yaml", documents(&sent))?;
         let args = "diff old.yaml new.yaml --crds crds.yaml --applier replace";
-        for ((object, verdict), (edit, _)) in
-            sent.iter().zip(verdicts(&cluster, cluster.workspace.path(), args, sent.len())?).zip(&stored)
-        {
+        for ((object, verdict), (edit, _)) in sent.iter().zip(verdicts(&cluster, args, sent.len())?).zip(&stored) {
             let address = format!("{GADGETS}/{}?dryRun=All", object["metadata"]["name"].as_str().unwrap());
             tally.add(
-                &format!("{edit}, then {place:?}"),
+                &format!("{edit}, then {section}.{field}"),
                 &cluster.admin.send("PUT", &address, JSON, object)?,
                 &verdict,
             );
@@ -100,7 +103,8 @@ fn diff_ratchets_as_the_server_does() -> Result<()> {
 #[ignore = "needs a control plane: make e2e-tests"]
 fn the_server_agrees_with_each_expression_of_the_cel_library() -> Result<()> {
     const WIDGETS: &str = "/apis/example.com/v1/namespaces/default/widgets?dryRun=All";
-    let (cluster, mut crd) = (Cluster::start()?, widget_crd());
+    let cluster = Cluster::start()?;
+    let mut crd = widget_crd();
     let library = read_value(&in_project("test_data/cel-library.yaml"))?;
     let group = |name: &str| {
         library[name].as_array().unwrap().iter().map(|rule| rule.as_str().unwrap().to_owned()).collect::<Vec<_>>()
@@ -120,11 +124,15 @@ fn the_server_agrees_with_each_expression_of_the_cel_library() -> Result<()> {
         json!({"type": "object", "properties": fields.collect::<Value>()});
     crd["spec"]["versions"][0]["subresources"] = json!({});
     cluster.install_crd(&crd)?;
+    let mut wrong = Vec::new();
     for (index, (rule, code)) in cases.iter().enumerate() {
         let spec = json!({format!("value{index}"): "x"});
         let widget = json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "a"}, "spec": spec});
         let reply = cluster.admin.send("POST", WIDGETS, JSON, &widget)?;
-        ensure!(reply.code == *code, "{rule}: {reply:?}");
+        if reply.code != *code {
+            wrong.push(format!("{rule}: {reply:?}"));
+        }
     }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     Ok(())
 }

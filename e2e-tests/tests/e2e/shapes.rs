@@ -1,4 +1,5 @@
-//! Holds the built-in shapes to a real API server: to its OpenAPI, and to what it makes of zeros and absent values.
+//! Compares the shapes of the built-in kinds with a real API server: with its OpenAPI documents, and with how it treats
+//! zeros and absent values.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
@@ -12,8 +13,8 @@ use write_guard_policy::internal::server::shape::{self, ListType, Resource, Shap
 use write_guard_policy::internal::server::versions::Versions;
 use write_guard_policy::internal::value::json::Arena;
 
-/// A server with every API version on, and its release.
-fn server() -> Result<(Cluster, Versions)> {
+/// Starts a server with every API version turned on, and returns it with its release.
+fn start_server() -> Result<(Cluster, Versions)> {
     let cluster =
         Cluster::start_with(&["--runtime-config=api/all=true", "--feature-gates=AllAlpha=true,AllBeta=true"])?;
     let release = Versions::parse(cluster.admin.get("/version")?["gitVersion"].as_str().unwrap());
@@ -27,6 +28,8 @@ fn group_path(resource: &Resource) -> String {
     }
 }
 
+/// Walks a shape beside its OpenAPI schema, and collects the differences in `faults`. `seen` holds the Go types that
+/// have been compared already.
 struct Comparison<'c> {
     schemas: &'c Value,
     release: Versions,
@@ -45,7 +48,7 @@ impl Comparison<'_> {
         let reference = field["$ref"].as_str().or(field["allOf"][0]["$ref"].as_str());
         let name = reference.and_then(|reference| reference.rsplit('/').next());
         let node = name.map_or(field, |name| &self.schemas[name]);
-        let holds =
+        let their_type =
             match (name.and_then(|name| name.rsplit('.').next()), node["type"].as_str(), node["format"].as_str()) {
                 (Some("Quantity"), ..) => Type::Quantity,
                 (Some("IntOrString"), ..) => Type::IntOrText,
@@ -62,7 +65,7 @@ impl Comparison<'_> {
                 (.., Some("byte")) => Type::Bytes,
                 _ => Type::Text,
             };
-        self.expect(at, "the type", format!("{:?}", shape.value_type()).into(), format!("{holds:?}").into());
+        self.expect(at, "the type", format!("{:?}", shape.value_type()).into(), format!("{their_type:?}").into());
         for allowed in field["enum"].as_array().into_iter().flatten().filter_map(Value::as_str) {
             let ours = shape.allowed_values();
             self.expect(
@@ -72,7 +75,7 @@ impl Comparison<'_> {
                 true.into(),
             );
         }
-        match holds {
+        match their_type {
             Type::List => self.list(at, shape, field),
             Type::Map | Type::Struct => {
                 let map_type = field.get("x-kubernetes-map-type").or(node.get("x-kubernetes-map-type"));
@@ -132,7 +135,7 @@ impl Comparison<'_> {
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn every_shape_agrees_with_the_servers_openapi() -> Result<()> {
-    let (cluster, release) = server()?;
+    let (cluster, release) = start_server()?;
     let (mut seen, mut faults, mut documents) = (BTreeSet::new(), BTreeSet::new(), BTreeMap::new());
     wait_until(|| cluster.admin.get("/openapi/v3/apis/apiregistration.k8s.io/v1").is_ok())?;
     for resource in shape::resources().filter(|resource| resource.releases.include(release)) {
@@ -149,27 +152,34 @@ fn every_shape_agrees_with_the_servers_openapi() -> Result<()> {
     Ok(())
 }
 
-/// Every struct, with one item in each list of them; and, if asked for, a zero in every other field that has one.
-fn skeleton(shape: Shape<'_>, release: Versions, with_zeros: bool) -> Option<Value> {
+/// What a skeleton has in its boolean, integer and text fields.
+#[derive(Clone, Copy, PartialEq)]
+enum Scalars {
+    Absent,
+    Zero,
+}
+
+/// Builds an object in which every struct is present, and every list of structs has one item.
+fn skeleton(shape: Shape<'_>, release: Versions, scalars: Scalars) -> Option<Value> {
     match shape.value_type() {
         Type::Struct if shape.go_type().ends_with("JSONSchemaProps") || shape.go_type().starts_with("meta/v1.Obj") => {
             None
         }
         Type::Struct => {
             let fields = shape.fields().filter(|(_, field)| field.releases().include(release));
-            Some(fields.filter_map(|(name, field)| Some((name, skeleton(field, release, with_zeros)?))).collect())
+            Some(fields.filter_map(|(name, field)| Some((name, skeleton(field, release, scalars)?))).collect())
         }
         Type::List if shape.items().value_type() == Type::Struct => {
-            Some(json!([skeleton(shape.items(), release, with_zeros)?]))
+            Some(json!([skeleton(shape.items(), release, scalars)?]))
         }
-        Type::Bool if with_zeros => Some(false.into()),
-        Type::Int32 | Type::Int64 | Type::IntOrText if with_zeros => Some(0.into()),
-        Type::Text if with_zeros => Some("".into()),
+        Type::Bool if scalars == Scalars::Zero => Some(false.into()),
+        Type::Int32 | Type::Int64 | Type::IntOrText if scalars == Scalars::Zero => Some(0.into()),
+        Type::Text if scalars == Scalars::Zero => Some("".into()),
         _ => None,
     }
 }
 
-/// Compares what admission saw of the skeleton without zeros and with them. Gives the number of fields compared.
+/// Compares what admission saw of the skeleton without zeros and with them. Returns the number of fields compared.
 fn compare_seen<'a>(
     arena: &'a Arena,
     shape: Shape<'a>,
@@ -203,7 +213,7 @@ fn compare_seen<'a>(
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn zeros_are_kept_and_defaults_filled_in_as_the_shapes_say() -> Result<()> {
-    let (cluster, release) = server()?;
+    let (cluster, release) = start_server()?;
     let last = Arc::new(Mutex::new(Value::Null));
     let seen = Arc::clone(&last);
     // Admission sees an object decoded and defaulted, before validation refuses it.
@@ -226,7 +236,7 @@ fn zeros_are_kept_and_defaults_filled_in_as_the_shapes_say() -> Result<()> {
     let (mut count, mut faults) = (0, BTreeSet::new());
     for resource in shape::resources().filter(|resource| resource.releases.include(release)) {
         let [bare, mut zeroed] =
-            [false, true].map(|with_zeros| skeleton(resource.shape(), release, with_zeros).unwrap());
+            [Scalars::Absent, Scalars::Zero].map(|scalars| skeleton(resource.shape(), release, scalars).unwrap());
         zeroed.as_object_mut().unwrap().retain(|key, _| key != "apiVersion" && key != "kind");
         let seen = [admitted(resource, bare), admitted(resource, zeroed.clone())];
         count += compare_seen(&Arena::default(), resource.shape(), &zeroed, [&seen[0], &seen[1]], &mut faults);

@@ -1,4 +1,4 @@
-//! `write-guard summary` on the audit log of a real API server.
+//! Tests `write-guard summary` on the audit log of a real API server.
 
 use anyhow::Result;
 use e2e_tests::cluster::{Cluster, MERGE};
@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 #[ignore = "needs a control plane: make e2e-tests"]
 fn an_audit_log_is_summed_up_and_its_override_exempts_the_writer() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let (policy, log) = (folder.path().join("policy.json"), folder.path().join("audit.log"));
+    let policy = folder.path().join("policy.json");
+    let log = folder.path().join("audit.log");
     std::fs::write(
         &policy,
         json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [{"level": "Metadata"}]}).to_string(),
@@ -23,7 +24,8 @@ fn an_audit_log_is_summed_up_and_its_override_exempts_the_writer() -> Result<()>
     let _webhooks = Webhooks::for_policies(&cluster, &[read_value(&in_project("deploy/advise.yaml"))?])?;
 
     cluster.admin.create("/api/v1/nodes", &json!({"metadata": {"name": "worker"}}))?;
-    let (agent, status) = (cluster.admin.as_user("node-agent"), json!({"status": {"capacity": {"cpu": "8"}}}));
+    let agent = cluster.admin.as_user("node-agent");
+    let status = json!({"status": {"capacity": {"cpu": "8"}}});
     let is_warned =
         || agent.send("PATCH", "/api/v1/nodes/worker", MERGE, &status).is_ok_and(|reply| !reply.warnings.is_empty());
     wait_until(is_warned)?;
@@ -38,11 +40,12 @@ fn an_audit_log_is_summed_up_and_its_override_exempts_the_writer() -> Result<()>
     let seen = json!([row["count"], row["rule"], row["writer"], row["kind"], row["path"], row["actions"]]);
     assert_eq!(seen, json!([3, "dropped-write", "node-agent", "Node", "status.capacity.cpu", ["deny"]]));
 
-    let (engine, settings) = (Engine::load(&e2e_tests::module())?, json!({"overrides": [row["override"]]}));
-    for (user, due) in [("node-agent", 0), ("another", 1)] {
+    let engine = Engine::load(&e2e_tests::module())?;
+    let settings = json!({"overrides": [row["override"]]});
+    for (user, expected) in [("node-agent", 0), ("another", 1)] {
         let mut request = recorded("node-status-on-main");
         request["userInfo"]["username"] = user.into();
-        assert_eq!(findings(&engine.validate(&request, &settings, no_lookups())?.response).len(), due, "{user}");
+        assert_eq!(findings(&engine.validate(&request, &settings, no_lookups())?.response).len(), expected, "{user}");
     }
     Ok(())
 }

@@ -1,5 +1,5 @@
-//! Requests within the size limits that are built to cost as much as they can. Each must be answered, without a
-//! denial or a trap, in a quarter of the engine's one-second tick.
+//! Sends requests that are within the size limits but built to cost as much as they can. The module must answer each
+//! in about a quarter of a second, without a denial or a trap. Kubewarden checks its time limit once a second.
 
 use std::sync::LazyLock;
 
@@ -12,6 +12,7 @@ static METER: LazyLock<Meter> = LazyLock::new(|| Meter::load(&e2e_tests::module(
 
 const MOST_INSTRUCTIONS: u64 = 3_000_000_000;
 
+/// Builds an update request. `target` has the form `group/Kind` or `group/Kind/subresource`.
 fn update(target: &str, old: Value, new: Value) -> Value {
     let [group, kind, subresource] = [0, 1, 2].map(|part| target.split('/').nth(part).unwrap_or_default());
     json!({"uid": "1", "operation": "UPDATE", "name": "a", "userInfo": {"username": "system:serviceaccount:shop:a"},
@@ -20,7 +21,7 @@ fn update(target: &str, old: Value, new: Value) -> Value {
         "oldObject": old, "object": new})
 }
 
-/// The object is made from 1 as it is stored, and from 2 as it is sent.
+/// Builds an update from `object(1)`, which is stored, to `object(2)`, which is sent.
 fn change(target: &str, object: impl Fn(usize) -> Value) -> Value {
     update(target, object(1), object(2))
 }
@@ -46,7 +47,8 @@ fn open() -> Value {
 }
 
 fn record(properties: Value) -> Value {
-    json!({"type": "object", "properties": properties})
+    // `json!` would copy the properties, which takes many seconds when a large schema is nested level by level.
+    Value::from_iter([("type", "object".into()), ("properties", properties)])
 }
 
 fn widgets(spec: Value, status: Value) -> Value {
@@ -68,8 +70,8 @@ fn manager(index: usize, subresource: &str, fields: Value) -> Value {
     json!({"manager": format!("m{index}"), "operation": "Update", "subresource": subresource, "fieldsV1": fields})
 }
 
-/// The rules that fired.
-fn answer(work: Work) -> Vec<String> {
+/// Runs the module, asserts that it stays within its budget, and returns the rules that fired.
+fn rules_fired(work: Work) -> Vec<String> {
     assert!(work.payload.len() <= 8 << 20 && work.crd.as_ref().is_none_or(|crd| crd.len() <= 8 << 20));
     let reading = METER.call("validate", &work).unwrap();
     let mut rules: Vec<_> =
@@ -82,12 +84,12 @@ fn answer(work: Work) -> Vec<String> {
     rules
 }
 
-/// Each row names the rule that must fire, unless the answer may be `not-checked` and is.
+/// Defines a test for each row. The rule after `=>` must fire, or else the one after `or`.
 macro_rules! worst_cases {
     ($($name:ident: $work:expr => $rule:literal $(or $other:literal)?;)+) => {$(
         #[test]
         fn $name() {
-            let rules = answer($work);
+            let rules = rules_fired($work);
             assert!(rules.iter().any(|rule| rule == $rule $(|| rule == $other)?), "{rules:?}");
         }
     )+};
@@ -193,7 +195,7 @@ worst_cases! {
     })}}))) => "immutable-field" or "not-checked";
 
     a_crd_that_loses_many_deep_fields: plain(change(CRD, |n| {
-        widgets((0..55).fold(record(numbered(100_000 * (2 - n) + 1, json!({"type": "string"}))), |inner, _| record(json!({"a": inner}))), open())
+        widgets((0..55).fold(record(numbered(100_000 * (2 - n) + 1, json!({"type": "string"}))), |inner, _| record(nested(1, "a", inner))), open())
     })) => "lossy-crd" or "not-checked";
 
     a_crd_with_many_versions: plain(change(CRD, |n| json!({"status": {"storedVersions": list(40_000, |index| format!("v{index}").into())},
@@ -210,5 +212,5 @@ worst_cases! {
 #[test]
 fn another_rules_work_does_not_make_a_lock_refuse() {
     let request = change("/Pod", |n| json!({"spec": nested(120, "a", numbered(300_000, n))}));
-    assert_eq!(answer(work(&request, &json!({"locks": [{"paths": ["metadata.labels"]}]}), None)), ["not-checked"]);
+    assert_eq!(rules_fired(work(&request, &json!({"locks": [{"paths": ["metadata.labels"]}]}), None)), ["not-checked"]);
 }

@@ -1,5 +1,5 @@
-//! The module beside a policy that does nothing. A missed target in instructions, memory or size is a failure;
-//! times are only shown.
+//! Measures the module beside a baseline, a policy that does nothing. It fails if the module misses a target for
+//! instructions, memory or size. Times depend on the machine, so they are only shown.
 
 mod server;
 
@@ -21,7 +21,7 @@ struct Bench {
     missed: usize,
 }
 
-/// Means of the instructions, the most memory, and the median time.
+/// The mean number of instructions, the peak memory and the median time of several calls.
 struct Summary {
     instructions: u64,
     memory: usize,
@@ -42,7 +42,7 @@ fn summarize(readings: &[Reading]) -> Summary {
 }
 
 impl Bench {
-    /// Prints a row, alternating between the two so that both meet the same noise.
+    /// Measures the module and the baseline, and prints a row. Their calls alternate, so that noise affects both alike.
     fn compare(&self, name: &str, works: &[Work], rounds: usize) -> Result<[Summary; 2]> {
         let (mut own, mut baseline) = (Vec::new(), Vec::new());
         for work in works.iter().cycle().take(works.len().max(rounds)) {
@@ -58,8 +58,12 @@ impl Bench {
     }
 
     fn target(&mut self, what: &str, figure: f64, most: f64) {
-        self.missed += usize::from(figure > most);
-        println!("    {what}: {figure:.2} (at most {most}){}", if figure > most { "  MISSED" } else { "" });
+        if figure > most {
+            self.missed += 1;
+            println!("    {what}: {figure:.2} (at most {most})  MISSED");
+        } else {
+            println!("    {what}: {figure:.2} (at most {most})");
+        }
     }
 
     fn custom_resource(&mut self, name: &str, request: &str, crd: &Value) -> Result<()> {
@@ -71,7 +75,7 @@ impl Bench {
     }
 }
 
-/// Requests for built-in kinds, with their times.
+/// Returns ordinary requests for built-in kinds, each with the time at which it was sent.
 fn ordinary_day() -> Result<Vec<(Value, f64)>> {
     let Some(corpus) = e2e_tests::corpus() else {
         println!("There is no corpus, so the ordinary day is test_data/ordinary.");
@@ -79,15 +83,15 @@ fn ordinary_day() -> Result<Vec<(Value, f64)>> {
             .map(|file| Ok((read_request(&file?.path())?, 0.0)))
             .collect();
     };
-    let lines =
-        std::io::BufReader::new(flate2::read::GzDecoder::new(std::fs::File::open(corpus.join("innocent.jsonl.gz"))?))
-            .lines();
-    let cases = lines.map(|line| Ok(serde_json::from_str::<Value>(&line?)?)).collect::<Result<Vec<_>>>()?;
-    Ok(cases
-        .into_iter()
-        .filter(|case| case["crd"].is_null())
-        .map(|mut case| (case["request"].take(), case["now"].as_f64().unwrap_or_default()))
-        .collect())
+    let file = std::fs::File::open(corpus.join("innocent.jsonl.gz"))?;
+    let mut requests = Vec::new();
+    for line in std::io::BufReader::new(flate2::read::GzDecoder::new(file)).lines() {
+        let mut case: Value = serde_json::from_str(&line?)?;
+        if case["crd"].is_null() {
+            requests.push((case["request"].take(), case["now"].as_f64().unwrap_or_default()));
+        }
+    }
+    Ok(requests)
 }
 
 fn main() -> Result<()> {
@@ -114,23 +118,21 @@ fn main() -> Result<()> {
     type Workload = (&'static str, fn(usize) -> Work);
     let in_request: [Workload; 3] =
         [("labels", workloads::labels), ("list items", workloads::list_items), ("findings", workloads::findings)];
-    for (name, workload) in
-        in_request.into_iter().chain([("locks", workloads::locks as fn(_) -> _), ("schema fields", workloads::schema)])
-    {
-        let [small, large] = [
-            bench.compare(&format!("500 {name}"), &[workload(500)], 3)?,
-            bench.compare(&format!("5,000 {name}"), &[workload(5_000)], 3)?,
-        ];
-        bench.target("growth in instructions", large[0].instructions as f64 / small[0].instructions as f64, 12.0);
-        bench.target("growth in memory", large[0].memory as f64 / small[0].memory as f64, 12.0);
+    let outside_request: [Workload; 2] = [("locks", workloads::locks), ("schema fields", workloads::schema)];
+    for (name, workload) in in_request.into_iter().chain(outside_request) {
+        let [small, _] = bench.compare(&format!("500 {name}"), &[workload(500)], 3)?;
+        let [large, _] = bench.compare(&format!("5,000 {name}"), &[workload(5_000)], 3)?;
+        bench.target("growth in instructions", large.instructions as f64 / small.instructions as f64, 12.0);
+        bench.target("growth in memory", large.memory as f64 / small.memory as f64, 12.0);
     }
-    for (name, workload) in in_request.into_iter().chain([("items under CEL", workloads::custom_items as fn(_) -> _)]) {
+    let under_cel: Workload = ("items under CEL", workloads::custom_items);
+    for (name, workload) in in_request.into_iter().chain([under_cel]) {
         let [own, _] = bench.compare(&format!("2 MiB of {name}"), &[workloads::of_size(workload, 2 * MIB)], 9)?;
         bench.target("MiB of memory", own.memory as f64 / MIB as f64, 32.0);
     }
     println!("annotated-policy.wasm");
     bench.target("MiB", std::fs::metadata(e2e_tests::module())?.len() as f64 / MIB as f64, 2.0);
-    server::compare(&baseline, &day.into_iter().map(|entry| entry.0).collect::<Vec<_>>())?;
+    server::compare(&baseline, &day.into_iter().map(|(request, _)| request).collect::<Vec<_>>())?;
     ensure!(bench.missed == 0, "{} targets missed", bench.missed);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The same comparison over HTTPS, in Kubewarden's policy-server.
+//! Times the module and the baseline over HTTPS, in Kubewarden's policy-server.
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use e2e_tests::cluster::{Cluster, Workspace};
 use e2e_tests::process::is_on_path;
-use e2e_tests::webhooks::Webhooks;
+use e2e_tests::webhooks::{ServedPolicy, Webhooks};
 use e2e_tests::{recorded, widget_crd, workloads};
 use serde_json::{Value, json};
 
@@ -14,17 +14,19 @@ const POLICIES: [&str; 2] = ["module", "baseline"];
 
 pub fn compare(baseline: &Path, day: &[Value]) -> Result<()> {
     if let Some(missing) = ["policy-server", "etcd", "kube-apiserver"].into_iter().find(|name| !is_on_path(name)) {
-        e2e_tests::skip_aloud(&format!("{missing} is not on PATH, so there are no times from policy-server"));
+        e2e_tests::say_aloud(&format!("SKIPPED: {missing} is not on PATH, so there are no times from policy-server"));
         return Ok(());
     }
     let workspace = Workspace::new()?;
     time("ordinary day", &workspace, &start(&workspace, baseline, None)?, day, 3_000)?;
 
-    // Here the look-up is real: its masks apply, and its answer is cached for five seconds.
+    // These requests look up their CRD in a real cluster, so field masks apply and the answer is cached for five
+    // seconds.
     let spec = recorded("widget-resize");
     let changing = |subresource: &str, part: &str, member: &str, value: Value| {
         let mut request = spec.clone();
-        (request["subResource"], request["object"]) = (subresource.into(), spec["oldObject"].clone());
+        request["subResource"] = subresource.into();
+        request["object"] = spec["oldObject"].clone();
         request["object"][part][member] = value;
         request
     };
@@ -49,7 +51,8 @@ fn start(workspace: &Workspace, baseline: &Path, kubeconfig: Option<PathBuf>) ->
     let spec = json!({"mode": "protect", "mutating": true, "settings": {},
         "contextAwareResources": [{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}]});
     let modules = POLICIES.into_iter().zip([e2e_tests::module(), baseline.into()]);
-    let policies: Vec<_> = modules.map(|(name, module)| (name.into(), module, spec.clone())).collect();
+    let policies: Vec<_> =
+        modules.map(|(name, module)| ServedPolicy { name: name.into(), module, spec: spec.clone() }).collect();
     Webhooks::policy_server(workspace, &policies, kubeconfig)
 }
 
@@ -58,6 +61,7 @@ fn time(name: &str, workspace: &Workspace, server: &Webhooks, requests: &[Value]
     for (round, request) in requests.iter().cycle().take(rounds).enumerate() {
         let review =
             json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}).to_string();
+        // The two policies take turns to go first, so that neither gains from the order.
         for which in [round % 2, 1 - round % 2] {
             let url = format!("https://127.0.0.1:{}/validate/{}", server.port, POLICIES[which]);
             let start = Instant::now();

@@ -1,0 +1,45 @@
+//! What the tests in several modules share.
+
+use anyhow::Result;
+use e2e_tests::cluster::Cluster;
+use e2e_tests::shared::Shared;
+use e2e_tests::{in_project, read_value, widget_crd};
+
+/// A control plane with default flags and no webhooks, which serves the Widget and Route CRDs.
+pub static PLAIN_CLUSTER: Shared<Cluster> = Shared::new(start_plain_cluster);
+
+fn start_plain_cluster() -> Result<Cluster> {
+    let cluster = Cluster::start()?;
+    cluster.install_crd(&widget_crd())?;
+    cluster.install_crd(&read_value(&in_project("test_data/deploys.yaml"))?["crds"]["Route"])?;
+    Ok(cluster)
+}
+
+/// Defines a test for each line of the form `name: call;`. All of them are ignored for the given reason.
+macro_rules! cases {
+    (#[ignore = $reason:literal] $($name:ident: $call:expr;)+) => {$(
+        #[test]
+        #[ignore = $reason]
+        fn $name() -> anyhow::Result<()> {
+            $call
+        }
+    )+};
+}
+pub(crate) use cases;
+
+/// Defines the tests `name::with_helm_3` and `name::with_helm_4` for each line of the form `name: "row";`. Each calls
+/// `check(applier, row)`. The constant `TESTED_ROWS` lists the rows, so that a test can tell if one is forgotten.
+macro_rules! helm_cases {
+    (check = $check:ident; $($name:ident: $row:literal;)+) => {
+        const TESTED_ROWS: &[&str] = &[$($row),+];
+
+        $(mod $name {
+            crate::support::cases! {
+                #[ignore = "needs a control plane, kubectl, helm and helm3: make e2e-tests"]
+                with_helm_3: super::$check("helm3", $row);
+                with_helm_4: super::$check("helm4", $row);
+            }
+        })+
+    };
+}
+pub(crate) use helm_cases;
