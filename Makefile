@@ -5,12 +5,14 @@ BIN := $(TARGET_DIR)/debug
 RUNNER := $(TARGET_DIR)/runner
 PYTHON_BIN := $(CURDIR)/.tools/python/bin
 CORPUS ?= ../shared
+E2E_TOOLS := etcd kube-apiserver kube-controller-manager kubectl helm helm3 oras docker-registry
+LINT_TOOLS := shellcheck actionlint
 
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 export WRITE_GUARD_BIN := $(abspath $(BIN))
 export WRITE_GUARD_CORPUS := $(abspath $(CORPUS))/corpus
 
-.PHONY: demo run cli test e2e-tests score bench bench-module bench-run fuzz fmt lint generate push clean package programs runner FORCE
+.PHONY: demo run cli test e2e-tests score bench bench-module bench-run fuzz fmt lint generate push clean package programs runner tools FORCE
 .DEFAULT_GOAL := annotated-policy.wasm
 
 policy.wasm: FORCE
@@ -23,9 +25,14 @@ annotated-policy.wasm: policy.wasm metadata.yml README.md | runner
 runner:
 	@cargo build --locked --profile runner -p write-guard-runner
 
-# Always the whole workspace: another selection would unify features differently, and compile the engine again.
+# Always build the whole workspace. Cargo would choose other features for a part of it, and compile the engine again.
 programs:
 	@cargo build --locked --workspace --bins
+
+# The targets below install what they need themselves. This one lets CI install all of it while the tests compile.
+tools:
+	scripts/install-tools $(E2E_TOOLS) $(LINT_TOOLS)
+	scripts/install-python
 
 demo: annotated-policy.wasm
 	@scripts/demo $(abspath $(RUNNER))/run-policy
@@ -44,7 +51,7 @@ test: annotated-policy.wasm
 	cargo test --locked --workspace
 
 e2e-tests: annotated-policy.wasm programs
-	scripts/install-tools etcd kube-apiserver kube-controller-manager kubectl helm helm3 oras docker-registry
+	scripts/install-tools $(E2E_TOOLS)
 	scripts/install-python
 	scripts/e2e-tests
 
@@ -63,8 +70,9 @@ bench-run: cli programs
 	scripts/install-tools etcd kube-apiserver
 	$(BIN)/bench-run $(TARGET_DIR)/release/write-guard
 
-# Needs cargo-fuzz.
 SECONDS_EACH ?= 120
+
+# This target needs cargo-fuzz.
 fuzz:
 	for target in $$(cargo fuzz list); do cargo fuzz run --sanitizer none $$target -- -max_total_time=$(SECONDS_EACH) -timeout=5 || exit 1; done
 
@@ -74,8 +82,9 @@ fmt:
 
 lint: programs
 	cargo clippy --locked --workspace --all-targets -- -D warnings
-	scripts/cargo-wasm clippy --locked --target $(WASM_TARGET) -p write-guard-policy -p baseline -- -D warnings
-	scripts/install-tools shellcheck actionlint
+	@# In the module's profile, clippy reuses the macros and build scripts that were compiled for the module.
+	scripts/cargo-wasm clippy --locked --profile module --target $(WASM_TARGET) -p write-guard-policy -p baseline -- -D warnings
+	scripts/install-tools $(LINT_TOOLS)
 	shellcheck .ci/run scripts/*
 	actionlint .github/workflows/*.yml
 	scripts/install-python
