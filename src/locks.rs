@@ -3,8 +3,6 @@
 use std::cell::LazyCell;
 use std::cmp::Ordering;
 
-use crate::settings::{Lock, LockMode, Settings};
-use crate::subject::Subject;
 use write_guard_server::compare;
 use write_guard_server::shape::{self, Shape, Type};
 use write_guard_server::write::{Operation, Write};
@@ -13,9 +11,12 @@ use write_guard_value::path::{Path, Step};
 use write_guard_value::pattern::Visit;
 use write_guard_value::quantity::{Amount, Quantity};
 
-/// The locks whose `match` admits a write to an object of this kind, which is empty where it is not known.
+use crate::settings::{Lock, LockMode, Settings};
+use crate::subject::Subject;
+
+/// Finds the locks whose `match` admits a write. `kind` is the kind that is written to, or empty if that is not known.
 pub fn on<'s, 'a>(settings: &'s Settings<'a>, write: &Write<'a>, kind: &'a str) -> impl Iterator<Item = &'s Lock<'a>> {
-    // Where the kind is unknown, a lock on built-in kinds of other names still has no bearing.
+    // Even if the kind is not known, the resource's name can show that a lock on a built-in kind is not meant for it.
     let is_another = |name: &&str| {
         let mut namesakes = shape::resources().filter(|resource| resource.kind == *name).peekable();
         write_guard_value::budget::charge(2_000);
@@ -48,7 +49,7 @@ pub fn judge<'a>(
         (LockMode::OnceSet, Json::Text("")) if new.is_set() => {}
         (LockMode::GrowOnly | LockMode::AppendOnly, Json::Map(_)) if new.is_map() => {
             let inner = if mode == LockMode::GrowOnly { mode } else { LockMode::Fixed };
-            for (key, old, new) in zip_members(old, new).filter(|member| member.1.is_set()) {
+            for (key, old, new) in zip_members(old, new).filter(|(_, old, _)| old.is_set()) {
                 let step = Step::Key(key);
                 path.within(step, |path| judge(inner, path, shape.step(step), [old, new], forbid));
             }
@@ -62,7 +63,7 @@ pub fn judge<'a>(
     }
 }
 
-/// Only a field of Kubernetes' own quantity type is rounded to billionths.
+/// Compares two numbers or quantities. The server rounds to billionths only in a field of its own quantity type.
 fn order<'a>(shape: Shape<'a>, old: Json<'a>, new: Json<'a>) -> Option<Ordering> {
     match shape.value_type() {
         Type::Quantity => Some(Quantity::of(old)?.cmp(&Quantity::of(new)?)),

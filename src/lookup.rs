@@ -12,30 +12,31 @@ pub(crate) const MAX_BYTES: usize = 8 << 20;
 
 /// The world outside the write.
 pub trait Surroundings {
-    /// The time, if the clock can be read.
+    /// Returns the time, if the clock can be read.
     fn now(&self) -> Option<Nanos>;
 
-    /// A CRD as JSON, with the schemas of at least `parts`; `None` if there is none, or no cluster to ask.
+    /// Returns a CRD as JSON, with the schemas of at least `parts`. Returns `None` if there is no such CRD, or no
+    /// cluster to ask.
     fn crd(&self, _name: &str, _parts: Parts) -> Result<Option<Vec<u8>>, LookupError> {
         Ok(None)
     }
 }
 
-/// The top-level members whose schemas are wanted.
+/// The top-level members whose schemas a rule needs. A look-up asks for no others, because a CRD can be very large.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Parts(u8);
 
 impl Parts {
-    /// Names and subresources only.
+    /// No schema, but only the names and the subresources.
     pub const NONE: Self = Self(0);
-    /// `spec`.
+    /// The schema of `spec`.
     pub const SPEC: Self = Self(1);
-    /// `status`.
+    /// The schema of `status`.
     pub const STATUS: Self = Self(2);
     /// The whole schema.
     pub const ALL: Self = Self(7);
 
-    /// Those that describe these members.
+    /// The parts that describe these top-level members.
     pub fn of<'k>(members: impl IntoIterator<Item = &'k str>) -> Self {
         let part = |member| match member {
             "apiVersion" | "kind" | "metadata" => Self::NONE,
@@ -55,16 +56,16 @@ impl Parts {
 /// Why a CRD that may exist could not be used.
 #[derive(Clone, Debug)]
 pub struct LookupError {
-    /// A clause without a full stop.
+    /// What went wrong, as a clause without a full stop.
     pub problem: String,
-    /// Whole sentences.
+    /// What to do, in whole sentences.
     pub remedy: &'static str,
-    /// The CRD is sound, but has no version of the write's name.
+    /// Whether the CRD is sound, but does not have the write's version.
     pub lacks_version: bool,
 }
 
 impl LookupError {
-    /// A CRD that could not be had.
+    /// The error for a CRD that could not be fetched.
     pub fn new(problem: String, remedy: &'static str) -> Self {
         Self { problem, remedy, lacks_version: false }
     }
@@ -84,7 +85,7 @@ impl From<CrdError> for LookupError {
     }
 }
 
-/// What has been found out during one request.
+/// Remembers a request's look-up, so that its rules share one.
 #[derive(Default)]
 pub(crate) struct Lookup<'a> {
     known: Option<(Parts, Option<Definition<'a>>)>,
@@ -103,7 +104,7 @@ impl<'a> Lookup<'a> {
         match self.known {
             Some((have, definition)) if definition.is_none() || have.include(parts) => definition,
             _ => {
-                let parts = Parts(parts.0 | self.known.map_or(0, |known| known.0.0));
+                let parts = Parts(parts.0 | self.known.map_or(0, |(have, _)| have.0));
                 let crd = find(arena, write, given, host, parts);
                 let found = crd.and_then(|crd| crd.map(|crd| version_in(crd, write, parts)).transpose());
                 let found = found.map_err(|error| self.error = Some(error)).unwrap_or_default();

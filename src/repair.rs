@@ -10,7 +10,7 @@ use write_guard_value::json::{Arena, Json, zip_members};
 use write_guard_value::pairing::pair_items_by;
 use write_guard_value::path::{Path, Step};
 
-/// Sorting one key among many, and looking it up there, less the bytes compared.
+/// The cost of sorting one key among many and looking it up there. The bytes that are compared are charged apart.
 const UNITS_PER_KEY: usize = 1_500;
 
 /// A label, annotation, finalizer or owner reference that a write adds, changes or removes.
@@ -21,7 +21,7 @@ pub(crate) struct Edit<'a> {
     pub id: &'a str,
     pub old: Json<'a>,
     pub new: Json<'a>,
-    /// Its name in `managedFields`.
+    /// The name under which `managedFields` lists it.
     member: &'a str,
 }
 
@@ -72,7 +72,7 @@ impl<'a> Edit<'a> {
         Path(vec![Step::Key("metadata"), Step::Key(self.section), last])
     }
 
-    /// By how much it lengthens the annotations, as the server counts.
+    /// How many bytes the edit adds to the annotations, as the server counts them.
     fn growth(&self) -> i64 {
         let bytes = |value: Json<'_>| value.as_text().map_or(0, |text| (self.id.len() + text.len()) as i64);
         bytes(self.new) - bytes(self.old)
@@ -86,20 +86,20 @@ impl<'a> Owners<'a> {
     pub fn new(stored: Json<'a>, section: &str) -> Self {
         let claimed = |entry| claims(entry, section).members().iter().map(move |member| (member.0, entry));
         let mut owners: Vec<_> = entries(stored).flat_map(claimed).collect();
-        if budget::charge(owners.iter().map(|claim| UNITS_PER_KEY + 100 * claim.0.len()).sum()) {
-            owners.sort_by_key(|claim| claim.0);
+        if budget::charge(owners.iter().map(|(member, _)| UNITS_PER_KEY + 100 * member.len()).sum()) {
+            owners.sort_by_key(|(member, _)| *member);
         }
         Self(owners)
     }
 
     pub fn of(&self, edit: &Edit<'a>) -> impl Iterator<Item = ManagedFieldsEntry<'a>> {
-        let (member, first) = (edit.member, self.0.partition_point(|claim| claim.0 < edit.member));
-        self.0.iter().skip(first).take_while(move |claim| claim.0 == member).map(|claim| claim.1)
+        let (member, first) = (edit.member, self.0.partition_point(|(claimed, _)| *claimed < edit.member));
+        self.0.iter().skip(first).take_while(move |(claimed, _)| *claimed == member).map(|(_, owner)| *owner)
     }
 }
 
-/// Those of the `kept` edits that the server would refuse beside the stored values that `undone` brings back.
-/// All of them are of one section. What is stored is valid, so undoing these as well is always enough.
+/// Finds the `kept` edits that the server would refuse beside the stored values that `undone` brings back. All the
+/// edits are in one section. The stored object is valid, so undoing these as well is always enough.
 pub(crate) fn displaced<'a>(sent: Json<'a>, undone: &[Edit<'a>], mut kept: Vec<Edit<'a>>) -> Vec<Edit<'a>> {
     let is_controller = |owner: Json<'_>| owner.get("controller").is_true();
     let is_deletion = |finalizer: Json<'_>| DELETION_FINALIZERS.contains(&finalizer.text());
@@ -127,8 +127,8 @@ pub(crate) fn displaced<'a>(sent: Json<'a>, undone: &[Edit<'a>], mut kept: Vec<E
     kept
 }
 
-/// `new` with the edits undone, and their ownership as it was: without that, the owner's next server-side apply
-/// would meet a conflict with the writer.
+/// Undoes the edits in `new`, and gives each value back to its owner in `managedFields`. With the values alone, the
+/// owner's next server-side apply would meet a conflict with the writer.
 pub(crate) fn restore<'a>(arena: &'a Arena, old: Json<'a>, new: Json<'a>, edits: &[Edit<'a>]) -> Json<'a> {
     let mut metadata = new.get("metadata");
     let mut managers = paired_entries(arena, old, new);
@@ -150,14 +150,15 @@ pub(crate) fn restore<'a>(arena: &'a Arena, old: Json<'a>, new: Json<'a>, edits:
         }
     }
     let managers: Vec<_> =
-        managers.into_iter().map(|pair| pair.1).filter(|entry| !entry.fields().members().is_empty()).collect();
+        managers.into_iter().map(|(_, after)| after).filter(|entry| !entry.fields().members().is_empty()).collect();
     if !managers.is_empty() {
         metadata = arena.with(metadata, "managedFields", arena.list(managers.into_iter().map(|entry| entry.0)));
     }
     arena.with(new, "metadata", metadata)
 }
 
-/// Each manager's entry before and after the write. One that lost everything stands with no fields.
+/// Pairs each manager's entry before the write with its entry after it. A manager that has lost all its fields gets an
+/// empty entry.
 fn paired_entries<'a>(
     arena: &'a Arena,
     old: Json<'a>,

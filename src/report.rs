@@ -193,3 +193,27 @@ fn within_bytes<'p, 'a>(path: &'p Path<'a>, most: usize) -> &'p [Step<'a>] {
     };
     path.0.get(..path.0.iter().take_while(fits).count()).unwrap_or_default()
 }
+
+#[cfg(test)]
+mod tests {
+    use write_guard_value::json::Arena;
+
+    use super::*;
+
+    #[test]
+    fn nothing_survives_of_a_check_that_has_spent_the_budget() {
+        let (arena, settings) = (Arena::default(), Settings::default());
+        let [one, other] = [r#"{"a": [1]}"#, r#"{"a": [2]}"#].map(|json| arena.read(json).unwrap());
+        let compare = |report: &mut Report<'_, '_>| {
+            report.not_checked(&Path::of("before"), Words::default);
+            report.not_checked(&Path::of(if one == other { "equal" } else { "different" }), Words::default);
+        };
+        let mut report = Report::new(&settings, &Subject::without_object(Origin::Admission));
+        assert_eq!(report.within(&mut Budget::new(1_000_000), compare), Ok(()));
+        assert_eq!(report.within(&mut Budget::new(200), compare), Err(Exhausted));
+
+        assert_eq!(report.totals.iter().map(|total| total.count).sum::<usize>(), 2);
+        let paths: Vec<_> = report.into_findings().iter().map(Finding::shown_pointer).collect();
+        assert_eq!(paths, ["/before", "/different"]);
+    }
+}

@@ -2,16 +2,17 @@
 
 use std::cell::RefCell;
 
-use crate::lookup::{Lookup, LookupError, Parts, Surroundings};
-use crate::settings::Settings;
 use write_guard_server::crd::Definition;
 use write_guard_server::kinds::{self, Endpoint, Kind};
 use write_guard_server::write::Write;
 use write_guard_value::json::{Arena, Json};
 
+use crate::lookup::{Lookup, LookupError, Parts, Surroundings};
+use crate::settings::Settings;
+
 /// One write under review.
 pub struct Review<'r, 'a> {
-    /// Holds the write's values.
+    /// The arena that holds the write's values.
     pub arena: &'a Arena,
     /// The write.
     pub write: &'r Write<'a>,
@@ -21,15 +22,15 @@ pub struct Review<'r, 'a> {
     pub given_crds: &'a [Json<'a>],
     /// The clock, and the cluster's CRDs.
     pub host: &'r dyn Surroundings,
-    /// The table's entry, if this is a built-in kind that has one.
+    /// The kind's entry in the table of built-in kinds, if it has one.
     pub builtin: Option<&'static Kind>,
-    /// Outside Kubernetes' own groups, so that there may be a CRD.
+    /// Whether the kind is outside Kubernetes' own groups, so that it may have a CRD.
     pub is_custom: bool,
     lookup: RefCell<Lookup<'a>>,
 }
 
 impl<'r, 'a> Review<'r, 'a> {
-    /// Looks nothing up yet.
+    /// Begins a review. The CRD is looked up only when a rule asks for it.
     pub fn new(
         arena: &'a Arena,
         write: &'r Write<'a>,
@@ -42,8 +43,8 @@ impl<'r, 'a> Review<'r, 'a> {
         Self { arena, write, settings, given_crds, host, builtin, is_custom, lookup: RefCell::default() }
     }
 
-    /// The request's version of the CRD, with the schema of at least `parts`.
-    /// `None` if there is no CRD or the look-up failed, which is then reported once.
+    /// Returns the request's version of the CRD, with the schema of at least `parts`. Returns `None` if there is no
+    /// CRD, or if the look-up has failed. A failure is reported once, after all the rules.
     pub fn definition(&self, parts: Parts) -> Option<Definition<'a>> {
         let mut lookup = self.lookup.try_borrow_mut().ok().filter(|_| self.is_custom)?;
         lookup.get(self.arena, self.write, self.given_crds, self.host, parts)
@@ -54,7 +55,7 @@ impl<'r, 'a> Review<'r, 'a> {
         self.lookup.try_borrow().ok()?.error.clone()
     }
 
-    /// The table's entry; for a custom resource with the status subresource, the one that they all share.
+    /// What the server does with this kind. All custom resources that have the status subresource share one entry.
     pub fn behaviour(&self) -> Option<&'static Kind> {
         let has_status = || self.definition(Parts::NONE).is_some_and(|definition| definition.has_status());
         self.builtin.or_else(|| has_status().then_some(&kinds::CUSTOM_WITH_STATUS))

@@ -3,7 +3,7 @@
 /// What is done about a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Action {
-    /// Nothing.
+    /// Nothing is reported.
     Off,
     /// The write goes through with a warning.
     Warn,
@@ -14,7 +14,7 @@ pub enum Action {
 }
 
 impl Action {
-    /// As settings and findings spell it.
+    /// The action's name in settings and findings.
     pub fn id(self) -> &'static str {
         match self {
             Self::Off => "off",
@@ -28,18 +28,18 @@ impl Action {
 /// A starting point for every rule's action.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Preset {
-    /// Refuses only what a lock forbids.
+    /// Warns, and refuses only what a lock forbids.
     Advise,
     /// Also refuses writes that are doomed or lose data.
     Enforce,
-    /// Only locks.
+    /// Turns every rule off but the locks.
     None,
 }
 
 /// A rule's documentation, in Markdown.
 #[derive(Clone, Copy, Debug)]
 pub struct Page {
-    /// One sentence.
+    /// What it reports, in one sentence.
     pub summary: &'static str,
     /// What happens without write-guard.
     pub server: &'static str,
@@ -54,22 +54,22 @@ pub struct Page {
 /// What the presets make of a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strictness {
-    /// Off until the user turns it on.
+    /// The rule is off until the user turns it on.
     OptIn,
-    /// Warns. Every rule that comes after the first release is this or `OptIn`, so that an upgrade denies nothing new.
+    /// The rule warns. A new rule must be this or `OptIn`, so that an upgrade denies nothing new.
     Warns,
-    /// Warns, and denies under `enforce`.
+    /// The rule warns, and denies under `enforce`.
     Enforceable,
-    /// Repairs an unconditional write, and is else `Enforceable`.
+    /// The rule repairs a write that has no `resourceVersion`. For other writes it is `Enforceable`.
     Repairable,
-    /// Denies, even under `none`.
+    /// The rule denies, even under the preset `none`.
     Binding,
 }
 
 /// A rule. Two are equal if their ids are.
 #[derive(Debug)]
 pub struct Rule {
-    /// As settings and findings spell it.
+    /// The rule's name in settings and findings.
     pub id: &'static str,
     /// Its actions under the presets.
     pub strictness: Strictness,

@@ -1,14 +1,15 @@
 //! The policy's settings, and the action that they give a finding.
 
-use crate::finding::Certainty;
-use crate::rule::{Action, Preset, Rule, Strictness};
-use crate::subject::Subject;
 use write_guard_server::origin::Origin;
 use write_guard_server::versions::Versions;
 use write_guard_value::path::Path;
 use write_guard_value::pattern::Pattern;
 use write_guard_value::time::{Nanos, SECOND};
 use write_guard_value::{budget, glob};
+
+use crate::finding::Certainty;
+use crate::rule::{Action, Preset, Rule, Strictness};
+use crate::subject::Subject;
 
 /// The actions that the user has given rules.
 pub(super) type Choices = Vec<(&'static Rule, Action)>;
@@ -48,7 +49,7 @@ pub(crate) enum LockMode {
     AppendOnly,
 }
 
-/// An empty list matches everything.
+/// The `match` of a lock or an override. Each list holds globs, and an empty list matches everything.
 #[derive(Clone)]
 pub(crate) struct Match<'a> {
     pub(super) users: Vec<&'a str>,
@@ -92,7 +93,7 @@ impl Default for Settings<'_> {
     }
 }
 
-/// The settings narrowed to one write.
+/// The settings that apply to one subject.
 pub struct Actions<'s, 'a> {
     settings: &'s Settings<'a>,
     overrides: Vec<&'s Override<'a>>,

@@ -1,8 +1,5 @@
 //! Reads settings, with errors that name the key, the value and the nearest valid name.
 
-use crate::rule::{Action, Preset, Strictness};
-use crate::rules;
-use crate::settings::{Choices, Lock, LockMode, Match, Override, Settings};
 use write_guard_server::crd::{self, CrdError};
 use write_guard_server::versions::Versions;
 use write_guard_value::json::Json;
@@ -11,13 +8,17 @@ use write_guard_value::pattern::{Pattern, PatternError};
 use write_guard_value::text;
 use write_guard_value::time::{Nanos, parse_duration};
 
+use crate::rule::{Action, Preset, Strictness};
+use crate::rules;
+use crate::settings::{Choices, Lock, LockMode, Match, Override, Settings};
+
 /// Why settings are refused.
 #[derive(Debug, thiserror::Error)]
 pub enum SettingsError {
     /// A key, rule, action, preset or mode that does not exist.
     #[error("{key}: unknown {what} {value}; did you mean \"{nearest}\"? Valid: {valid}")]
     Unknown {
-        /// Where in the settings.
+        /// The place in the settings.
         key: String,
         /// What sort of name it should be.
         what: &'static str,
@@ -31,7 +32,7 @@ pub enum SettingsError {
     /// A value of the wrong type or form.
     #[error("{key}: expected {expected}, found {value}")]
     Invalid {
-        /// Where in the settings.
+        /// The place in the settings.
         key: String,
         /// What would be right.
         expected: &'static str,
@@ -41,7 +42,7 @@ pub enum SettingsError {
     /// A path that cannot be read.
     #[error("{key}: {value} is not a path: {cause}")]
     Path {
-        /// Where in the settings.
+        /// The place in the settings.
         key: String,
         /// What was written.
         value: String,
@@ -62,7 +63,7 @@ pub enum SettingsError {
 
 type Result<T> = std::result::Result<T, SettingsError>;
 
-/// A value and how it was reached. The key is spelt out only for an error.
+/// A value in the settings, with a link to its parent. Its full key is put together only for an error.
 #[derive(Clone, Copy)]
 struct Setting<'e, 'a> {
     value: Json<'a>,
@@ -109,11 +110,11 @@ impl<'e, 'a> Setting<'e, 'a> {
 
     fn one_of<T: Copy>(&self, what: &'static str, choices: &[(&'static str, T)]) -> Result<T> {
         let name = self.value.text();
-        choices.iter().find(|choice| choice.0 == name).map(|choice| choice.1).ok_or_else(|| {
-            let names: Vec<_> = choices.iter().map(|choice| choice.0).collect();
+        choices.iter().find(|(known, _)| *known == name).map(|(_, choice)| *choice).ok_or_else(|| {
+            let names: Vec<_> = choices.iter().map(|(known, _)| *known).collect();
             let written = self.value.as_text().map_or_else(|| self.shown(), String::from);
             let completion = names.iter().copied().find(|known| written.len() > 2 && known.starts_with(&written));
-            let by_edits = || text::nearest(&written, names.iter().copied(), usize::MAX).map(|nearest| nearest.1);
+            let by_edits = || text::nearest(&written, names.iter().copied(), usize::MAX).map(|(_, nearest)| nearest);
             let nearest = completion.or_else(by_edits).unwrap_or_default();
             SettingsError::Unknown { key: self.key(), what, value: self.shown(), nearest, valid: names.join(", ") }
         })

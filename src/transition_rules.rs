@@ -2,10 +2,6 @@
 
 use std::collections::HashSet;
 
-use crate::lookup::Parts;
-use crate::report::Report;
-use crate::review::Review;
-use crate::rule::Rule;
 use write_guard_server::metadata::SERVER_METADATA;
 use write_guard_server::shape::RESOURCE_MEMBERS;
 use write_guard_server::transitions::{self, Verdict, Walk};
@@ -13,6 +9,11 @@ use write_guard_server::{cel, crd};
 use write_guard_value::budget;
 use write_guard_value::json::{Arena, Json, zip_members};
 use write_guard_value::path::Path;
+
+use crate::lookup::Parts;
+use crate::report::Report;
+use crate::review::Review;
+use crate::rule::Rule;
 
 pub(crate) fn check<'a>(rule: &'static Rule, review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (write, arena) = (review.write, review.arena);
@@ -37,11 +38,14 @@ pub(crate) fn check<'a>(rule: &'static Rule, review: &Review<'_, 'a>, report: &m
         (false, true) => arena.with(write.new, "status", write.old.get("status")),
         (false, false) => write.new,
     };
-    let sees_all = root_rules.iter().any(|rule| cel::members_read(rule.get("rule").text()).is_none());
-    let [old, new] = [write.old, new].map(|object| match root_rules.is_empty() {
-        true => arena.with(object, "metadata", Json::Null),
-        false => with_visible_metadata(arena, object, sees_all),
-    });
+    let visible = if root_rules.is_empty() {
+        Visible::Nothing
+    } else if root_rules.iter().any(|rule| cel::members_read(rule.get("rule").text()).is_none()) {
+        Visible::All
+    } else {
+        Visible::Names
+    };
+    let [old, new] = [write.old, new].map(|object| with_visible_metadata(arena, object, visible));
 
     let (kind, mut reported, mut gave_up) = (report.kind, HashSet::new(), Vec::new());
     let mut found = |path: &Path<'a>, verdict: Verdict<'_, 'a>| match verdict {
@@ -59,16 +63,31 @@ pub(crate) fn check<'a>(rule: &'static Rule, review: &Review<'_, 'a>, report: &m
     Walk::new(arena, kind, write.origin, &mut found).node(&mut Path::default(), definition.shape(), old, new);
 }
 
-/// A rule can select only the name, but a comparison of whole objects takes in labels and the rest.
-fn with_visible_metadata<'a>(arena: &'a Arena, object: Json<'a>, sees_all: bool) -> Json<'a> {
+/// How much of an object's metadata the rules on the root of its schema can see.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Visible {
+    /// There is no such rule.
+    Nothing,
+    /// A rule can select only `name` and `generateName`.
+    Names,
+    /// A rule that compares whole objects also takes in the labels and the rest.
+    All,
+}
+
+fn with_visible_metadata<'a>(arena: &'a Arena, object: Json<'a>, visible: Visible) -> Json<'a> {
+    if visible == Visible::Nothing {
+        return arena.with(object, "metadata", Json::Null);
+    }
+    let sees_all = visible == Visible::All;
     let is_visible = |key| {
         matches!(key, "name" | "generateName") || sees_all && key != "namespace" && !SERVER_METADATA.contains(&key)
     };
-    let visible = object.get("metadata").members().iter().filter(|member| is_visible(member.0));
-    arena.with(object, "metadata", arena.map(visible.copied()))
+    let members = object.get("metadata").members().iter().filter(|(key, _)| is_visible(*key));
+    arena.with(object, "metadata", arena.map(members.copied()))
 }
 
-/// Two checks may blame one leaf. Remembering the first few is enough to keep that out of what is shown.
+/// Whether a path is reported for the first time, as two checks may blame the same value. Only the first 200 paths are
+/// remembered, which is more than a response shows.
 pub(crate) fn is_first<'a>(reported: &mut HashSet<Path<'a>>, path: &Path<'a>) -> bool {
     let bytes: usize = path.keys().map(str::len).sum();
     reported.len() > 200 || budget::charge(20 * bytes) && reported.insert(path.clone())

@@ -7,7 +7,7 @@ use write_guard_value::json::Json;
 use write_guard_value::path::{Path, Step};
 use write_guard_value::text;
 
-/// The nearest declared name, or the level where this one belongs. `root` is the whole object's shape.
+/// Suggests the nearest declared name, or the level where this name belongs. `root` is the whole object's shape.
 pub fn remedy<'a>(root: Shape<'a>, path: &Path<'a>) -> String {
     let Some((Step::Key(name), outer)) = path.0.split_last() else { return "Remove it.".into() };
     let parent = root.at(&Path(outer.to_vec()));
@@ -32,7 +32,7 @@ pub fn remedy<'a>(root: Shape<'a>, path: &Path<'a>) -> String {
 const MOST_NODES: usize = 6_000;
 const MOST_NAMES: usize = 256;
 
-/// The declared names. Of very many, those that sort nearest to `name`.
+/// The names that `parent` declares. If there are very many, it takes only those that sort nearest to `name`.
 fn names_around<'a>(parent: Shape<'a>, name: &str) -> impl Iterator<Item = &'a str> {
     let before = parent.keyword("properties").members().partition_point(|member| member.0 < name);
     let declared = parent.keyword("properties").members().len();
@@ -40,6 +40,7 @@ fn names_around<'a>(parent: Shape<'a>, name: &str) -> impl Iterator<Item = &'a s
     parent.fields().skip(skipped).take(MOST_NAMES).map(|field| field.0)
 }
 
+/// A breadth-first search of a schema for the place that declares a name.
 struct Search<'a> {
     name: &'a str,
     nodes_left: usize,
@@ -56,14 +57,14 @@ fn children(shape: Shape<'_>) -> impl Iterator<Item = (Edge<'_>, Shape<'_>)> {
 }
 
 impl<'a> Search<'a> {
-    /// The shallowest place that declares the name. Schemas whose text lacks it are not parsed.
+    /// Finds the shallowest place that declares the name. A schema whose text lacks the name is not even parsed.
     fn under(&mut self, start: Shape<'a>, place: &Path<'a>) -> Option<String> {
         let declaration = format!("{}:", Json::Text(self.name));
         let is_worth_it = |(edge, child): &(Edge<'a>, Shape<'a>)| match child.schema().source() {
             Some(_) => child.schema().may_mention(&declaration),
             None => !(self.skips_status && child.is_built_in() && *edge == Edge::Property("status")),
         };
-        // Each with the index of its parent, and the way from there.
+        // Each shape is queued with the index of its parent and the edge from there, so that the way back can be told.
         let (mut queue, mut index) = (vec![(start, None)], 0);
         loop {
             let &(shape, _) = queue.get(index)?;

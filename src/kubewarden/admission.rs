@@ -1,4 +1,11 @@
-//! From the engine's bytes to its answer. Whatever goes wrong here ends in `not-checked`, never in an error.
+//! Turns the engine's payload into its answer. Whatever goes wrong here ends in `not-checked`, because Kubewarden
+//! would turn an error into a denial.
+
+use write_guard_server::origin::Origin;
+use write_guard_server::write::{Operation, RequestError, Write};
+use write_guard_value::json::{self, Arena, Json};
+use write_guard_value::path::Path;
+use write_guard_value::text;
 
 use super::host::{Host, Hosted};
 use super::response::Response;
@@ -8,11 +15,6 @@ use crate::review::Review;
 use crate::rules::locked_field;
 use crate::settings::Settings;
 use crate::settings_reader::{SettingsError, check_crds, crds_in};
-use write_guard_server::origin::Origin;
-use write_guard_server::write::{Operation, RequestError, Write};
-use write_guard_value::json::{self, Arena, Json};
-use write_guard_value::path::Path;
-use write_guard_value::text;
 
 #[derive(Debug, thiserror::Error)]
 enum Unreadable {
@@ -28,6 +30,7 @@ enum Unreadable {
     Request(#[from] RequestError),
 }
 
+/// Finds the payload's structure without parsing its values. Returns its root, and how deep it nests.
 fn skim<'a>(arena: &'a Arena, payload: &'a [u8]) -> Result<(Json<'a>, usize), String> {
     let text = simdutf8::compat::from_utf8(payload).map_err(|error| error.to_string())?;
     arena.skim(text).map(|skimmed| (skimmed.root, skimmed.depth)).map_err(|error| error.to_string())

@@ -5,11 +5,11 @@ use kubewarden_policy_sdk::protocol_version_guest;
 use kubewarden_policy_sdk::settings::SettingsValidationResponse;
 use slog::Drain;
 use wapc_guest::{CallResult, host_call, register_function};
+use write_guard_value::time::Nanos;
 
 use super::admission;
 use super::host::Host;
 use super::response::LogLine;
-use write_guard_value::time::Nanos;
 
 #[allow(unsafe_code)]
 #[unsafe(no_mangle)]
@@ -40,7 +40,8 @@ fn log(line: &LogLine) {
 
 struct Kubewarden;
 
-/// The SDK's call would parse the whole answer, and its request type needs all of k8s-openapi.
+/// The request for a look-up. The SDK's own call would parse the whole answer, and its request type needs all of
+/// k8s-openapi.
 #[derive(serde::Serialize)]
 struct GetResource<'a> {
     api_version: &'a str,

@@ -1,15 +1,16 @@
 //! The module's host: its clock, its CRD look-up with field masks, and what its errors mean.
 
-use crate::lookup::{LookupError, Parts, Surroundings};
 use write_guard_value::text::shorten;
 use write_guard_value::time::Nanos;
 
+use crate::lookup::{LookupError, Parts, Surroundings};
+
 /// The world outside the request.
 pub trait Host {
-    /// The time, if the clock can be read.
+    /// Returns the time, if the clock can be read.
     fn now(&self) -> Option<Nanos>;
-    /// A CRD as JSON, cut down to Kubewarden's field masks; or the host's error, which for a CRD that does not
-    /// exist contains `Cannot find`.
+    /// Returns a CRD as JSON, with only the fields that the masks name. If the CRD does not exist, the host's error
+    /// contains `Cannot find`.
     fn get_crd(&self, name: &str, field_masks: &[&str]) -> Result<Vec<u8>, String>;
 }
 

@@ -1,12 +1,13 @@
 //! `breaking-crd`: a CRD change after which stored objects cannot be read, updated or deleted.
 
+use write_guard_server::crd_changes::CrdUpgrade;
+use write_guard_server::write::Operation;
+
 use crate::crd_report;
 use crate::finding::Certainty;
 use crate::report::Report;
 use crate::review::Review;
 use crate::rule::{Page, Rule, Strictness};
-use write_guard_server::crd_changes::CrdUpgrade;
-use write_guard_server::write::Operation;
 
 /// The rule.
 pub static RULE: Rule = Rule {

@@ -2,11 +2,6 @@
 
 use std::cell::LazyCell;
 
-use crate::lookup::Parts;
-use crate::report::Report;
-use crate::review::Review;
-use crate::rule::{Page, Rule, Strictness};
-use crate::rules::immutable_field;
 use write_guard_server::compare;
 use write_guard_server::defaults::{Defaults, service};
 use write_guard_server::kinds::{Cause, Endpoint, Kind, Unstored};
@@ -20,6 +15,12 @@ use write_guard_server::write::{Operation, Write};
 use write_guard_value::json::{Arena, Json, zip_members};
 use write_guard_value::path::{Path, Step};
 use write_guard_value::pattern::Pattern;
+
+use crate::lookup::Parts;
+use crate::report::Report;
+use crate::review::Review;
+use crate::rule::{Page, Rule, Strictness};
+use crate::rules::immutable_field;
 
 /// The rule.
 pub static RULE: Rule = Rule {
@@ -82,7 +83,7 @@ fn cleared_from_apply<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) 
     report_cleared(arena, report, write, write.new, is_applied);
 }
 
-/// The writer's entry before and after, if this write to a Service is its server-side apply.
+/// Returns the writer's entry in `managedFields` before and after the write, if the write is its server-side apply.
 fn appliers_entries<'a>(write: &Write<'a>) -> Option<[ManagedFieldsEntry<'a>; 2]> {
     let writer = ownership::writer(write)?;
     let own = |service| ownership::entries(service).find(|entry| entry.is_apply() && entry.manager() == writer);
@@ -112,11 +113,12 @@ pub fn report_cleared<'a>(
     });
 }
 
-/// Values that no endpoint keeps.
+/// Reports the values that no endpoint keeps.
 fn unstored<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, kind: &Kind, endpoint: Option<&Endpoint>) {
     let (write, versions) = (review.write, review.settings.versions);
     let is_forecast = write.origin == Origin::Forecast;
-    // On a release that has turned the gate on, a warning would come with every such write. The command's note does no harm.
+    // A later release may have turned a feature gate on. The policy would then warn wrongly on every such write, so
+    // only a forecast reports the field, as a note.
     let is_doubtful = |field: &Unstored| matches!(field.cause, Cause::Gate(_)) && versions.may_be_later();
     let is_for_admission = |field: &Unstored| !is_doubtful(field) && !matches!(field.cause, Cause::OnArrival(_));
     let is_wanted = |field: &Unstored| field.versions.include(versions) && (is_forecast || is_for_admission(field));
@@ -124,9 +126,9 @@ fn unstored<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, kind: &Kin
         pattern.changed_in_place(write.old, write.new, &mut |path, old, new| {
             let is_stored_here = write.operation == Operation::Create && !path.is_under("status")
                 || endpoint.is_none_or(|at| at.stores_change(write, path));
-            // In a manifest, a field that the release lacks is `pruned-field`'s.
+            // In a manifest, `pruned-field` reports a field that the release does not have.
             let is_pruned = is_forecast && !write.shape().at(path).releases().meet(versions);
-            // Where the field cannot change, the loss of the stored value is refused, and nothing is discarded.
+            // If the field is immutable, the server refuses the write, and so discards nothing.
             let is_refused = || report.has_finding(&immutable_field::RULE, path);
             if !is_stored_here || is_pruned || !field.loses(write, new) || !field.leaves_unchanged(old) && is_refused()
             {
@@ -146,7 +148,8 @@ fn unstored<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, kind: &Kin
     }
 }
 
-/// The changed parts that this endpoint does not store. For a custom resource that is yet to be confirmed by its CRD.
+/// Finds the changed parts that this endpoint does not store. For a custom resource they are only candidates, until
+/// its CRD shows that it has the status subresource.
 fn discarded_parts<'a>(review: &Review<'_, 'a>) -> Vec<Path<'a>> {
     let write = review.write;
     let mut parts = match (review.endpoint(review.builtin), write.subresource) {
@@ -174,6 +177,7 @@ fn discarded_parts<'a>(review: &Review<'_, 'a>) -> Vec<Path<'a>> {
     parts
 }
 
+/// Reports the values in one part that the writer meant, and that only another endpoint would store.
 fn wrong_endpoint<'a>(
     review: &Review<'_, 'a>,
     report: &mut Report<'_, 'a>,
@@ -184,9 +188,9 @@ fn wrong_endpoint<'a>(
     let (write, arena) = (review.write, review.arena);
     let (old, new) = (part.find(write.old), part.find(write.new));
     let root = review.definition(Parts::NONE).map_or_else(|| write.shape(), |definition| definition.shape());
-    let defaults = LazyCell::new(|| Filling::of(arena, root));
+    let defaults = LazyCell::new(|| DefaultAt::of(arena, root));
     let set_by_server = LazyCell::new(|| (kind.sets_itself)(write));
-    let is_default = |path: &Path<'a>, value| defaults.at(arena, path).account_for(arena, value);
+    let is_default = |path: &Path<'a>, value| defaults.at(arena, path).covers(arena, value);
     if is_default(&part, new) {
         return;
     }
@@ -226,14 +230,14 @@ fn remedy<'a>(review: &Review<'_, 'a>, kind: &Kind, path: &Path<'a>) -> String {
     }
 }
 
-/// What defaulting puts at one place: by its shape, or as part of a default further out.
+/// The default at one place of an object. It is the field's own, or a part of the default of something around it.
 #[derive(Clone, Copy)]
-struct Filling<'a> {
+struct DefaultAt<'a> {
     shape: Shape<'a>,
     inherited: Json<'a>,
 }
 
-impl<'a> Filling<'a> {
+impl<'a> DefaultAt<'a> {
     fn of(arena: &'a Arena, root: Shape<'a>) -> Self {
         let empty = arena.map([("spec", Json::Map(&[]))]);
         let inherited = if root.is_built_in() { Defaults::new(arena).filled(root, empty) } else { Json::Null };
@@ -249,19 +253,18 @@ impl<'a> Filling<'a> {
         path.keys().fold(self, |defaults, key| defaults.member(arena, key))
     }
 
-    /// It follows the value, and never builds a default in full: nested ones can multiply without end.
-    fn account_for(self, arena: &'a Arena, value: Json<'a>) -> bool {
+    /// Whether the value holds nothing but zeros and defaults. It follows the value rather than build the default in
+    /// full, because nested defaults can multiply without end.
+    fn covers(self, arena: &'a Arena, value: Json<'a>) -> bool {
         match value.read() {
-            Json::Map(_) => {
-                value.members().iter().all(|(key, value)| self.member(arena, key).account_for(arena, *value))
-            }
+            Json::Map(_) => value.members().iter().all(|(key, value)| self.member(arena, key).covers(arena, *value)),
             Json::List(sent @ [_, ..]) => {
                 let (shape, defaults) = (self.shape.items(), self.inherited.items());
                 sent.len() == defaults.len()
                     && sent
                         .iter()
                         .zip(defaults)
-                        .all(|(item, &inherited)| Self { shape, inherited }.account_for(arena, *item))
+                        .all(|(item, &inherited)| Self { shape, inherited }.covers(arena, *item))
             }
             _ => value.is_zero() || value == self.inherited,
         }

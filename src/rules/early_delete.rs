@@ -1,12 +1,13 @@
 //! `early-delete`: a controller's pod, deleted before its controller can be expected to have seen it.
 
-use crate::report::Report;
-use crate::review::Review;
-use crate::rule::{Page, Rule, Strictness};
 use write_guard_server::write::{Operation, Write};
 use write_guard_value::path::Path;
 use write_guard_value::text::shorten;
 use write_guard_value::time::{parse_timestamp, roughly};
+
+use crate::report::Report;
+use crate::review::Review;
+use crate::rule::{Page, Rule, Strictness};
 
 /// The rule.
 pub static RULE: Rule = Rule {

@@ -1,12 +1,13 @@
 //! `empty-write`: an update that changes nothing.
 
-use crate::report::Report;
-use crate::review::Review;
-use crate::rule::{Page, Rule, Strictness};
 use write_guard_server::metadata::SERVER_METADATA;
 use write_guard_server::write::Operation;
 use write_guard_value::json::{Json, zip_members};
 use write_guard_value::path::Path;
+
+use crate::report::Report;
+use crate::review::Review;
+use crate::rule::{Page, Rule, Strictness};
 
 /// The rule.
 pub static RULE: Rule = Rule {
@@ -27,14 +28,15 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let write = review.write;
     let is_unchanged = |(key, old, new)| match key {
         "metadata" => zip_members(old, new).all(|(key, old, new)| SERVER_METADATA.contains(&key) || old == new),
-        // What is left of a first status when all of it has been pruned.
+        // If all of a first status has been pruned, an empty map is left.
         _ if review.is_custom && !old.is_set() => matches!(new.read(), Json::Null | Json::Map([])),
         _ => old == new,
     };
     if write.operation == Operation::Update && zip_members(write.old, write.new).all(is_unchanged) {
-        let remedy = match review.is_custom {
-            true => "If it carried a change, that was pruned: declare its fields in the CRD.",
-            false => "If it carried a change, check its field names with fieldValidation=Strict.",
+        let remedy = if review.is_custom {
+            "If it carried a change, that was pruned: declare its fields in the CRD."
+        } else {
+            "If it carried a change, check its field names with fieldValidation=Strict."
         };
         report.add(&RULE, &Path::default(), || ("this update changes nothing".into(), remedy.into()));
     }

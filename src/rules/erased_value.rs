@@ -3,11 +3,6 @@
 use std::cell::LazyCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::lookup::Parts;
-use crate::report::{Report, Words};
-use crate::review::Review;
-use crate::rule::{Page, Rule, Strictness};
 use write_guard_server::defaults::service;
 use write_guard_server::field_set::OwnedFields;
 use write_guard_server::origin::Origin;
@@ -16,6 +11,11 @@ use write_guard_server::{ownership, privacy};
 use write_guard_value::json::{Arena, Json, zip_members};
 use write_guard_value::path::{Path, Step};
 use write_guard_value::{budget, text};
+
+use crate::lookup::Parts;
+use crate::report::{Report, Words};
+use crate::review::Review;
+use crate::rule::{Page, Rule, Strictness};
 
 /// The rule.
 pub static RULE: Rule = Rule {
@@ -43,7 +43,7 @@ pub static RULE: Rule = Rule {
 
 const UNITS_PER_CLAIM: usize = 600;
 
-/// By group and kind, the fields in which one of Kubernetes' components leaves an entry for another to take away.
+/// The fields in which one of Kubernetes' components leaves an entry for another to take away, with group and kind.
 const HANDED_OVER: [(&str, &str, &str); 6] = [
     ("policy", "PodDisruptionBudget", "status.disruptedPods"),
     ("", "PersistentVolumeClaim", "status.allocatedResourceStatuses"),
@@ -103,7 +103,8 @@ fn is_controller(write: &Write<'_>) -> bool {
     write.user().strip_prefix("system:serviceaccount:").is_some_and(|account| !account.starts_with("kube-system:"))
 }
 
-/// A cheap test before `managedFields` are parsed. Lists have no keys without those, so any change to one counts.
+/// Tells cheaply whether anything may be gone, before `managedFields` are parsed. Only those tell a list's items
+/// apart, so any change to a list counts.
 fn may_remove<'a>(old: Json<'a>, new: Json<'a>) -> bool {
     old.is_set()
         && !old.is_plainly_equal(new)
@@ -114,7 +115,7 @@ fn may_remove<'a>(old: Json<'a>, new: Json<'a>) -> bool {
         }
 }
 
-/// An item is its maker's to remove, even if somebody else has since set a field in it.
+/// Finds an owner other than the writer. Whoever made an item may remove it, even if others have set fields in it.
 fn other_owner<'a>(holders: &[OwnedFields<'a>], writer: &str) -> Option<&'a str> {
     let has_maker = holders.iter().any(|held| held.is_whole());
     let owners = holders.iter().filter(|held| held.is_whole() || !has_maker);
@@ -133,15 +134,16 @@ fn is_stored<'a>(review: &Review<'_, 'a>, path: &Path<'a>) -> bool {
     }
 }
 
-/// `item` is what tells a list's item from the others.
+/// `item` holds the keys of a list item that is removed.
 fn words(kind: &str, path: &Path<'_>, item: Json<'_>, writer: &str, owner: &str) -> Words {
     let keys = item.members().iter().map(|(key, value)| format!("{key} {}", privacy::value(kind, path, *value)));
     let keys = keys.collect::<Vec<_>>().join(", ");
     let keys = if keys.is_empty() { keys } else { format!(" ({keys})") };
     let [writer, owner] = [writer, owner].map(|manager| text::shorten(manager, 40));
-    let remedy = match path.0.iter().all(|step| matches!(step, Step::Key(_))) {
-        true => "Patch or apply only your own fields.",
-        false => "Patch from the stored list, with its resourceVersion.",
+    let remedy = if path.0.iter().all(|step| matches!(step, Step::Key(_))) {
+        "Patch or apply only your own fields."
+    } else {
+        "Patch from the stored list, with its resourceVersion."
     };
     (format!("this update by {writer} would remove {path}{keys}, owned by {owner}"), remedy.into())
 }
@@ -150,7 +152,7 @@ fn words(kind: &str, path: &Path<'_>, item: Json<'_>, writer: &str, owner: &str)
 struct Removals<'v, 'a> {
     arena: &'a Arena,
     path: Path<'a>,
-    /// Gets the place, a list item's keys, and who holds the value.
+    /// It is called with the path, the keys if the value is a list item, and the managers that hold the value.
     visit: &'v mut dyn FnMut(&Path<'a>, Json<'a>, &[OwnedFields<'a>]),
 }
 
@@ -168,9 +170,10 @@ impl<'a> Removals<'_, 'a> {
     }
 
     fn value(&mut self, old: Json<'a>, new: Json<'a>, holders: &[OwnedFields<'a>]) {
-        // Whoever made a map or a list goes on holding it, so a bare claim covers the content only if nobody has parts.
+        // The manager that made a map or a list keeps a claim to it. That claim covers the content only if no manager
+        // claims a part of it.
         let is_atomic = holders.iter().all(|held| held.fields.members().is_empty());
-        // What has one owner and goes as a whole is named once. In metadata each key stands for itself.
+        // A value that has one owner and is removed whole is reported once. In metadata, each key is reported.
         let goes_whole = !new.is_set()
             && self.path.0.len() > 1
             && !self.path.is_under("metadata")
@@ -221,7 +224,7 @@ impl<'a> Removals<'_, 'a> {
         }
     }
 
-    /// In an atomic list a changed item cannot be told from a removed one, except by the API convention for conditions.
+    /// Finds removed conditions in an atomic list. Its items have no keys, but by convention a condition's `type` is one.
     fn conditions(&mut self, old: Json<'a>, new: Json<'a>, holders: &[OwnedFields<'a>]) {
         let kept: FxHashSet<_> = new.items().iter().map(|item| item.get("type").text()).collect();
         for (index, item) in old.items().iter().enumerate() {
@@ -239,7 +242,7 @@ impl<'a> Removals<'_, 'a> {
     }
 }
 
-/// Typed clients leave these out or spell them as they please, and nothing is lost with them.
+/// Whether a value holds nothing. Typed clients leave such values out or send them as they please, and lose nothing.
 fn is_blank(value: Json<'_>) -> bool {
     match value.read() {
         Json::Map(members) => members.iter().all(|member| is_blank(member.1)),

@@ -3,10 +3,6 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use crate::report::Report;
-use crate::review::Review;
-use crate::rule::{Page, Rule, Strictness};
-use crate::transition_rules::{self, is_first};
 use write_guard_server::kinds::{self, Field, Site, When};
 use write_guard_server::versions::Versions;
 use write_guard_server::write::Operation;
@@ -14,6 +10,11 @@ use write_guard_value::budget;
 use write_guard_value::json::Json;
 use write_guard_value::path::{Path, Step};
 use write_guard_value::pattern::Pattern;
+
+use crate::report::Report;
+use crate::review::Review;
+use crate::rule::{Page, Rule, Strictness};
+use crate::transition_rules::{self, is_first};
 
 /// The rule.
 pub static RULE: Rule = Rule {
@@ -49,6 +50,7 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     }
 }
 
+/// Reports the changes that the table of kinds forbids.
 fn by_table<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (write, kind, versions) = (review.write, review.builtin, review.settings.versions);
     let endpoint = review.endpoint(kind);
@@ -64,6 +66,7 @@ fn by_table<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     for (field, pattern) in &fields {
         let Some(transition) = field.transition.check else { continue };
         let mut refuse = |path: &mut Path<'a>, old, new| {
+            // In some releases a narrower entry replaces this one, or the server strips the field before it compares.
             let taken_over = fields.iter().filter(|(_, other)| other.0.len() > pattern.0.len() && other.covers(path));
             let taken_over =
                 taken_over.filter(|(other, _)| other.transition.replaces_outer).map(|(other, _)| other.versions);
@@ -97,7 +100,7 @@ fn is_added_with<'a>(pattern: &Pattern<'_>, path: &Path<'a>, old: Json<'a>, new:
     !old.is_set() && new.members().iter().any(|member| pattern.covers(&path.join(&[Step::Key(member.0)])))
 }
 
-/// An item that comes or goes is one finding, whatever checks there are inside it.
+/// Whether the path lies inside a list item that has been reported. An item that is added or removed is one finding.
 fn is_inside_any<'a>(reported: &HashSet<Path<'a>>, path: &Path<'a>) -> bool {
     let item_ends = path.0.iter().enumerate().filter(|(_, step)| !matches!(step, Step::Key(_))).map(|(at, _)| at + 1);
     let items = item_ends.filter(|end| *end < path.0.len()).filter_map(|end| path.0.get(..end));

@@ -1,11 +1,5 @@
 //! `locked-field`: a change that one of the user's locks forbids.
 
-use crate::locks;
-use crate::lookup::Parts;
-use crate::report::Report;
-use crate::review::Review;
-use crate::rule::{Page, Rule, Strictness};
-use crate::settings::{Lock, LockMode, Settings};
 use write_guard_server::metadata::SERVER_METADATA;
 use write_guard_server::shape::Shape;
 use write_guard_server::versions::Versions;
@@ -14,6 +8,13 @@ use write_guard_server::{compare, kinds, spellings};
 use write_guard_value::json::{Json, MAX_DEPTH};
 use write_guard_value::path::{Path, Step};
 use write_guard_value::pattern::Pattern;
+
+use crate::locks;
+use crate::lookup::Parts;
+use crate::report::Report;
+use crate::review::Review;
+use crate::rule::{Page, Rule, Strictness};
+use crate::settings::{Lock, LockMode, Settings};
 
 /// The rule.
 pub static RULE: Rule = Rule {
@@ -33,10 +34,10 @@ pub static RULE: Rule = Rule {
     },
 };
 
-/// What a mutating webhook sees as the old replicas of a custom resource that has none.
+/// A mutating webhook sees this as the old replicas of a custom resource that has none.
 const UNSET_REPLICAS: i64 = i32::MIN as i64;
 
-/// For a write that could not be read in full.
+/// Whether a lock may cover a write that could not be read in full.
 pub(crate) fn may_cover<'a>(write: &Write<'a>, settings: &Settings<'a>) -> bool {
     let is_anonymous = write.kind.is_empty() && write.resource.is_empty() && write.operation == Operation::Update;
     is_anonymous && !settings.locks.is_empty() || locks::on(settings, write, kinds::target_kind(write)).next().is_some()
@@ -131,7 +132,7 @@ fn is_stored<'a>(review: &Review<'_, 'a>, path: &Path<'a>) -> bool {
         || review.endpoint(review.behaviour()).is_none_or(|endpoint| endpoint.stores_change(review.write, path))
 }
 
-/// A Scale leaves out a zero.
+/// Reads a Scale's replicas, which are left out when they are zero.
 fn replicas(scale: Json<'_>) -> Json<'_> {
     match scale.at("spec.replicas").int().unwrap_or(0) {
         UNSET_REPLICAS => Json::Null,
@@ -198,11 +199,13 @@ fn through_binding<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, loc
     let pod = arena.map([("metadata", metadata), ("spec", arena.map([("nodeName", binding.at("target.name"))]))]);
     for pattern in &lock.paths {
         pattern.changed_in_place(Json::Null, pod, &mut |path, old, new| {
-            // Only a lock that names the node stops scheduling; one on all of a pod's spec is not meant to.
+            // A lock on all of a pod's spec is not meant to stop scheduling, so only one that names the node does.
             let names_node = path.is_under("spec.nodeName") && lock.mode == LockMode::Fixed;
             compare::changes(path, Shape::of_any_kind().at(path), old, new, &mut |path, old, new| {
                 if !lock.scope.admits_path(path) {
-                } else if names_node {
+                    return;
+                }
+                if names_node {
                     report.add_change(&RULE, "a lock forbids changing", path, [old, new], || remedy(lock).into());
                 } else if path.is_under("metadata") {
                     report.add(&RULE, path, || {
@@ -215,7 +218,8 @@ fn through_binding<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, loc
     }
 }
 
-/// A change to a value that the lock names by its path in another API version. Only the server can convert it.
+/// Reports a change to a value that the lock names by its path in another API version. Only the server can convert
+/// between versions, so any change counts.
 fn through_another_version<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, lock: &Lock<'a>) {
     let write = review.write;
     for value in spellings::of(write) {

@@ -1,10 +1,11 @@
 //! `lossy-crd`: a CRD that will lose data.
 
+use write_guard_server::crd_changes::{CrdUpgrade, Effect};
+
 use crate::crd_report::{self, certainty_of, words_for};
 use crate::report::Report;
 use crate::review::Review;
 use crate::rule::{Page, Rule, Strictness};
-use write_guard_server::crd_changes::{CrdUpgrade, Effect};
 
 /// The rule.
 pub static RULE: Rule = Rule {

@@ -2,11 +2,6 @@
 
 use std::cell::LazyCell;
 
-use crate::lookup::Parts;
-use crate::report::Report;
-use crate::review::Review;
-use crate::rule::{Page, Rule, Strictness};
-use crate::undeclared::remedy;
 use write_guard_server::conversion::{Conversion, storage_version};
 use write_guard_server::crd::{self, Definition};
 use write_guard_server::origin::Origin;
@@ -17,6 +12,12 @@ use write_guard_server::shape::{RESOURCE_MEMBERS, Shape};
 use write_guard_server::write::Operation;
 use write_guard_value::json::Json;
 use write_guard_value::path::Path;
+
+use crate::lookup::Parts;
+use crate::report::Report;
+use crate::review::Review;
+use crate::rule::{Page, Rule, Strictness};
+use crate::undeclared::remedy;
 
 /// The rule.
 pub static RULE: Rule = Rule {
@@ -89,7 +90,7 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     }
 }
 
-/// What the write's own version declares, and the version in which it is stored does not.
+/// Reports the fields that the write's own version declares, but the storage version does not.
 fn in_storage_version<'a>(
     review: &Review<'_, 'a>,
     definition: Definition<'a>,
@@ -125,7 +126,7 @@ fn in_storage_version<'a>(
     });
 }
 
-/// The manifest in the last-applied annotation, if this write changes it and it describes this kind and version.
+/// Returns the manifest in the last-applied annotation, if this write changes it and it has this kind and version.
 fn changed_manifest<'a>(review: &Review<'_, 'a>) -> Json<'a> {
     let write = review.write;
     let annotations = |object: Json<'a>| object.at("metadata.annotations");

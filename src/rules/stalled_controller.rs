@@ -1,13 +1,14 @@
 //! `stalled-controller`: a controller that has not observed a change for too long.
 
-use crate::report::Report;
-use crate::review::Review;
-use crate::rule::{Page, Rule, Strictness};
 use write_guard_server::ownership::{ManagedFieldsEntry, entries};
 use write_guard_server::write::Operation;
 use write_guard_value::json::Json;
 use write_guard_value::path::Path;
 use write_guard_value::time::{self, Nanos};
+
+use crate::report::Report;
+use crate::review::Review;
+use crate::rule::{Page, Rule, Strictness};
 
 /// The rule.
 pub static RULE: Rule = Rule {
@@ -27,10 +28,10 @@ pub static RULE: Rule = Rule {
     },
 };
 
-/// A lag this long is no single recent change.
+/// A lag of this many generations cannot come from a single recent change.
 const LONG_LAG: i64 = 3;
 
-/// Some controllers write it as a string.
+/// Reads `status.observedGeneration`, which some controllers write as a string.
 fn observed_generation(object: Json<'_>) -> Option<i64> {
     let value = object.get("status").get("observedGeneration");
     value.int().or_else(|| value.text().parse().ok()).filter(|generation| *generation != 0)

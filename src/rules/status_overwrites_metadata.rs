@@ -2,10 +2,6 @@
 
 use std::cell::LazyCell;
 
-use crate::repair::{self, Edit, Owners};
-use crate::report::{Report, Words};
-use crate::review::Review;
-use crate::rule::{Action, Page, Rule, Strictness};
 use write_guard_server::kinds::STATUS_MAINTAINED_KEYS;
 use write_guard_server::metadata::SECTIONS;
 use write_guard_server::origin::Origin;
@@ -13,6 +9,11 @@ use write_guard_server::ownership::{self, ManagedFieldsEntry};
 use write_guard_server::privacy;
 use write_guard_server::write::{Operation, Write};
 use write_guard_value::{glob, text};
+
+use crate::repair::{self, Edit, Owners};
+use crate::report::{Report, Words};
+use crate::review::Review;
+use crate::rule::{Action, Page, Rule, Strictness};
 
 /// The rule.
 pub static RULE: Rule = Rule {
@@ -40,14 +41,14 @@ pub static RULE: Rule = Rule {
     },
 };
 
-/// Below the 1.5 MiB that etcd takes by default. JSON is longer than what is stored.
+/// A repaired object must stay below the 1.5 MiB that etcd takes by default. Its JSON is longer than what is stored.
 const MOST_REPAIRED_BYTES: usize = 1_400 << 10;
 
 /// An edit to report.
 struct Damage<'a> {
     edit: Edit<'a>,
     action: Action,
-    /// `None` for an edit of the writer's own that must give way to a repair.
+    /// The manager that loses by the edit. There is none if the edit is the writer's own, and must give way to a repair.
     owner: Option<ManagedFieldsEntry<'a>>,
 }
 

@@ -77,6 +77,7 @@ fn paths(code: &str) -> Vec<Vec<&str>> {
 fn imports(crate_folder: &Path) -> Imports {
     let mut sources = BTreeMap::new();
     read_sources(&crate_folder.join("src"), &[], &mut sources);
+    let is_named_in_root = |name: &str| sources[&Module::new()].split('"').step_by(2).any(|code| code.contains(name));
     let target = |from: &Module, path: Vec<&str>| {
         let mut module = from.clone();
         for step in path {
@@ -86,7 +87,7 @@ fn imports(crate_folder: &Path) -> Imports {
                 "self" => {}
                 name if sources.contains_key(&[&module[..], &[name.into()]].concat()) => module.push(name.into()),
                 // A path that names nothing of this crate stands in a string, as in code that is being generated.
-                name if module.is_empty() && !sources[&module].contains(name) => return None,
+                name if module.is_empty() && !is_named_in_root(name) => return None,
                 _ => break,
             }
         }
