@@ -17,7 +17,7 @@ struct Crd {
 }
 
 impl Crd {
-    /// Returns it with the group and the kind that it defines.
+    /// Parses and checks a CRD. Returns the group and the kind that it defines, and the CRD.
     fn read(json: &str) -> Result<([String; 2], Self), String> {
         let arena = Arena::default();
         let root = arena.read(json).map_err(|error| error.to_string())?;
@@ -30,7 +30,7 @@ impl Crd {
 /// The CRDs of one kind. A repository may hold one for each environment.
 #[derive(Clone, Default)]
 struct Copies {
-    /// For each folder and file, the last CRD that lies in it. The empty path has the last of all.
+    /// Maps each file and folder to the last CRD that was read from it. The empty path maps to the last CRD of all.
     by_place: HashMap<PathBuf, Crd>,
 }
 
@@ -40,13 +40,13 @@ impl Copies {
         self.by_place.extend(places.map(|place| (place.to_owned(), crd.clone())));
     }
 
-    /// The one in the nearest folder counts, else the later.
+    /// Returns the CRD that shares the longest path with `file`. Among several, the last one read wins.
     fn nearest(&self, file: &str) -> Option<&Crd> {
         Path::new(file).ancestors().chain([Path::new("")]).find_map(|place| self.by_place.get(place))
     }
 }
 
-/// Finds the CRD for an object. The CRDs of a later call replace those of an earlier one.
+/// The known CRDs, by group and kind. A CRD that is added later replaces those that its kind had before.
 #[derive(Clone, Default)]
 pub struct Catalog(HashMap<String, HashMap<String, Copies>>);
 
@@ -65,17 +65,18 @@ impl Catalog {
         self.add_deployed(objects, None)
     }
 
-    /// Like [`Self::add_from`], for objects that a tool deploys. Helm leaves a CRD in `crds/` as it is installed.
+    /// Like [`Self::add_from`], for objects that a tool deploys. Helm never upgrades an installed CRD from `crds/`.
     pub fn add_deployed<'o>(
         &mut self,
         objects: impl IntoIterator<Item = &'o Object>,
         applier: Option<Applier>,
     ) -> Vec<(usize, String)> {
-        let (mut added, mut malformed) = (HashMap::<_, Copies>::new(), Vec::new());
+        let mut added = HashMap::<_, Copies>::new();
+        let mut malformed = Vec::new();
         for (index, object) in objects.into_iter().enumerate().filter(|(_, object)| object.is_crd()) {
-            let is_left = applier.is_some_and(Applier::is_helm) && object.is_from_crds_folder();
+            let is_never_upgraded = applier.is_some_and(Applier::is_helm) && object.is_from_crds_folder();
             match Crd::read(&object.json) {
-                Ok(([group, kind], _)) if is_left && self.has(&group, &kind) => {}
+                Ok(([group, kind], _)) if is_never_upgraded && self.has(&group, &kind) => {}
                 Ok((names, crd)) => added.entry(names).or_default().add(&crd, &object.file),
                 Err(cause) => malformed.push((index, cause)),
             }

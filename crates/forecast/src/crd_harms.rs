@@ -13,8 +13,9 @@ use write_guard_validate::{Edit, of_custom};
 use write_guard_value::json::{Arena, Json};
 use write_guard_value::path::{Path, Step};
 
-/// What an upgrade does to `object`. `successor` is the manifest that is deployed over it, or `Null`.
-pub fn harms<'a>(
+/// Returns the harm that a CRD upgrade does to `object`. `successor` is the object's new manifest, or `Null` if it has
+/// none.
+pub(crate) fn harms<'a>(
     arena: &'a Arena,
     upgrade: CrdUpgrade<'a>,
     releases: Versions,
@@ -24,12 +25,12 @@ pub fn harms<'a>(
     let name = version_of(object);
     let Some(old) = Definition::new(upgrade.old, name) else { return Vec::new() };
     let object = if prunes(upgrade.old) { old.shape().decoded(arena, object) } else { object };
-    let trial = Trial { arena, upgrade, releases, name, object, successor };
+    let trial = Trial { arena, upgrade, releases, version: name, object, successor };
     let mut harms = trial.unserved();
     harms.extend(trial.losses());
     if let Some(new) = Definition::new(upgrade.new, name).filter(|_| is_served(upgrade.new, name)) {
         harms.extend(trial.refusals(old, new));
-        trial.conflicts(&mut Path::default(), [old.shape(), new.shape()], object, &mut harms);
+        trial.conflicts(&mut Path::default(), old.shape(), new.shape(), object, &mut harms);
         let status_change = subresource_change(name, version(upgrade.old, name), version(upgrade.new, name));
         let has_status = !object.get("status").members().is_empty();
         harms.extend(status_change.filter(|_| has_status).map(|change| Change { effect: Effect::Blocked, ..change }));
@@ -37,7 +38,7 @@ pub fn harms<'a>(
     harms
 }
 
-/// Of an object or an entry of its `managedFields`.
+/// Returns the version in the `apiVersion` of an object or of a `managedFields` entry.
 fn version_of(typed: Json<'_>) -> &str {
     typed.get("apiVersion").text().rsplit('/').next().unwrap_or_default()
 }
@@ -46,12 +47,13 @@ fn is_served(crd: Json<'_>, name: &str) -> bool {
     version(crd, name).get("served").is_true()
 }
 
+/// One stored object, tried against one CRD upgrade.
 struct Trial<'a> {
     arena: &'a Arena,
     upgrade: CrdUpgrade<'a>,
     releases: Versions,
     /// The version that the object is given in.
-    name: &'a str,
+    version: &'a str,
     object: Json<'a>,
     successor: Json<'a>,
 }
@@ -63,7 +65,7 @@ impl<'a> Trial<'a> {
 
     /// The node of the object's old schema that a path leads to.
     fn field(&self, path: &Path<'a>) -> Option<Field<'a>> {
-        let mut shape = self.shape(self.upgrade.old, self.name)?;
+        let mut shape = self.shape(self.upgrade.old, self.version)?;
         let mut edge = |step: &Step<'a>| {
             let is_map = shape.keyword("additionalProperties").is_map();
             shape = shape.step(*step);
@@ -87,7 +89,7 @@ impl<'a> Trial<'a> {
         Change { version, field: self.field(path), effect, problem: problem.into(), remedy }
     }
 
-    /// The versions in which its spec is written. It was read in whichever the reader chose.
+    /// Finds the versions that the object is given in or that its spec was written in, and that are no longer served.
     fn unserved(&self) -> Vec<Change<'a>> {
         let writers = self
             .object
@@ -95,23 +97,24 @@ impl<'a> Trial<'a> {
             .items()
             .iter()
             .filter(|entry| entry.at("fieldsV1.f:spec").is_set());
-        let mut names: Vec<_> = writers.map(|entry| version_of(*entry)).chain([self.name]).collect();
+        let mut names: Vec<_> = writers.map(|entry| version_of(*entry)).chain([self.version]).collect();
         names.retain(|name| {
             !self.successor.is_set() && is_served(self.upgrade.old, name) && !is_served(self.upgrade.new, name)
         });
         names.into_iter().map(|name| of_version(name, Effect::Unserved, "", "")).collect()
     }
 
-    /// A read prunes by the version that it is stored in and by the one asked for, and a write by the new storage version.
+    /// Finds the values that will be pruned. A read prunes by the schemas of the stored and the requested version, and
+    /// a write by that of the new storage version.
     fn losses(&self) -> Vec<Change<'a>> {
         let CrdUpgrade { old, new, .. } = self.upgrade;
         let [stored_in, stored_next] = [old, new].map(|crd| storage_version(crd.get("spec")));
         let mut names = match Conversion::of(new) {
             _ if !prunes(new) => Vec::new(),
-            Conversion::Webhook if self.name != stored_in => Vec::new(),
-            Conversion::Webhook => vec![self.name],
-            Conversion::Unknown => vec![self.name, stored_in],
-            Conversion::None => vec![self.name, stored_in, stored_next],
+            Conversion::Webhook if self.version != stored_in => Vec::new(),
+            Conversion::Webhook => vec![self.version],
+            Conversion::Unknown => vec![self.version, stored_in],
+            Conversion::None => vec![self.version, stored_in, stored_next],
         };
         names.dedup();
         // Without a webhook, the server holds only what the old storage version keeps.
@@ -134,11 +137,12 @@ impl<'a> Trial<'a> {
                     ));
                 }
             };
-            missing(&mut Path::default(), held, shape.decoded(self.arena, held), &mut lose);
+            visit_lost(&mut Path::default(), held, shape.decoded(self.arena, held), &mut lose);
         }
         harms
     }
 
+    /// Finds the updates of the object that the old CRD accepts and the new one refuses.
     fn refusals(&self, old: Definition<'a>, new: Definition<'a>) -> Vec<Change<'a>> {
         const REMEDY: &str = "Correct the stored objects before the upgrade, or keep the old schema there.";
         let found = |definition, edit| of_custom(self.arena, definition, edit, self.object);
@@ -158,7 +162,7 @@ impl<'a> Trial<'a> {
             let mut violations = found(new, edit);
             violations.retain(|violation| match edit {
                 Edit::CreateWithStatus => blocks_apply(violation),
-                // The update to the successor is judged by itself.
+                // If there is a new manifest, that update is checked separately.
                 _ => !self.successor.is_set() && violation.releases.include(self.releases),
             });
             let known = if violations.is_empty() { Vec::new() } else { found(old, edit) };
@@ -168,44 +172,57 @@ impl<'a> Trial<'a> {
                     Cause::Unknown => (Effect::Unknown, format!("is not checked, as {}", violation.demand)),
                     _ => (Effect::Blocked, format!("is no longer valid ({}), so {consequence}", violation.demand)),
                 };
-                self.harm(self.name, &violation.path, effect, problem, REMEDY)
+                self.harm(self.version, &violation.path, effect, problem, REMEDY)
             }));
             reported.append(&mut violations);
         }
         harms
     }
 
-    /// Lists and maps that become atomic while several managers own different parts of them.
-    fn conflicts(&self, path: &mut Path<'a>, [old, new]: [Shape<'a>; 2], value: Json<'a>, harms: &mut Vec<Change<'a>>) {
+    /// Finds lists and maps that become atomic while several managers own different parts of them.
+    fn conflicts(
+        &self,
+        path: &mut Path<'a>,
+        old: Shape<'a>,
+        new: Shape<'a>,
+        value: Json<'a>,
+        harms: &mut Vec<Change<'a>>,
+    ) {
         let is_atomic =
             |shape: Shape<'_>| if value.is_list() { shape.list_type() == ListType::Atomic } else { shape.is_atomic() };
         if !is_atomic(old) && is_atomic(new) && new.schema().is_set() {
             let part = |fields: Json<'a>| path.keys().fold(fields, |fields, key| fields.get(&format!("f:{key}")));
             let parts: Vec<_> = ownership::entries(self.object).map(|entry| part(entry.fields())).collect();
-            let mut parts = parts.into_iter().filter(|part| part.members().iter().any(|member| member.0 != "."));
+            let mut parts = parts.into_iter().filter(|part| part.members().iter().any(|(key, _)| *key != "."));
             if parts.next().is_some_and(|first| parts.any(|other| other != first)) {
                 let problem =
                     "becomes atomic and has several owners, so an apply will conflict or drop the others' parts";
-                harms.push(self.harm(self.name, path, Effect::Blocked, problem.into(), "Keep its list or map type."));
+                harms.push(self.harm(
+                    self.version,
+                    path,
+                    Effect::Blocked,
+                    problem.into(),
+                    "Keep its list or map type.",
+                ));
             }
         } else if old.schema().is_set() {
-            for &(key, member) in value.members().iter().filter(|member| member.1.is_map() || member.1.is_list()) {
-                let shapes = [old, new].map(|shape| shape.step(Step::Key(key)));
-                path.within(Step::Key(key), |path| self.conflicts(path, shapes, member, harms));
+            for &(key, member) in value.members().iter().filter(|(_, member)| member.is_map() || member.is_list()) {
+                let [old, new] = [old, new].map(|shape| shape.step(Step::Key(key)));
+                path.within(Step::Key(key), |path| self.conflicts(path, old, new, member, harms));
             }
         }
     }
 }
 
-/// Visits the outermost members of `had` that `has` lacks or has filled with a default.
-fn missing<'a>(path: &mut Path<'a>, had: Json<'a>, has: Json<'a>, visit: &mut dyn FnMut(&Path<'a>)) {
-    for &(key, value) in had.members() {
-        path.within(Step::Key(key), |path| match has.member(key) {
-            Some(kept) if kept.is_set() == value.is_set() => missing(path, value, kept, visit),
+/// Visits the outermost members of `before` that `after` lacks or has replaced with a default.
+fn visit_lost<'a>(path: &mut Path<'a>, before: Json<'a>, after: Json<'a>, visit: &mut dyn FnMut(&Path<'a>)) {
+    for &(key, value) in before.members() {
+        path.within(Step::Key(key), |path| match after.member(key) {
+            Some(kept) if kept.is_set() == value.is_set() => visit_lost(path, value, kept, visit),
             _ => visit(path),
         });
     }
-    for (index, (had, has)) in had.items().iter().zip(has.items()).enumerate() {
-        path.within(Step::Index(index), |path| missing(path, *had, *has, visit));
+    for (index, (before, after)) in before.items().iter().zip(after.items()).enumerate() {
+        path.within(Step::Index(index), |path| visit_lost(path, *before, *after, visit));
     }
 }

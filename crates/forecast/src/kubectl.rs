@@ -24,7 +24,7 @@ impl<'w, 'a> Patch<'w, 'a> {
         self.change("remove", path, Json::Null)
     }
 
-    /// For a member, which need not be there yet.
+    /// Sets a member of a map, whether or not it exists yet.
     pub fn set(self, path: &Path<'a>, value: Json<'a>) -> Self {
         self.change("add", path, value)
     }
@@ -41,15 +41,16 @@ impl<'w, 'a> Patch<'w, 'a> {
         self
     }
 
-    /// An index may name another item by the time the command runs. Then the patch must fail.
+    /// Adds a `test` operation for each list item on the path, so that the patch fails if the item has moved by then.
     fn test_items(&mut self, path: &Path<'a>) {
-        let (mut here, mut reached) = (self.stored, Path::default());
+        let mut here = self.stored;
+        let mut reached = Path::default();
         for step in &path.0 {
             let keys = Keys::of(here.arena, here.shape).filter(|_| matches!(step, Step::Index(_)));
             here = here.enter(*step);
             reached.0.push(*step);
             match keys.as_ref().map(|keys| keys.members.first()) {
-                // An item's name is its key, and keys are not private.
+                // The name of an item is never private, even in a list whose values are.
                 Some(Some(("name", _))) => {
                     self.push("test", &reached.join(&[Step::Key("name")]), here.object.get("name"))
                 }
@@ -71,7 +72,7 @@ impl<'w, 'a> Patch<'w, 'a> {
         self.shows_private |= path.keys().chain([value.text()]).any(privacy::embeds_private);
         let members =
             [("op", Json::Text(operation)), ("path", Json::Text(arena.text(&path.pointer()))), ("value", value)];
-        self.operations.push(arena.map(members.into_iter().filter(|member| member.1.is_set())));
+        self.operations.push(arena.map(members.into_iter().filter(|(_, value)| value.is_set())));
     }
 
     /// Ends a sentence of advice with the command, on a line of its own, or with a full stop if it cannot be shown.
@@ -90,7 +91,7 @@ impl<'w, 'a> Patch<'w, 'a> {
     }
 }
 
-/// One word to a POSIX shell.
+/// Quotes text so that a POSIX shell reads it as one word.
 fn quoted(word: &str) -> String {
     let is_plain = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-./:_".contains(&byte));
     if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }

@@ -1,4 +1,4 @@
-//! Which places of which objects a kustomization changes. It tells whether that could mend an invalid value.
+//! Works out which paths of which objects a kustomization may change, and so whether it could correct an invalid value.
 #![expect(clippy::indexing_slicing, reason = "a serde_json value gives null for a member that it lacks")]
 
 use serde_json::{Value, json};
@@ -7,10 +7,10 @@ use write_guard_value::path::Step;
 
 /// One change that a kustomization makes.
 pub struct Edit {
-    /// As a patch's target has them. An empty one stands for any.
+    /// The kind and name of the target, as a patch gives them. An empty one matches every object.
     kind: String,
     name: String,
-    /// A strategic patch. A `null` stands for whatever may be written there.
+    /// The change as a strategic merge patch, in which `null` stands for any value.
     patch: Value,
 }
 
@@ -25,7 +25,7 @@ impl Edit {
     }
 
     /// Whether it may write to this place of an object.
-    pub(crate) fn touches(&self, [kind, name]: [&str; 2], shape: Shape<'_>, place: &[Step<'_>]) -> bool {
+    pub(crate) fn touches(&self, kind: &str, name: &str, shape: Shape<'_>, place: &[Step<'_>]) -> bool {
         // A target is a regular expression, and may name the object with the prefix that a kustomization gave it.
         let is_pattern = |target: &str| target.is_empty() || target.contains(['*', '+', '?', '|', '(', '[', '^', '$']);
         (is_pattern(&self.kind) || self.kind == kind)
@@ -88,7 +88,8 @@ pub fn edits_of(kustomization: &Value, documents: Documents<'_>) -> Vec<Edit> {
 }
 
 fn of_labels(entry: &Value) -> Edit {
-    let (labels, in_selectors) = (json!({"labels": entry["pairs"]}), entry["includeSelectors"] == true);
+    let labels = json!({"labels": entry["pairs"]});
+    let in_selectors = entry["includeSelectors"] == true;
     if entry["fields"].is_array() {
         return Edit::of_all(Value::Null);
     }
@@ -124,7 +125,7 @@ fn of_patch(entry: &Value, documents: Documents<'_>) -> Vec<Edit> {
 }
 
 fn of_replacement(entry: &Value, documents: Documents<'_>) -> Vec<Edit> {
-    let Some(values) = entry["path"].as_str().map_or(Some(vec![entry.clone()]), |file| documents(file)) else {
+    let Some(values) = entry["path"].as_str().map_or(Some(vec![entry.clone()]), documents) else {
         return vec![Edit::of_all(Value::Null)];
     };
     let replacements =
@@ -133,7 +134,7 @@ fn of_replacement(entry: &Value, documents: Documents<'_>) -> Vec<Edit> {
     for target in replacements.filter_map(|replacement| replacement["targets"].as_array()).flatten() {
         let stated = target["fieldPaths"].as_array().into_iter().flatten().filter_map(Value::as_str);
         for path in stated.chain(target["fieldPaths"].is_null().then_some("metadata.name")) {
-            // What follows a selector or a key in brackets is left open.
+            // The path is cut at the first selector or bracketed key, so that everything below it counts as changed.
             let keys = path.split('.').take_while(|key| !key.contains(['[', '\\'])).map(String::from).collect();
             edits.push(Edit::new(&target["select"], anything_at(keys)));
         }
@@ -141,7 +142,7 @@ fn of_replacement(entry: &Value, documents: Documents<'_>) -> Vec<Edit> {
     edits
 }
 
-/// Steps into a list are left out, so the patch holds for each of its items.
+/// Builds a patch that writes any value at `keys`. List indices are dropped, so it covers every item of a list.
 fn anything_at(keys: Vec<String>) -> Value {
     let names = keys.into_iter().filter(|key| key != "-" && key != "*" && key.parse::<usize>().is_err());
     names.rfold(Value::Null, |inner, key| json!({key: inner}))

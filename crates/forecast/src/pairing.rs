@@ -1,4 +1,4 @@
-//! Gives objects their namespaces, finds each new object's old self, and finds the old ones that have no new self.
+//! Gives objects their namespaces, and pairs each object with the one of the same identity on the other side.
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,7 +12,7 @@ use crate::object::Object;
 pub(crate) enum Partner<'i> {
     None,
     Found(&'i Object),
-    /// One of the two namesakes has a namespace and the other has none.
+    /// The other side has an object of this kind and name, but only one of the two has a namespace.
     Undecided,
 }
 
@@ -41,7 +41,7 @@ pub fn repeated_copies<'o>(objects: impl IntoIterator<Item = &'o Object>) -> Has
 /// Finds objects by group, kind, name and namespace.
 pub(crate) struct Index<'i> {
     by_identity: HashMap<[&'i str; 4], &'i Object>,
-    /// Each name, with whether it stands in a namespace.
+    /// The group, kind and name of each object that is not a hook, and whether it has a namespace.
     names: HashSet<([&'i str; 3], bool)>,
 }
 
@@ -56,7 +56,7 @@ fn name(object: &Object) -> [&str; 3] {
 impl<'i> Index<'i> {
     pub fn of(objects: &[&'i Object]) -> Self {
         let named = || objects.iter().copied().filter(|object| !object.name.is_empty());
-        // A chart may hold a hook beside an ordinary object of its name. The ordinary one counts.
+        // A chart may have a hook and an ordinary object of the same name. The ordinary one is inserted last, and wins.
         let hooks_first = named().filter(|object| object.is_hook).chain(named().filter(|object| !object.is_hook));
         Self {
             by_identity: hooks_first.map(|object| (identity(object), object)).collect(),

@@ -78,7 +78,7 @@ impl<'a> Unfinished<'a> {
         let shape = object.create(Json::Null).shape();
         let is_edited = |path: &Path<'a>| {
             let mut edits = object.edits.iter().flat_map(|edits| edits.iter());
-            edits.any(|edit| edit.touches([&object.kind, &object.name], shape, &path.0))
+            edits.any(|edit| edit.touches(&object.kind, &object.name, shape, &path.0))
         };
         let may_be_corrected = match claim.evidence {
             Evidence::Invalid { also_reads, .. } => is_edited(claim.path) || also_reads.iter().any(is_edited),

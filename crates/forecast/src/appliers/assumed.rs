@@ -1,30 +1,32 @@
-//! What a cluster adds to an object, which a manifest does not show.
+//! Fills in what a cluster adds to an object after its creation, which a manifest does not show.
 
-use super::pod_creation;
 use write_guard_server::shape::GoStruct;
 use write_guard_server::shape::Shape;
 use write_guard_server::versions::Versions;
 use write_guard_value::json::{Arena, Json};
 
-/// Stands for a value that the cluster chose.
+use super::pod_creation;
+
+/// A placeholder for a value that the cluster chose, such as a cluster IP.
 const ASSIGNED: &str = "assigned-by-the-cluster";
-/// The server keeps this annotation of a DaemonSet itself.
+/// The server sets this annotation on every DaemonSet, whatever the manifest says.
 pub(super) const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
 const JOB_NAMES: [&str; 2] = ["job-name", "batch.kubernetes.io/job-name"];
-const JOB_UIDS: [&str; 2] = ["controller-uid", "batch.kubernetes.io/controller-uid"];
+const JOB_UID: &str = "batch.kubernetes.io/controller-uid";
+const JOB_UIDS: [&str; 2] = ["controller-uid", JOB_UID];
 const TOLERATED_BY_DEFAULT: [&str; 2] = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];
 
-/// Brings an old manifest to the state that it is taken to have reached.
+/// A guess at what the cluster stores for an old manifest, for when the stored object is not given.
 pub(super) struct Assumption<'a> {
     arena: &'a Arena,
     pub object: Json<'a>,
     manifest: Json<'a>,
-    /// Values that the new manifest spells out for the first time, and that are taken to be what the cluster chose.
+    /// The paths that only the new manifest sets. The cluster is assumed to have chosen those same values.
     pub adopted: Vec<&'static str>,
 }
 
 impl<'a> Assumption<'a> {
-    /// `old` has its defaults.
+    /// Guesses the stored form of `old`, which must already have its defaults. `manifest` is the new manifest.
     pub fn after_creation(
         arena: &'a Arena,
         shape: Shape<'a>,
@@ -35,14 +37,14 @@ impl<'a> Assumption<'a> {
         let mut this = Self { arena, object: old, manifest, adopted: Vec::new() };
         let spec = old.get("spec");
         match shape.go_struct() {
-            GoStruct::ApiextensionsV1CustomResourceDefinition => this.established(spec),
-            GoStruct::BatchV1Job => this.started(spec),
-            GoStruct::CoreV1PersistentVolumeClaim => this.bound(spec),
+            GoStruct::ApiextensionsV1CustomResourceDefinition => this.establish_crd(spec),
+            GoStruct::BatchV1Job => this.start_job(spec),
+            GoStruct::CoreV1PersistentVolumeClaim => this.bind_claim(spec),
             GoStruct::CoreV1Pod => {
-                this.admitted(spec);
-                this.created(releases);
+                this.admit_pod(spec);
+                this.create_pod(releases);
             }
-            GoStruct::CoreV1Service if spec.get("type").text() != "ExternalName" => this.allocated(),
+            GoStruct::CoreV1Service if spec.get("type").text() != "ExternalName" => this.allocate_service(),
             _ => {}
         }
         this
@@ -56,6 +58,7 @@ impl<'a> Assumption<'a> {
         self.object = self.arena.with_at(self.object, path, value);
     }
 
+    /// Assumes that the cluster chose the new manifest's value, if the old object has none at `path`.
     fn adopt(&mut self, path: &'static str) {
         let wanted = self.manifest.at(path);
         if !self.object.at(path).is_set() && wanted.is_set() && wanted != Json::Text("") {
@@ -67,20 +70,20 @@ impl<'a> Assumption<'a> {
     /// Like [`Self::adopt`], for the keys that the new manifest adds to a map.
     fn adopt_keys(&mut self, path: &'static str) {
         let (stored, wanted) = (self.object.at(path), self.manifest.at(path));
-        if wanted.members().iter().any(|member| !stored.get(member.0).is_set()) {
+        if wanted.members().iter().any(|(key, _)| !stored.get(key).is_set()) {
             self.set(path, self.arena.overlay(wanted, stored));
             self.adopted.push(path);
         }
     }
 
-    fn established(&mut self, spec: Json<'a>) {
+    fn establish_crd(&mut self, spec: Json<'a>) {
         let storage = spec.get("versions").items().iter().filter(|version| version.get("storage").is_true());
         let condition = self.arena.map([("type", Json::Text("Established")), ("status", Json::Text("True"))]);
         self.set("status.conditions", self.arena.list([condition]));
         self.set("status.storedVersions", self.arena.list(storage.map(|version| version.get("name"))));
     }
 
-    fn started(&mut self, spec: Json<'a>) {
+    fn start_job(&mut self, spec: Json<'a>) {
         self.set("status.startTime", Json::Text(ASSIGNED));
         self.set("status.active", Json::Int(1));
         if spec.get("manualSelector").is_true() {
@@ -89,7 +92,7 @@ impl<'a> Assumption<'a> {
         self.adopt("spec.selector");
         self.fill(
             "spec.selector",
-            self.arena.map([("matchLabels", self.arena.map([(JOB_UIDS[1], Json::Text(ASSIGNED))]))]),
+            self.arena.map([("matchLabels", self.arena.map([(JOB_UID, Json::Text(ASSIGNED))]))]),
         );
         let wanted = self.manifest.at("spec.template.metadata.labels");
         let uids = JOB_UIDS.map(|key| (key, wanted.member(key).unwrap_or(Json::Text(ASSIGNED))));
@@ -99,7 +102,7 @@ impl<'a> Assumption<'a> {
         self.set("spec.template.metadata.labels", labels);
     }
 
-    fn bound(&mut self, spec: Json<'a>) {
+    fn bind_claim(&mut self, spec: Json<'a>) {
         self.adopt("spec.volumeName");
         self.adopt("spec.storageClassName");
         self.set("status.phase", Json::Text("Bound"));
@@ -107,7 +110,7 @@ impl<'a> Assumption<'a> {
         self.set("status.currentVolumeAttributesClassName", spec.get("volumeAttributesClassName"));
     }
 
-    fn admitted(&mut self, spec: Json<'a>) {
+    fn admit_pod(&mut self, spec: Json<'a>) {
         if spec.get("priorityClassName").is_set() {
             self.adopt("spec.priority");
             self.adopt("spec.preemptionPolicy");
@@ -133,18 +136,21 @@ impl<'a> Assumption<'a> {
         self.object = with_default_tolerations(self.arena, self.object);
     }
 
-    fn created(&mut self, releases: Versions) {
+    fn create_pod(&mut self, releases: Versions) {
         const SPREAD: &str = "spec.topologySpreadConstraints";
         let pod = pod_creation::with_apparmor_profiles(self.arena, self.object);
         self.object = pod_creation::with_affinity_selectors(self.arena, pod);
-        let (merged, merging) = (pod_creation::with_spread_selectors(self.arena, self.object), Versions::since(34));
-        // Where only some of the releases merge, nothing is refused in all of them unless it differs from both forms.
-        if merging.include(releases) || merging.meet(releases) && merged.at(SPREAD) == self.manifest.at(SPREAD) {
+        let merged = pod_creation::with_spread_selectors(self.arena, self.object);
+        let merging_releases = Versions::since(34);
+        // If only some of the releases merge the keys into the selector, assume the form that the new manifest has.
+        // An update is then reported only if every release would refuse it.
+        let manifest_has_merged_form = merged.at(SPREAD) == self.manifest.at(SPREAD);
+        if merging_releases.include(releases) || merging_releases.meet(releases) && manifest_has_merged_form {
             self.object = merged;
         }
     }
 
-    fn allocated(&mut self) {
+    fn allocate_service(&mut self) {
         let headless = Json::Text("None");
         if self.manifest.at("spec.clusterIP") != headless {
             self.adopt("spec.clusterIP");
@@ -170,8 +176,8 @@ fn with_default_tolerations<'a>(arena: &'a Arena, pod: Json<'a>) -> Json<'a> {
     arena.with_at(pod, "spec.tolerations", arena.list(stated.iter().copied().chain(added)))
 }
 
-/// An update of a pod after the admission plug-ins that also run on updates.
-pub(super) fn readmitted<'a>(arena: &'a Arena, stored: Json<'a>, pod: Json<'a>) -> Json<'a> {
+/// Returns an updated pod as it is after the admission plug-ins for priority and default tolerations have run.
+pub(super) fn after_update_admission<'a>(arena: &'a Arena, stored: Json<'a>, pod: Json<'a>) -> Json<'a> {
     let pod = ["spec.priority", "spec.preemptionPolicy"]
         .into_iter()
         .fold(pod, |pod, path| arena.fill(pod, path, stored.at(path)));
@@ -180,10 +186,10 @@ pub(super) fn readmitted<'a>(arena: &'a Arena, stored: Json<'a>, pod: Json<'a>) 
     if has_defaults { with_default_tolerations(arena, pod) } else { pod }
 }
 
-/// A stored object without what Kubernetes itself is known to have put there.
+/// Removes from a stored object the fields that Kubernetes itself is known to add.
 pub(super) fn without_additions<'a>(arena: &'a Arena, shape: Shape<'a>, stored: Json<'a>) -> Json<'a> {
     let is_kubernetes = |key: &str| {
-        let domain = key.split_once('/').map_or("", |parts| parts.0);
+        let domain = key.split_once('/').map_or("", |(domain, _)| domain);
         let is_reserved =
             domain == "kubernetes.io" || domain.ends_with(".kubernetes.io") || domain.ends_with(".k8s.io");
         is_reserved || key == TEMPLATE_GENERATION

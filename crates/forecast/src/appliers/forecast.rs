@@ -1,11 +1,5 @@
-//! What is stored before an update, and what the server validates after it.
+//! Predicts one update: what is stored before it, and what the server validates after the merge.
 
-use super::assumed::{self, Assumption};
-use super::client_side::{Patch, Patcher};
-use super::history::{History, as_manifest};
-use super::plan::Upgrade;
-use super::server_side::{self, Conflict, Repeat, Versions};
-use super::tool::{Applier, MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE};
 use write_guard_server::compare;
 use write_guard_server::defaults::{Defaults, service};
 use write_guard_server::field_set::{Cursor, OwnedFields};
@@ -14,11 +8,18 @@ use write_guard_server::ownership::ManagedFieldsEntry;
 use write_guard_server::privacy::LAST_APPLIED;
 use write_guard_server::shape::GoStruct;
 use write_guard_server::shape::Shape;
-use write_guard_server::versions::Versions as Releases;
+use write_guard_server::versions::Versions;
 use write_guard_value::json::{Arena, Json};
 use write_guard_value::path::Path;
 
-/// One update, foretold.
+use super::assumed::{self, Assumption};
+use super::client_side::{Patch, Patcher};
+use super::history::{History, as_manifest};
+use super::plan::Upgrade;
+use super::server_side::{self, Conflict, MergeInputs, Repeat};
+use super::tool::{Applier, MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE};
+
+/// The predicted result of one update.
 pub(crate) struct Forecast<'a> {
     pub applier: Applier,
     /// What the server validates, and then stores.
@@ -32,32 +33,34 @@ pub(crate) struct Forecast<'a> {
     pub installed: Json<'a>,
     /// Whether the patch is worked out without a look at the stored object.
     pub is_two_way: bool,
-    /// Repeats for which the tool's patch is refused.
+    /// Repeated merge keys that make the server refuse the tool's patch.
     pub disordered: Vec<Repeat<'a>>,
-    /// Nulls in a custom resource for which a server-side apply is refused.
+    /// Nulls in a custom resource that make the server refuse a server-side apply.
     pub nulls: Vec<Path<'a>>,
     pub doubts: Vec<Doubt<'a>>,
-    /// False where nothing tells what the last deployment set, so that anything may be left over or not.
+    /// Whether it is known what the last deployment set. If not, leftover values cannot be told from others.
     pub knows_leftovers: bool,
+    /// The fields that other managers own.
     others: Vec<OwnedFields<'a>>,
 }
 
-/// Something that the old object does not tell.
+/// Something that cannot be decided from the old object, and so is reported as not checked.
 pub(crate) enum Doubt<'a> {
-    /// The manifest spells out a value that the cluster chose.
+    /// The manifest sets a value that the cluster chose earlier, and the two may differ.
     Assigned(&'static str),
     /// The manifest omits a value that the last one may have set.
     Omitted(Path<'a>),
     /// A replace omits whatever the cluster has added to a claim or a pod.
     Additions,
-    /// A long list of the manifest, whose items the tool may pair in several ways.
+    /// The tool may pair the items of this long list in several ways.
     Pairing(Path<'a>),
 }
 
-fn is_the_servers(key: &str) -> bool {
+fn is_server_metadata(key: &str) -> bool {
     key == "namespace" || SERVER_METADATA.contains(&key)
 }
 
+/// Merges one manifest into one stored object, as the applier would.
 struct Merge<'m, 'a> {
     defaults: &'m Defaults<'a>,
     applier: Applier,
@@ -68,13 +71,15 @@ struct Merge<'m, 'a> {
 }
 
 impl<'a> Forecast<'a> {
-    pub fn of(defaults: &Defaults<'a>, upgrade: &Upgrade<'a>, applier: Applier, releases: Releases) -> Self {
-        let (arena, Upgrade { old, new, .. }) = (defaults.arena, *upgrade);
+    pub fn of(defaults: &Defaults<'a>, upgrade: &Upgrade<'a>, applier: Applier, releases: Versions) -> Self {
+        let arena = defaults.arena;
+        let Upgrade { old, new, .. } = *upgrade;
         let as_sent = |manifest| as_sent(arena, applier, manifest, upgrade);
         let history = History::of(defaults, upgrade, applier);
         let (manifest, previous) = (as_sent(new.object), as_sent(history.previous));
         let last = history.inherited.map_or(previous, as_sent);
-        let (mut doubts, is_built_in) = (Vec::new(), new.shape.is_built_in());
+        let is_built_in = new.shape.is_built_in();
+        let mut doubts = Vec::new();
 
         // Without the status subresource, a custom resource's status is stored like any other field.
         let installed =
@@ -96,18 +101,13 @@ impl<'a> Forecast<'a> {
         };
 
         let merge = Merge { defaults, applier, shape: new.shape, stored, manifest, others: &history.others };
-        let (merged, Patcher { disordered, undecided, .. }) = merge.from(previous);
+        let (merged, Patcher { disordered, undecided, .. }) = merge.apply(previous);
         doubts.extend(undecided.into_iter().map(Doubt::Pairing));
         let result = merge.settled(merged);
         let nulls = if applier.is_server_side() { nulls(arena, new.shape, merged) } else { Vec::new() };
         let mut knows_leftovers = true;
         if let Some(at_most) = history.at_most {
-            let [least, most] = [Json::Null, as_manifest(arena, at_most)]
-                .map(|previous| merge.settled(merge.from(as_sent(previous)).0));
-            let mut omitted = None;
-            compare::changes(&mut Path::default(), new.shape, least, most, &mut |path, _, _| {
-                omitted.get_or_insert_with(|| path.clone());
-            });
+            let omitted = merge.first_difference(Json::Null, as_sent(as_manifest(arena, at_most)));
             knows_leftovers = omitted.is_none() || history.previous.is_set();
             doubts.extend(omitted.map(Doubt::Omitted));
         }
@@ -127,44 +127,45 @@ impl<'a> Forecast<'a> {
         }
     }
 
-    /// Whether an entry of the stored object is the applier's own, or gives way to it.
+    /// Whether a `managedFields` entry of the stored object is the applier's own, or one that the applier takes over.
     pub fn is_own(&self, entry: ManagedFieldsEntry<'a>) -> bool {
         !self.others.iter().any(|held| held.entry.identity() == entry.identity())
     }
 
-    /// What the apply would be refused for, were it not forced.
+    /// Returns the conflicts that an unforced server-side apply would meet.
     pub fn conflicts(&self) -> Vec<Conflict<'a>> {
-        let (Cursor { arena, shape, .. }, mut found) = (self.result, Vec::new());
+        let Cursor { arena, shape, .. } = self.result;
+        let mut found = Vec::new();
         // The main endpoint disregards status before it looks for conflicts.
         let manifest = arena.with_at(self.manifest, "status", Json::Null);
-        server_side::conflicts(arena, shape, &mut Path::default(), [self.stored, manifest], &self.others, &mut found);
+        server_side::conflicts(arena, shape, &mut Path::default(), self.stored, manifest, &self.others, &mut found);
         found
     }
 }
 
-/// The repeats in a manifest for which the server refuses any server-side apply of it.
+/// Finds list items with a repeated key. The server refuses any server-side apply of such a manifest.
 pub(crate) fn repeats<'a>(arena: &'a Arena, shape: Shape<'a>, manifest: Json<'a>) -> Vec<Repeat<'a>> {
     let mut found = Vec::new();
     server_side::repeats(arena, shape, &mut Path::default(), manifest, &mut found);
     found
 }
 
-/// The nulls in a custom resource for which the server refuses a server-side apply.
+/// Finds the nulls in a custom resource that make the server refuse a server-side apply.
 pub(crate) fn nulls<'a>(arena: &'a Arena, shape: Shape<'a>, object: Json<'a>) -> Vec<Path<'a>> {
     let mut found = Vec::new();
     server_side::nulls(arena, shape, &mut Path::default(), object, &mut found);
     found
 }
 
-/// A manifest with the tool's own marks. They are taken to be as they are stored.
+/// Adds the labels and annotations that the tool itself sets. The annotations are assumed to keep their stored values.
 fn as_sent<'a>(arena: &'a Arena, applier: Applier, manifest: Json<'a>, upgrade: &Upgrade<'a>) -> Json<'a> {
     if !manifest.is_set() {
         return manifest;
     }
-    let mut manifest = arena.drop_members(manifest, "metadata", is_the_servers);
+    let mut manifest = arena.drop_members(manifest, "metadata", is_server_metadata);
     let stored = upgrade.old.object.at("metadata.annotations");
     let marks = [RELEASE_NAME, RELEASE_NAMESPACE, LAST_APPLIED].map(|key| (key, stored.get(key)));
-    let marks = arena.map(marks.into_iter().filter(|mark| mark.1.is_set() && upgrade.old.is_stored));
+    let marks = arena.map(marks.into_iter().filter(|(_, value)| value.is_set() && upgrade.old.is_stored));
     if applier != Applier::ServerSide {
         manifest =
             arena.with_at(manifest, "metadata.annotations", arena.overlay(manifest.at("metadata.annotations"), marks));
@@ -180,13 +181,33 @@ fn as_sent<'a>(arena: &'a Arena, applier: Applier, manifest: Json<'a>, upgrade: 
 }
 
 impl<'a> Merge<'_, 'a> {
-    /// Helm 3 knows the Go types of client-go and of CRDs.
+    /// Helm 3 makes a three-way patch only for kinds whose Go types it has, which are client-go's and the CRD kind.
     fn is_two_way(&self) -> bool {
         self.applier == Applier::Helm3
             && (!self.shape.is_built_in() || self.shape.go_struct() == GoStruct::ApiregistrationV1APIService)
     }
 
-    fn from(&self, previous: Json<'a>) -> (Json<'a>, Patcher<'a>) {
+    /// Returns the first path at which the result depends on whether the last manifest was `least` or `most`.
+    fn first_difference(&self, least: Json<'a>, most: Json<'a>) -> Option<Path<'a>> {
+        let result_after = |previous| {
+            let (merged, _) = self.apply(previous);
+            self.settled(merged)
+        };
+        let mut first = None;
+        compare::changes(
+            &mut Path::default(),
+            self.shape,
+            result_after(least),
+            result_after(most),
+            &mut |path, _, _| {
+                first.get_or_insert_with(|| path.clone());
+            },
+        );
+        first
+    }
+
+    /// Returns the merged object, and the patcher with the problems that it met. `previous` is the last manifest.
+    fn apply(&self, previous: Json<'a>) -> (Json<'a>, Patcher<'a>) {
         let Self { shape, stored, manifest, .. } = *self;
         let arena = self.defaults.arena;
         let mut patcher = Patcher::new(arena);
@@ -194,12 +215,12 @@ impl<'a> Merge<'_, 'a> {
             Applier::ServerSide | Applier::Helm4 => server_side::merged(
                 arena,
                 shape,
-                Versions { stored, previous: Some(previous), manifest: Some(manifest) },
+                MergeInputs { stored, previous: Some(previous), manifest: Some(manifest) },
                 self.others,
             ),
             Applier::Replace => {
                 let kept = arena
-                    .map(stored.get("metadata").members().iter().copied().filter(|member| is_the_servers(member.0)));
+                    .map(stored.get("metadata").members().iter().copied().filter(|(key, _)| is_server_metadata(key)));
                 arena.with(manifest, "metadata", arena.overlay(manifest.get("metadata"), kept))
             }
             _ if self.is_two_way() => {
@@ -213,7 +234,7 @@ impl<'a> Merge<'_, 'a> {
         (merged, patcher)
     }
 
-    /// A merged object after decoding, defaults, and what the server keeps of the stored one.
+    /// Applies defaults to a merged object, and restores the values that the server keeps from the stored one.
     fn settled(&self, merged: Json<'a>) -> Json<'a> {
         let Self { shape, stored, manifest, .. } = *self;
         let arena = self.defaults.arena;
@@ -228,7 +249,7 @@ impl<'a> Merge<'_, 'a> {
                     arena.with(result.at("metadata.annotations"), assumed::TEMPLATE_GENERATION, generation);
                 if generation.is_set() { arena.with_at(result, "metadata.annotations", annotations) } else { result }
             }
-            GoStruct::CoreV1Pod => assumed::readmitted(arena, stored, result),
+            GoStruct::CoreV1Pod => assumed::after_update_admission(arena, stored, result),
             GoStruct::CoreV1Service => service::after_update(arena, stored, result),
             _ => result,
         }

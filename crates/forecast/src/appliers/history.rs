@@ -1,31 +1,32 @@
-//! What the last deployment set, and what others hold, as far as the old object tells.
+//! Works out from the old object what the last deployment set, and which fields other managers own.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use write_guard_server::shape::GoStruct;
-
-use super::plan::Upgrade;
-use super::tool::{Applier, CLIENT_SIDE_APPLY, Marks, is_apply, is_helms};
-use super::{assumed, server_side};
 use write_guard_server::defaults::Defaults;
 use write_guard_server::field_set::{Keys, OwnedFields};
 use write_guard_server::metadata::SERVER_METADATA;
 use write_guard_server::ownership::{self, ManagedFieldsEntry};
 use write_guard_server::privacy::LAST_APPLIED;
+use write_guard_server::shape::GoStruct;
 use write_guard_server::shape::Shape;
 use write_guard_value::json::{Arena, Json, zip_members};
 use write_guard_value::path::Step;
 
-/// Where several have applied to an object, one of these is the one that deploys it.
+use super::plan::Upgrade;
+use super::tool::{Applier, CLIENT_SIDE_APPLY, Marks, is_apply, is_helms};
+use super::{assumed, server_side};
+
+/// The field managers of deployment tools. If several managers have applied to an object, one of these deploys it.
 const DEPLOYERS: [&str; 5] = ["argocd-controller", "helm", "helm-controller", "kubectl", "kustomize-controller"];
 
+/// What is known about the last deployment of an object.
 pub(super) struct History<'a> {
-    /// What the applier takes for its last manifest, and so may remove.
+    /// The applier's last manifest. It removes the fields that this has and the new manifest lacks.
     pub previous: Json<'a>,
-    /// The last manifest, where it was another applier's.
+    /// The last manifest, if a different applier deployed it.
     pub inherited: Option<Json<'a>>,
-    /// The other managers, for a server-side apply.
+    /// The fields that other managers own. Only a server-side apply needs them.
     pub others: Vec<OwnedFields<'a>>,
-    /// Where `previous` is a guess: the most that the last manifest can have held.
+    /// If `previous` is only a guess, this has every field that the last manifest can have set.
     pub at_most: Option<Json<'a>>,
 }
 
@@ -35,14 +36,15 @@ impl<'a> History<'a> {
     }
 
     pub fn of(defaults: &Defaults<'a>, upgrade: &Upgrade<'a>, applier: Applier) -> Self {
-        let (arena, Upgrade { old, previous, .. }) = (defaults.arena, *upgrade);
+        let arena = defaults.arena;
+        let Upgrade { old, previous, .. } = *upgrade;
         if !old.is_stored {
             return Self::known(old.object);
         }
         let last_applied =
             || arena.read(Marks(old.object).annotation(LAST_APPLIED)).ok().filter(|manifest| manifest.is_map());
         let known = match applier {
-            // Helm takes an object that it adopts to have had the new manifest.
+            // When Helm adopts an object, it uses the new manifest as the previous one.
             Applier::Helm3 if previous == Some(Json::Null) => Some(Self::known(upgrade.new.object)),
             Applier::Helm3 => previous.map(Self::known).or_else(|| Self::from_helms_fields(defaults, upgrade)),
             Applier::Replace => Some(Self::known(as_manifest(arena, old.object))),
@@ -55,7 +57,7 @@ impl<'a> History<'a> {
         })
     }
 
-    /// Helm 3 holds what it sent, and the defaults that the server filled in for it.
+    /// Rebuilds Helm 3's last manifest from `managedFields`, where Helm owns what it sent and the defaults for that.
     fn from_helms_fields(defaults: &Defaults<'a>, upgrade: &Upgrade<'a>) -> Option<Self> {
         let Upgrade { old, new, .. } = *upgrade;
         let entry = ownership::entries(old.object).filter(|entry| is_helms(*entry)).max_by_key(|entry| entry.time())?;
@@ -69,7 +71,8 @@ impl<'a> History<'a> {
         applier: Applier,
         last_applied: &dyn Fn() -> Option<Json<'a>>,
     ) -> Option<Self> {
-        let (Upgrade { old, tool, previous, .. }, marks) = (*upgrade, Marks(upgrade.old.object));
+        let Upgrade { old, tool, previous, .. } = *upgrade;
+        let marks = Marks(old.object);
         let others = |is_mine: &dyn Fn(ManagedFieldsEntry<'a>) -> bool| {
             ownership::entries(old.object).filter(|entry| !is_mine(*entry)).map(OwnedFields::root).collect()
         };
@@ -79,7 +82,8 @@ impl<'a> History<'a> {
             (None, _) => sole(marks.appliers())
                 .or_else(|| sole(marks.appliers().filter(|entry| DEPLOYERS.contains(&entry.manager())))),
         };
-        // kubectl, Argo CD and Flux take over the fields of client-side applies, under whatever name they apply. Helm does not.
+        // kubectl, Argo CD and Flux take over the fields of client-side applies, whatever their own manager's name is.
+        // Helm does not.
         let takes_over = applier == Applier::ServerSide;
         let is_client_side = |entry: ManagedFieldsEntry<'a>| {
             let annotation = ["metadata", "annotations", LAST_APPLIED].map(Step::Key);
@@ -90,7 +94,7 @@ impl<'a> History<'a> {
                 others(&|entry| is_apply(entry) && entry.manager() == own.manager() || is_client_side(entry));
             let stored = with_string_data(arena, old.shape, old.object, &others);
             let taken_over = ownership::entries(old.object).filter(|entry| is_client_side(*entry));
-            let fields = taken_over.fold(own.fields(), |fields, entry| united(arena, fields, entry.fields()));
+            let fields = taken_over.fold(own.fields(), |fields, entry| union_of(arena, fields, entry.fields()));
             let previous = server_side::extract(arena, old.shape, stored, OwnedFields { entry: own, fields });
             let previous = arena.drop_members(previous, "metadata.annotations", |key| key == LAST_APPLIED);
             return Some(Self { others, ..Self::known(previous) });
@@ -107,34 +111,35 @@ impl<'a> History<'a> {
     }
 }
 
-/// The manifest in a stored object.
-pub fn as_manifest<'a>(arena: &'a Arena, stored: Json<'a>) -> Json<'a> {
+/// Turns a stored object into a manifest, by removing its status and the metadata that the server sets.
+pub(crate) fn as_manifest<'a>(arena: &'a Arena, stored: Json<'a>) -> Json<'a> {
     arena.drop_members(arena.with(stored, "status", Json::Null), "metadata", |key| SERVER_METADATA.contains(&key))
 }
 
-/// The fields that are in either of two `fieldsV1`.
-fn united<'a>(arena: &'a Arena, one: Json<'a>, other: Json<'a>) -> Json<'a> {
-    arena.map(zip_members(one, other).map(|(key, one, other)| (key, united(arena, one, other))))
+/// Returns the union of two `fieldsV1` sets.
+fn union_of<'a>(arena: &'a Arena, one: Json<'a>, other: Json<'a>) -> Json<'a> {
+    arena.map(zip_members(one, other).map(|(key, one, other)| (key, union_of(arena, one, other))))
 }
 
+/// Returns the item if there is exactly one.
 fn sole<T>(mut all: impl Iterator<Item = T>) -> Option<T> {
     all.next().filter(|_| all.next().is_none())
 }
 
-/// An applier holds keys of `stringData`, which the server stores under `data`.
+/// Rebuilds a Secret's `stringData` from `data`. An applier owns keys of the former, but the server stores the latter.
 fn with_string_data<'a>(arena: &'a Arena, shape: Shape<'a>, stored: Json<'a>, others: &[OwnedFields<'a>]) -> Json<'a> {
     if shape.go_struct() != GoStruct::CoreV1Secret {
         return stored;
     }
     let is_taken = |key| others.iter().any(|held| held.member("data").and_then(|data| data.member(key)).is_some());
-    let plain = stored.get("data").members().iter().filter(|member| !is_taken(member.0)).filter_map(|(key, value)| {
+    let plain = stored.get("data").members().iter().filter(|(key, _)| !is_taken(*key)).filter_map(|(key, value)| {
         let text = String::from_utf8(BASE64_STANDARD.decode(value.text()).ok()?).ok()?;
         Some((*key, Json::Text(arena.text(&text))))
     });
     arena.with(stored, "stringData", arena.map(plain))
 }
 
-/// `held` without the members that `manifest` lacks and that the server would have filled in anyway.
+/// Removes from `held` the members that `manifest` lacks and that only have their default value.
 fn without_defaults<'a>(defaults: &Defaults<'a>, shape: Shape<'a>, held: Json<'a>, manifest: Json<'a>) -> Json<'a> {
     let arena = defaults.arena;
     match (held.read(), Keys::of(arena, shape)) {

@@ -9,21 +9,23 @@ const ARGO_DELETION: &str = "argocd.argoproj.io/hook-delete-policy";
 const DEPLOYING_EVENTS: [&str; 4] = ["pre-install", "post-install", "pre-upgrade", "post-upgrade"];
 
 /// A finished Job with a time to live deletes itself.
-fn expires(hook: Marks<'_>) -> bool {
-    hook.0.at("spec.ttlSecondsAfterFinished").is_set()
+fn expires(Marks(hook): Marks<'_>) -> bool {
+    hook.at("spec.ttlSecondsAfterFinished").is_set()
 }
 
 /// An object that Helm runs as a hook.
 #[derive(Clone, Copy)]
-pub(crate) struct HelmHook<'a>(Marks<'a>);
+pub(crate) struct HelmHook<'a> {
+    marks: Marks<'a>,
+}
 
 impl<'a> HelmHook<'a> {
     pub fn of(marks: Marks<'a>) -> Option<Self> {
-        marks.is_helm_hook().then_some(Self(marks))
+        marks.is_helm_hook().then_some(Self { marks })
     }
 
     pub fn runs_at(self, event: &str) -> bool {
-        self.0.lists(HELM_HOOK, event)
+        self.marks.lists(HELM_HOOK, event)
     }
 
     pub fn runs_in_an_upgrade(self) -> bool {
@@ -32,45 +34,47 @@ impl<'a> HelmHook<'a> {
 
     /// Whatever its policy says, Helm deletes no hook that is a CRD.
     pub fn may_be_deleted(self) -> bool {
-        self.0.0.get("kind").text() != "CustomResourceDefinition"
+        self.marks.kind() != "CustomResourceDefinition"
     }
 
     pub fn is_deleted_before(self) -> bool {
-        let is_default = self.0.annotation(HELM_DELETION).is_empty();
-        self.may_be_deleted() && (is_default || self.0.lists(HELM_DELETION, "before-hook-creation"))
+        let is_default = self.marks.annotation(HELM_DELETION).is_empty();
+        self.may_be_deleted() && (is_default || self.marks.lists(HELM_DELETION, "before-hook-creation"))
     }
 
     pub fn is_deleted_after(self) -> bool {
-        self.may_be_deleted() && self.0.lists(HELM_DELETION, "hook-succeeded")
+        self.may_be_deleted() && self.marks.lists(HELM_DELETION, "hook-succeeded")
     }
 
-    /// Whether it is there after an install or an upgrade has succeeded.
+    /// Whether the hook still exists after a successful install or upgrade.
     pub fn outlasts_its_run(self) -> bool {
-        DEPLOYING_EVENTS.iter().any(|event| self.runs_at(event)) && !self.is_deleted_after() && !expires(self.0)
+        DEPLOYING_EVENTS.iter().any(|event| self.runs_at(event)) && !self.is_deleted_after() && !expires(self.marks)
     }
 }
 
-/// An object that Argo CD runs as a hook, or skips. It takes Helm's hooks for its own.
+/// An object that Argo CD runs as a hook, or skips. Argo CD treats Helm's hooks as its own.
 #[derive(Clone, Copy)]
-pub(crate) struct ArgoHook<'a>(Marks<'a>);
+pub(crate) struct ArgoHook<'a> {
+    marks: Marks<'a>,
+}
 
 impl<'a> ArgoHook<'a> {
     pub fn of(marks: Marks<'a>) -> Option<Self> {
         let is_helms = marks.is_helm_hook() && marks.annotation(HELM_HOOK) != "crd-install";
-        (marks.is_argo_hook() || is_helms).then_some(Self(marks))
+        (marks.is_argo_hook() || is_helms).then_some(Self { marks })
     }
 
     /// Whether a sync that succeeds runs it. Argo CD's own annotation wins over Helm's.
     pub fn runs_in_a_sync(self) -> bool {
-        if self.0.is_argo_hook() {
-            ["PreSync", "Sync", "PostSync"].iter().any(|phase| self.0.lists(ARGO_HOOK, phase))
+        if self.marks.is_argo_hook() {
+            ["PreSync", "Sync", "PostSync"].iter().any(|phase| self.marks.lists(ARGO_HOOK, phase))
         } else {
-            DEPLOYING_EVENTS.iter().any(|event| self.0.lists(HELM_HOOK, event))
+            DEPLOYING_EVENTS.iter().any(|event| self.marks.lists(HELM_HOOK, event))
         }
     }
 
-    fn has_policy(self, argos: &str, helms: &str) -> bool {
-        self.0.lists(ARGO_DELETION, argos) || self.0.lists(HELM_DELETION, helms)
+    fn has_policy(self, argo_policy: &str, helm_policy: &str) -> bool {
+        self.marks.lists(ARGO_DELETION, argo_policy) || self.marks.lists(HELM_DELETION, helm_policy)
     }
 
     pub fn is_deleted_before(self) -> bool {
@@ -82,8 +86,8 @@ impl<'a> ArgoHook<'a> {
         self.has_policy("HookSucceeded", "hook-succeeded")
     }
 
-    /// Whether it is there after a sync has succeeded.
+    /// Whether the hook still exists after a successful sync.
     pub fn outlasts_its_run(self) -> bool {
-        self.runs_in_a_sync() && !self.is_deleted_after() && !expires(self.0)
+        self.runs_in_a_sync() && !self.is_deleted_after() && !expires(self.marks)
     }
 }

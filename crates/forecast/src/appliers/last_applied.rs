@@ -3,7 +3,7 @@
 use write_guard_server::privacy::LAST_APPLIED;
 use write_guard_value::json::{Arena, Json};
 
-/// The bytes of a manifest's annotations, keys included, once kubectl has added that copy.
+/// Returns the size in bytes of a manifest's annotations, keys included, after kubectl has added its copy.
 pub(crate) fn annotation_bytes<'a>(arena: &'a Arena, manifest: Json<'a>, namespace: &'a str) -> usize {
     let own = arena.with(manifest.at("metadata.annotations"), LAST_APPLIED, Json::Null);
     let mut copy = arena.with_at(manifest, "metadata.annotations", own);

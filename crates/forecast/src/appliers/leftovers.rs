@@ -1,27 +1,28 @@
-//! Where an update stores something other than a fresh install would, for no reason but the last deployment.
+//! Finds where an update stores something other than a fresh install would, only because of the last deployment.
 
 use rustc_hash::FxHashSet;
-use write_guard_server::shape::GoStruct;
-
-use super::assumed::TEMPLATE_GENERATION;
-use super::forecast::Forecast;
 use write_guard_server::compare;
 use write_guard_server::field_set::Keys;
+use write_guard_server::shape::GoStruct;
 use write_guard_server::shape::{Shape, Type};
 use write_guard_value::json::{Arena, Json, zip_members};
 use write_guard_value::path::{Path, Step};
 
+use super::assumed::TEMPLATE_GENERATION;
+use super::forecast::Forecast;
+
 /// One difference from a fresh install.
 pub(crate) struct Leftover<'a> {
-    /// In the result.
+    /// The value's path in the object after the update.
     pub path: Path<'a>,
     /// The Go type of the struct that the value is in, and its name there.
     pub field: (GoStruct, &'a str),
     pub cause: Cause,
-    /// What is stored, and what a fresh install would store.
+    /// The value after the update, and the value after a fresh install.
     pub values: [Json<'a>; 2],
 }
 
+/// Why an update and a fresh install differ.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Cause {
     /// The value is as the last deployment left it.
@@ -30,11 +31,12 @@ pub(crate) enum Cause {
     Emptied,
     /// Somebody else changed it, and a two-way patch does not change it back.
     Drift,
-    /// A strategic patch confuses items that share `key`. With `is_edited`, somebody else has changed the list too.
+    /// A strategic merge patch confuses items with the same `key`. `is_edited` says that somebody else has also changed
+    /// the list.
     Namesakes { key: &'static str, is_edited: bool },
 }
 
-/// One value in each of the four objects.
+/// The value at one path after the update, after a fresh install of the new and of the last manifest, and as stored.
 #[derive(Clone, Copy)]
 struct Values<'a> {
     result: Json<'a>,
@@ -43,7 +45,7 @@ struct Values<'a> {
     stored: Json<'a>,
 }
 
-/// `fresh` is what a fresh install of the manifest would store.
+/// Compares an update's result with `fresh`, which is what a fresh install of the manifest would store.
 pub(crate) fn leftovers<'a>(forecast: &Forecast<'a>, fresh: Json<'a>) -> Vec<Leftover<'a>> {
     let mut search =
         Search { forecast, arena: forecast.result.arena, path: Path::default(), found: Vec::new(), differences: 0 };
@@ -53,8 +55,9 @@ pub(crate) fn leftovers<'a>(forecast: &Forecast<'a>, fresh: Json<'a>) -> Vec<Lef
     search.found
 }
 
-/// What the server allocates, what mirrors another field, and defaults that do nothing where they stay.
-fn is_idle(field: (GoStruct, &str), value: Json<'_>) -> bool {
+/// Whether a leftover does no harm: the server allocates it, it mirrors another field, or it is a default without
+/// effect.
+fn is_harmless(field: (GoStruct, &str), value: Json<'_>) -> bool {
     match field {
         (GoStruct::CoreV1ServiceSpec, "clusterIP") => value.text() != "None",
         (GoStruct::CoreV1ServiceSpec, member) => matches!(
@@ -80,7 +83,7 @@ struct Search<'f, 'a> {
     arena: &'a Arena,
     path: Path<'a>,
     found: Vec<Leftover<'a>>,
-    /// Counts those that are somebody else's doing as well.
+    /// The number of differences seen, including those that another writer caused and that are not in `found`.
     differences: usize,
 }
 
@@ -88,7 +91,7 @@ impl<'a> Search<'_, 'a> {
     fn members(&mut self, shape: Shape<'a>, values: Values<'a>) {
         for (key, result, fresh) in zip_members(values.result, values.fresh) {
             let field = (shape.go_struct(), key);
-            if result == fresh || is_idle(field, result) || self.path.0.is_empty() && key == "status" {
+            if result == fresh || is_harmless(field, result) || self.path.0.is_empty() && key == "status" {
                 continue;
             }
             let member = Values { result, fresh, installed: values.installed.get(key), stored: values.stored.get(key) };
@@ -126,7 +129,7 @@ impl<'a> Search<'_, 'a> {
         }
     }
 
-    /// A custom resource tells an empty list from none, and may have a default for either.
+    /// Whether this is a server-side apply of a custom resource, where an empty list and an absent one are different.
     fn is_custom_apply(&self) -> bool {
         self.forecast.applier.is_server_side() && !self.forecast.result.shape.is_built_in()
     }
@@ -156,16 +159,16 @@ impl<'a> Search<'_, 'a> {
                 [&fresh, &installed, &stored].map(|list| list.get(&identity).copied().unwrap_or_default());
             let item = Values { result, fresh, installed, stored };
             self.path.0.push(Step::Index(index));
-            match () {
-                () if !fresh.is_set() => self.difference(field, item),
-                () if result != fresh => self.members(shape.items(), item),
-                () => {}
+            if !fresh.is_set() {
+                self.difference(field, item);
+            } else if result != fresh {
+                self.members(shape.items(), item);
             }
             self.path.0.pop();
         }
     }
 
-    /// With namesakes, the list is judged as one.
+    /// Compares a list in which several items have the same merge key. Any difference is reported for the whole list.
     fn namesakes(&mut self, shape: Shape<'a>, field: (GoStruct, &'a str), key: &'static str, values: Values<'a>) {
         let known: FxHashSet<_> =
             [values.fresh, values.installed].iter().flat_map(|list| list.items()).map(|item| item.get(key)).collect();
@@ -173,7 +176,8 @@ impl<'a> Search<'_, 'a> {
             list.items().iter().copied().filter(|item| known.contains(&item.get(key))).collect::<Vec<_>>()
         };
         let mut differ = |actual: &[Json<'a>], expected: &[Json<'a>]| {
-            let (found, differences) = (self.found.len(), self.differences);
+            let found = self.found.len();
+            let differences = self.differences;
             for (result, fresh) in actual.iter().copied().zip(expected.iter().copied()) {
                 self.members(shape.items(), Values { result, fresh, installed: Json::Null, stored: Json::Null });
             }

@@ -1,4 +1,4 @@
-//! What the deployment tools do with an object, and what the server makes of that.
+//! Models how each deployment tool sends an object, and what the API server then stores.
 
 mod assumed;
 mod client_side;

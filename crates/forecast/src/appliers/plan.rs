@@ -1,8 +1,5 @@
 //! What a tool sets out to do with one object: create, update, recreate, leave or delete it.
 
-use super::hooks::{ArgoHook, HelmHook};
-use super::tool::{Applier, Marks, Tool};
-use crate::object::Object;
 use write_guard_server::compare;
 use write_guard_server::crd::Definition;
 use write_guard_server::defaults::Defaults;
@@ -10,18 +7,22 @@ use write_guard_server::shape::GoStruct;
 use write_guard_server::shape::Shape;
 use write_guard_value::json::{Arena, Json};
 
+use super::hooks::{ArgoHook, HelmHook};
+use super::tool::{Applier, Marks, Tool};
+use crate::object::Object;
+
 /// One side's copy of an object.
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
-    /// As it was read.
+    /// The object as it was read, without defaults.
     pub object: Json<'a>,
-    /// By that side's CRD.
+    /// Its schema. For a custom resource it comes from this side's CRD.
     pub shape: Shape<'a>,
-    /// Read from a cluster, rather than a manifest.
+    /// Whether it was read from a cluster, rather than from a manifest.
     pub is_stored: bool,
-    /// Rendered by Helm, as a `# Source:` comment shows.
+    /// Whether Helm rendered it, as a `# Source:` comment shows.
     pub is_from_chart: bool,
-    /// Rendered from a chart's `crds/`.
+    /// Whether it comes from a chart's `crds/` folder.
     pub is_in_crds_folder: bool,
 }
 
@@ -43,13 +44,13 @@ impl<'a> Side<'a> {
 /// An object that is there already, and its new manifest.
 #[derive(Clone, Copy)]
 pub struct Upgrade<'a> {
-    /// Who deploys.
+    /// The tool that deploys.
     pub tool: Tool<'a>,
-    /// What is deployed.
+    /// The object that is deployed now.
     pub old: Side<'a>,
     /// The manifest that a stored `old` came from. `Some(Null)` if the last deployment is known and lacked the object.
     pub previous: Option<Json<'a>>,
-    /// What is to be deployed.
+    /// The manifest that is to be deployed.
     pub new: Side<'a>,
 }
 
@@ -60,7 +61,7 @@ pub(crate) enum Plan {
     Create,
     /// The tool deletes the old object, and creates the new one.
     Recreate(Recreation),
-    /// Argo CD would do so, as it runs Helm's hooks as its own. Helm would not, and no tool was named.
+    /// No tool was named, and it is a Helm hook that Argo CD would recreate and Helm would not.
     MayRecreate,
     /// The tool recreates it only where the server refuses the update.
     UpdateOrRecreate(Applier, Recreation),
@@ -69,7 +70,8 @@ pub(crate) enum Plan {
     UpdateThenDelete(Applier, Recreation),
     /// The tool has been told not to touch it.
     Leave,
-    /// It is in `crds/`, which Helm never upgrades. With `true` it has moved there, and Helm deletes it.
+    /// It is in `crds/`, which Helm never upgrades. With `is_deleted` it has moved there from the templates, so Helm
+    /// deletes it.
     CrdsFolder {
         is_deleted: bool,
     },
@@ -110,9 +112,9 @@ pub(crate) enum AdoptionFailure {
 }
 
 impl<'a> Upgrade<'a> {
-    /// The applier that a stored object shows, where that decides.
+    /// Returns the applier that the stored object's metadata points to, if that overrides the flags or their default.
     pub fn shown_applier(&self) -> Option<Applier> {
-        let shown = Marks(self.old.object).client().filter(|_| self.old.is_stored)?;
+        let shown = Marks(self.old.object).client_side_applier().filter(|_| self.old.is_stored)?;
         match self.tool.applier {
             None if self.tool.field_manager.is_none() => Some(shown),
             // Helm 4 goes on patching a release that Helm 3 installed.
@@ -130,19 +132,21 @@ impl<'a> Upgrade<'a> {
         compare::differ(self.new.shape.member("spec").unwrap_or_default(), old, new)
     }
 
-    /// How the manifest reaches the server, if it does.
+    /// Returns the applier for this object, which Argo CD's sync options may choose.
     pub(crate) fn applier(&self) -> Applier {
         let applier = self.shown_applier().or(self.tool.applier).unwrap_or(Applier::ServerSide);
-        match () {
-            () if self.tool.is_helm() => applier,
-            () if Marks(self.old.object).has_argo_option("Replace=true") => Applier::Replace,
-            () => Marks(self.new.object).argo_applier().unwrap_or(applier),
+        if self.tool.is_helm() {
+            applier
+        } else if Marks(self.old.object).has_argo_option("Replace=true") {
+            Applier::Replace
+        } else {
+            Marks(self.new.object).argo_applier().unwrap_or(applier)
         }
     }
 
     pub(crate) fn plan(&self) -> Plan {
         let applier = self.applier();
-        if self.tool.is_helm() { self.helms_plan(applier) } else { self.others_plan(applier) }
+        if self.tool.is_helm() { self.helm_plan(applier) } else { self.gitops_plan(applier) }
     }
 
     /// Whether the last deployment holds the object as an ordinary part of the release.
@@ -155,55 +159,66 @@ impl<'a> Upgrade<'a> {
         }
     }
 
-    fn helms_plan(&self, applier: Applier) -> Plan {
+    fn helm_plan(&self, applier: Applier) -> Plan {
         let (old, new) = (Marks(self.old.object), Marks(self.new.object));
         if self.new.is_in_crds_folder {
             return Plan::CrdsFolder { is_deleted: self.is_in_release() && !is_kept_by_helm(old) };
         }
         let is_gone = !self.old.is_stored && HelmHook::of(old).is_some_and(|hook| !hook.outlasts_its_run());
         if let Some(hook) = HelmHook::of(new) {
-            return match () {
-                () if self.is_in_release() && !is_kept_by_helm(old) => Plan::Recreate(Recreation::BecomesHelmHook),
-                () if !hook.runs_in_an_upgrade() => Plan::Leave,
-                () if is_gone => Plan::Create,
-                () if hook.is_deleted_before() => Plan::Recreate(Recreation::BeforeHelmHook),
-                () if applier == Applier::Helm3 => Plan::HookInTheWay,
-                () if hook.is_deleted_after() => Plan::UpdateThenDelete(applier, Recreation::AfterHelmHook),
-                () => Plan::Update(applier),
+            return if self.is_in_release() && !is_kept_by_helm(old) {
+                Plan::Recreate(Recreation::BecomesHelmHook)
+            } else if !hook.runs_in_an_upgrade() {
+                Plan::Leave
+            } else if is_gone {
+                Plan::Create
+            } else if hook.is_deleted_before() {
+                Plan::Recreate(Recreation::BeforeHelmHook)
+            } else if applier == Applier::Helm3 {
+                Plan::HookInTheWay
+            } else if hook.is_deleted_after() {
+                Plan::UpdateThenDelete(applier, Recreation::AfterHelmHook)
+            } else {
+                Plan::Update(applier)
             };
         }
-        match () {
-            () if is_gone => Plan::Create,
-            () if self.is_in_release() || old.is_released_by(self.tool) => Plan::Update(applier),
-            () if old.is_released() => Plan::NotAdopted(AdoptionFailure::OtherRelease),
-            () if old.is_helm_hook() => Plan::NotAdopted(AdoptionFailure::WasHook),
-            () if self.old.is_in_crds_folder => Plan::NotAdopted(AdoptionFailure::WasInCrdsFolder),
-            () => Plan::NotAdopted(AdoptionFailure::Unmarked),
+        if is_gone {
+            Plan::Create
+        } else if self.is_in_release() || old.is_released_by(self.tool) {
+            Plan::Update(applier)
+        } else if old.is_released() {
+            Plan::NotAdopted(AdoptionFailure::OtherRelease)
+        } else if old.is_helm_hook() {
+            Plan::NotAdopted(AdoptionFailure::WasHook)
+        } else if self.old.is_in_crds_folder {
+            Plan::NotAdopted(AdoptionFailure::WasInCrdsFolder)
+        } else {
+            Plan::NotAdopted(AdoptionFailure::Unmarked)
         }
     }
 
-    /// Argo CD and Flux go by annotations, and Argo CD runs Helm's hooks as its own.
-    fn others_plan(&self, applier: Applier) -> Plan {
+    /// The plan of any tool but Helm. It follows the annotations of both Argo CD and Flux, as either may be the tool.
+    fn gitops_plan(&self, applier: Applier) -> Plan {
         let (old, new) = (Marks(self.old.object), Marks(self.new.object));
         let is_left = ["IfNotPresent", "Ignore"].iter().any(|policy| new.has_flux_setting("ssa", policy))
             || [old, new].iter().any(|marks| marks.has_flux_setting("reconcile", "disabled"))
             || ArgoHook::of(new).is_some_and(|hook| !hook.runs_in_a_sync());
         let is_gone = !self.old.is_stored && ArgoHook::of(old).is_some_and(|hook| !hook.outlasts_its_run());
-        // Both tools read the order to force from the live object as well as from the manifest.
+        // Both tools read their force option from the live object as well as from the manifest.
         let is_forced_by_argo = [old, new].iter().any(|marks| marks.has_argo_option("Force=true"));
         let is_forced_by_flux = [old, new].iter().any(|marks| marks.has_flux_setting("force", "enabled"));
-        // In place of a replace, Argo CD updates these two, which would take other objects with them.
+        // Argo CD never replaces these two kinds, because deleting them would delete other objects too.
         let is_spared = matches!(
             self.new.shape.go_struct(),
             GoStruct::ApiextensionsV1CustomResourceDefinition | GoStruct::CoreV1Namespace
         );
-        let is_only_argos_doing = || {
-            self.tool.applier.is_none() && !new.is_argo_hook() && !matches!(self.helms_plan(applier), Plan::Recreate(_))
+        let only_argo_recreates = || {
+            self.tool.applier.is_none() && !new.is_argo_hook() && !matches!(self.helm_plan(applier), Plan::Recreate(_))
         };
         match ArgoHook::of(new) {
             _ if is_left => Plan::Leave,
             _ if is_gone => Plan::Create,
-            Some(hook) if hook.is_deleted_before() && is_only_argos_doing() => Plan::MayRecreate,
+            Some(hook) if hook.is_deleted_before() && only_argo_recreates() => Plan::MayRecreate,
             Some(hook) if hook.is_deleted_before() => Plan::Recreate(Recreation::BeforeHook),
             Some(hook) if hook.is_deleted_after() => Plan::UpdateThenDelete(applier, Recreation::AfterHook),
             _ if is_forced_by_argo && applier == Applier::Replace && !is_spared => {
@@ -234,15 +249,17 @@ pub(crate) enum Fate {
     Undecided,
 }
 
-/// `previous` is as in [`Upgrade`].
+/// Decides what the tool does with an old object that has no new manifest. `previous` is as in [`Upgrade`].
 pub(crate) fn fate<'a>(tool: Tool<'a>, old: Side<'a>, previous: Option<Json<'a>>) -> Fate {
     let marks = Marks(old.object);
     let is_in_release = Upgrade { tool, old, previous, new: old }.is_in_release();
     if tool.is_helm() {
-        return match () {
-            () if !is_in_release => Fate::Untouched,
-            () if is_kept_by_helm(marks) => Fate::Exempt,
-            () => Fate::Deleted,
+        return if !is_in_release {
+            Fate::Untouched
+        } else if is_kept_by_helm(marks) {
+            Fate::Exempt
+        } else {
+            Fate::Deleted
         };
     }
     if !tool.prunes {
@@ -257,16 +274,18 @@ pub(crate) fn fate<'a>(tool: Tool<'a>, old: Side<'a>, previous: Option<Json<'a>>
     let is_exempt = ["Prune=false", "Prune=confirm"].iter().any(|option| marks.has_argo_option(option))
         || ["prune", "reconcile"].iter().any(|setting| marks.has_flux_setting(setting, "disabled"))
         || marks.has_flux_setting("ssa", "Ignore");
-    match () {
-        () if !was_deployed || marks.is_argo_hook() || marks.is_helm_hook() => Fate::Untouched,
-        () if is_exempt => Fate::Exempt,
-        () => Fate::Deleted,
+    if !was_deployed || marks.is_argo_hook() || marks.is_helm_hook() {
+        Fate::Untouched
+    } else if is_exempt {
+        Fate::Exempt
+    } else {
+        Fate::Deleted
     }
 }
 
 /// Whether a stored object may belong to the tool's last deployment, by its marks alone.
 pub fn may_be_own(tool: Tool<'_>, stored: Json<'_>) -> bool {
     let marks = Marks(stored);
-    let is_applied = || marks.appliers().next().is_some() || marks.client() == Some(Applier::ClientSide);
+    let is_applied = || marks.appliers().next().is_some() || marks.client_side_applier() == Some(Applier::ClientSide);
     if tool.is_helm() { marks.is_released_by(tool) } else { tool.prunes && is_applied() }
 }

@@ -4,7 +4,7 @@ use write_guard_value::json::{Arena, Json};
 
 const APPARMOR: &str = "container.apparmor.security.beta.kubernetes.io/";
 
-/// Each AppArmor annotation becomes its container's profile, unless the pod's own says the same.
+/// Copies each AppArmor annotation into its container's profile, unless the pod's profile is the same.
 pub(super) fn with_apparmor_profiles<'a>(arena: &'a Arena, pod: Json<'a>) -> Json<'a> {
     let with_profile = |container: Json<'a>| {
         let annotation = pod.at("metadata.annotations").get(&format!("{APPARMOR}{}", container.get("name").text()));
@@ -30,7 +30,7 @@ pub(crate) fn may_gain_selectors(pod: Json<'_>) -> bool {
     pod.get("kind").text() == "Pod" && ["matchLabelKeys", "mismatchLabelKeys"].iter().any(|key| pod.may_mention(key))
 }
 
-/// The `matchLabelKeys` and `mismatchLabelKeys` of each affinity term become part of its selector.
+/// Merges the `matchLabelKeys` and `mismatchLabelKeys` of each affinity term into its selector.
 pub(super) fn with_affinity_selectors<'a>(arena: &'a Arena, pod: Json<'a>) -> Json<'a> {
     let in_term = |term| with_label_keys(arena, pod, term);
     let in_affinity = |affinity| {
@@ -43,7 +43,7 @@ pub(super) fn with_affinity_selectors<'a>(arena: &'a Arena, pod: Json<'a>) -> Js
     affinities.into_iter().fold(pod, |pod, affinity| arena.change_at(pod, affinity, in_affinity))
 }
 
-/// The same for topology spread constraints, from Kubernetes 1.34 on.
+/// Merges those keys into the selector of each topology spread constraint, as Kubernetes 1.34 and later do.
 pub(super) fn with_spread_selectors<'a>(arena: &'a Arena, pod: Json<'a>) -> Json<'a> {
     arena.change_items(pod, "spec.topologySpreadConstraints", |constraint| with_label_keys(arena, pod, constraint))
 }

@@ -1,35 +1,34 @@
-//! A server-side apply: merge the manifest in, and take away what only the applier held and no longer sets.
+//! Models a server-side apply. It merges the manifest in, and removes what only the applier owned and no longer sets.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-
 use write_guard_server::field_set::{Keys, OwnedFields};
 use write_guard_server::ownership::ManagedFieldsEntry;
 use write_guard_server::shape::{Shape, Type};
 use write_guard_value::json::{Arena, Json, zip_members};
 use write_guard_value::path::{Path, Step};
 
-/// One value in the three objects that an apply looks at. `None` is absent, as against an explicit `null`.
+/// The value at one path in the three objects that an apply reads. `None` means absent, which differs from `null`.
 #[derive(Clone, Copy)]
-pub(super) struct Versions<'a> {
+pub(super) struct MergeInputs<'a> {
     pub stored: Json<'a>,
     /// What the applier set last time.
     pub previous: Option<Json<'a>>,
     pub manifest: Option<Json<'a>>,
 }
 
-/// The value after the apply; `Null` if it goes. `others` are the other managers that hold something here.
+/// Returns the value after the apply, or `Null` if it is removed. `others` are the other managers that own some of it.
 pub(super) fn merged<'a>(
     arena: &'a Arena,
     shape: Shape<'a>,
-    value: Versions<'a>,
+    value: MergeInputs<'a>,
     others: &[OwnedFields<'a>],
 ) -> Json<'a> {
-    let Versions { stored, previous, manifest } = value;
+    let MergeInputs { stored, previous, manifest } = value;
     match (previous, manifest) {
         (None, None) => return stored,
-        // An empty list that merges makes nobody its owner.
+        // Applying an empty keyed list owns nothing, so omitting it later removes nothing.
         (Some(previous), None) if previous == Json::List(&[]) && Keys::of(arena, shape).is_some() => return stored,
-        // Defaults under it go as well, since they have no owner to keep it.
+        // The defaults inside the value are removed with it, because they have no owner.
         (Some(_), None) if others.is_empty() => return Json::Null,
         _ => {}
     }
@@ -45,11 +44,16 @@ pub(super) fn merged<'a>(
     }
 }
 
-fn merged_members<'a>(arena: &'a Arena, shape: Shape<'a>, value: Versions<'a>, others: &[OwnedFields<'a>]) -> Json<'a> {
+fn merged_members<'a>(
+    arena: &'a Arena,
+    shape: Shape<'a>,
+    value: MergeInputs<'a>,
+    others: &[OwnedFields<'a>],
+) -> Json<'a> {
     let [previous, manifest] = [value.previous, value.manifest].map(Option::unwrap_or_default);
     let mut members = Vec::new();
     for (key, stored, _) in zip_members(value.stored, manifest) {
-        let member = Versions { stored, previous: previous.member(key), manifest: manifest.member(key) };
+        let member = MergeInputs { stored, previous: previous.member(key), manifest: manifest.member(key) };
         let result = match member.manifest.map(Json::read) {
             None if member.previous.is_none() => stored,
             Some(scalar @ (Json::Text(_) | Json::Int(_) | Json::Bool(_))) => scalar,
@@ -58,7 +62,7 @@ fn merged_members<'a>(arena: &'a Arena, shape: Shape<'a>, value: Versions<'a>, o
                 merged(arena, shape.member(key).unwrap_or_default(), member, &others)
             }
         };
-        // What is emptied stays as a null, unless it is a list that the applier no longer owns.
+        // A member that the apply empties stays as a null, unless it is a list that the applier no longer owns.
         let stays = match member.manifest.map(Json::read) {
             Some(Json::List([])) => member.previous.is_none(),
             Some(_) => true,
@@ -75,17 +79,17 @@ fn merged_items<'a>(
     arena: &'a Arena,
     shape: Shape<'a>,
     keys: &Keys<'a>,
-    value: Versions<'a>,
+    value: MergeInputs<'a>,
     others: &[OwnedFields<'a>],
 ) -> Json<'a> {
     let manifest = value.manifest.unwrap_or_default();
     let previous = keys.index(value.previous.unwrap_or_default());
     let holders = holders_by_item(keys, others);
     let mut items = Vec::new();
-    for (identity, stored, manifest) in interleaved(keys, value.stored.items(), manifest.items()) {
-        let item = Versions { stored, previous: previous.get(&identity).copied(), manifest };
+    for ItemPair { identity, stored, manifest } in paired_items(keys, value.stored.items(), manifest.items()) {
+        let item = MergeInputs { stored, previous: previous.get(&identity).copied(), manifest };
         let others = holders.get(&identity).map_or(&[][..], Vec::as_slice);
-        // Holding a field of an item does not keep the item.
+        // Another manager keeps an item alive only by owning the item itself, not just a field of it.
         if manifest.is_none() && item.previous.is_some() && !others.iter().any(|held| held.is_whole()) {
             continue;
         }
@@ -106,13 +110,16 @@ fn holders_by_item<'a>(keys: &Keys<'a>, others: &[OwnedFields<'a>]) -> FxHashMap
     holders
 }
 
-/// Each item's identity, stored self and self in the manifest. The manifest's order holds, and a stored item that it
-/// lacks comes as soon as the shared items before it have come.
-fn interleaved<'a>(
-    keys: &Keys<'a>,
-    stored: &[Json<'a>],
-    manifest: &[Json<'a>],
-) -> Vec<(Json<'a>, Json<'a>, Option<Json<'a>>)> {
+/// A stored item and the manifest's item with the same key. Either may be missing.
+struct ItemPair<'a> {
+    identity: Json<'a>,
+    stored: Json<'a>,
+    manifest: Option<Json<'a>>,
+}
+
+/// Pairs the items of two lists by key, in the manifest's order. An item that only the stored list has follows the
+/// shared item that it followed there.
+fn paired_items<'a>(keys: &Keys<'a>, stored: &[Json<'a>], manifest: &[Json<'a>]) -> Vec<ItemPair<'a>> {
     let wanted: Vec<_> = manifest.iter().map(|item| keys.identity(*item)).collect();
     let is_wanted: FxHashSet<_> = wanted.iter().copied().collect();
     let mut shared = FxHashMap::default();
@@ -121,22 +128,22 @@ fn interleaved<'a>(
     for item in stored {
         let identity = keys.identity(*item);
         if is_wanted.contains(&identity) {
-            // The manifest's item replaces stored repeats, and merges with none of them.
+            // If the stored list repeats a key, the manifest's item replaces all of those items and merges with none.
             shared.entry(identity).and_modify(|earlier| *earlier = Json::Null).or_insert(*item);
             last_shared = Some(identity);
         } else {
-            followers.entry(last_shared).or_default().push((identity, *item, None));
+            followers.entry(last_shared).or_default().push(ItemPair { identity, stored: *item, manifest: None });
         }
     }
     let mut items = followers.remove(&None).unwrap_or_default();
     for (identity, item) in wanted.into_iter().zip(manifest) {
-        items.push((identity, shared.remove(&identity).unwrap_or_default(), Some(*item)));
+        items.push(ItemPair { identity, stored: shared.remove(&identity).unwrap_or_default(), manifest: Some(*item) });
         items.extend(followers.remove(&Some(identity)).unwrap_or_default());
     }
     items
 }
 
-/// The parts of a stored value that one manager holds, as a manifest.
+/// Extracts the parts of a stored value that one manager owns, in the form of a manifest.
 pub(super) fn extract<'a>(arena: &'a Arena, shape: Shape<'a>, stored: Json<'a>, held: OwnedFields<'a>) -> Json<'a> {
     match (stored.read(), Keys::of(arena, shape)) {
         (Json::Map(members), _) if !shape.is_atomic() => arena.map(members.iter().filter_map(|(key, value)| {
@@ -156,19 +163,20 @@ pub(super) fn extract<'a>(arena: &'a Arena, shape: Shape<'a>, stored: Json<'a>, 
 
 /// A value that the manifest would change, and that somebody else holds.
 pub(crate) struct Conflict<'a> {
-    /// In the manifest.
+    /// The value's path in the manifest.
     pub path: Path<'a>,
     pub holder: ManagedFieldsEntry<'a>,
     /// The stored value, and the manifest's.
     pub change: [Json<'a>; 2],
 }
 
-/// Collects what an unforced apply is refused for. The server compares values as they are spelt.
+/// Collects the conflicts of an unforced apply. The server compares values as written, so `1000m` differs from `1`.
 pub(super) fn conflicts<'a>(
     arena: &'a Arena,
     shape: Shape<'a>,
     path: &mut Path<'a>,
-    [stored, manifest]: [Json<'a>; 2],
+    stored: Json<'a>,
+    manifest: Json<'a>,
     others: &[OwnedFields<'a>],
     found: &mut Vec<Conflict<'a>>,
 ) {
@@ -179,17 +187,18 @@ pub(super) fn conflicts<'a>(
                 let others: Vec<_> = others.iter().filter_map(|held| held.member(key)).collect();
                 let shape = shape.member(key).unwrap_or_default();
                 path.within(Step::Key(key), |path| {
-                    conflicts(arena, shape, path, [stored.get(key), *value], &others, found)
+                    conflicts(arena, shape, path, stored.get(key), *value, &others, found)
                 });
             }
         }
         (Json::List(_) | Json::Null, Some(keys)) => {
-            let (stored, holders) = (keys.index(stored), holders_by_item(&keys, others));
+            let stored = keys.index(stored);
+            let holders = holders_by_item(&keys, others);
             for (index, item) in manifest.items().iter().enumerate() {
                 let identity = keys.identity(*item);
                 let (Some(stored), Some(others)) = (stored.get(&identity), holders.get(&identity)) else { continue };
                 path.within(Step::Index(index), |path| {
-                    conflicts(arena, shape.items(), path, [*stored, *item], others, found)
+                    conflicts(arena, shape.items(), path, *stored, *item, others, found)
                 });
             }
         }
@@ -204,13 +213,13 @@ pub(super) fn conflicts<'a>(
 
 /// An item whose keys an earlier item of its list has too.
 pub(crate) struct Repeat<'a> {
-    /// In the manifest.
+    /// The item's path in the manifest.
     pub path: Path<'a>,
-    /// None in a set.
+    /// The names of the list's keys. A set has none.
     pub keys: Vec<&'a str>,
 }
 
-/// Collects the repeats in a manifest, for which the server refuses any apply of it.
+/// Collects list items with a repeated key, which make the server refuse any apply of the manifest.
 pub(super) fn repeats<'a>(
     arena: &'a Arena,
     shape: Shape<'a>,
@@ -219,7 +228,7 @@ pub(super) fn repeats<'a>(
     found: &mut Vec<Repeat<'a>>,
 ) {
     for (key, value) in
-        manifest.members().iter().filter(|member| matches!(member.1.read(), Json::Map(_) | Json::List(_)))
+        manifest.members().iter().filter(|(_, value)| matches!(value.read(), Json::Map(_) | Json::List(_)))
     {
         let Some(shape) = shape.member(key).filter(|shape| shape.value_type() != Type::Any) else { continue };
         path.within(Step::Key(key), |path| repeats(arena, shape, path, *value, found));
@@ -230,7 +239,7 @@ pub(super) fn repeats<'a>(
     for (index, item) in items.iter().enumerate() {
         path.within(Step::Index(index), |path| {
             if let Some(keys) = keys.as_ref().filter(|keys| !seen.insert(keys.identity(*item))) {
-                found.push(Repeat { path: path.clone(), keys: keys.members.iter().map(|key| key.0).collect() });
+                found.push(Repeat { path: path.clone(), keys: keys.members.iter().map(|(name, _)| *name).collect() });
             }
             repeats(arena, shape.items(), path, *item, found);
         });

@@ -1,4 +1,4 @@
-//! The tools that deploy, and the marks by which an object steers them or shows which one it came from.
+//! The deployment tools, and the labels and annotations that steer them or show which one deployed an object.
 
 use write_guard_server::ownership::{self, ManagedFieldsEntry};
 use write_guard_server::privacy::LAST_APPLIED;
@@ -23,7 +23,7 @@ impl Applier {
     /// Every applier.
     pub const ALL: [Self; 5] = [Self::ServerSide, Self::ClientSide, Self::Replace, Self::Helm3, Self::Helm4];
 
-    /// As `--applier` spells it.
+    /// Its name as a value of `--applier`.
     pub fn id(self) -> &'static str {
         match self {
             Self::ServerSide => "server-side",
@@ -34,7 +34,7 @@ impl Applier {
         }
     }
 
-    /// As the subject of a sentence.
+    /// Its name as the subject of a sentence in a message.
     pub fn title(self) -> &'static str {
         match self {
             Self::ServerSide => "a server-side apply",
@@ -45,7 +45,7 @@ impl Applier {
         }
     }
 
-    /// Whether it is a release of Helm.
+    /// Whether it is Helm 3 or Helm 4.
     pub fn is_helm(self) -> bool {
         matches!(self, Self::Helm3 | Self::Helm4)
     }
@@ -59,9 +59,9 @@ impl Applier {
 /// What the user has said about the tool.
 #[derive(Clone, Copy, Default)]
 pub struct Tool<'a> {
-    /// Without one, a manifest is applied server-side, and a stored object may show another.
+    /// The applier that was named. The default is a server-side apply, unless a stored object points to another.
     pub applier: Option<Applier>,
-    /// Who applies.
+    /// The field manager under which the tool applies.
     pub field_manager: Option<&'a str>,
     /// The name of the Helm release.
     pub release: Option<&'a str>,
@@ -86,20 +86,24 @@ pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
 /// The annotation with that release's namespace.
 pub const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
 
-/// What the tools read in one object's metadata.
+/// A view of an object's marks: the labels, annotations and `managedFields` that deployment tools read.
 #[derive(Clone, Copy)]
 pub(crate) struct Marks<'a>(pub Json<'a>);
 
 impl<'a> Marks<'a> {
+    pub fn kind(self) -> &'a str {
+        self.0.get("kind").text()
+    }
+
     pub fn annotation(self, key: &str) -> &'a str {
         self.0.at("metadata.annotations").get(key).text()
     }
 
-    pub fn label(self, key: &str) -> &'a str {
+    fn label(self, key: &str) -> &'a str {
         self.0.at("metadata.labels").get(key).text()
     }
 
-    /// Whether an annotation that holds a list has this word in it.
+    /// Whether the comma-separated list in an annotation contains `word`.
     pub fn lists(self, key: &str, word: &str) -> bool {
         self.annotation(key).split(',').any(|listed| listed.trim().eq_ignore_ascii_case(word))
     }
@@ -138,7 +142,7 @@ impl<'a> Marks<'a> {
         !self.annotation("argocd.argoproj.io/hook").is_empty()
     }
 
-    /// Whether some release owns it.
+    /// Whether any Helm release owns the object.
     pub fn is_released(self) -> bool {
         self.label(MANAGED_BY) == "Helm"
             && [RELEASE_NAME, RELEASE_NAMESPACE].iter().all(|key| !self.annotation(key).is_empty())
@@ -151,19 +155,21 @@ impl<'a> Marks<'a> {
             && tool.release.is_none_or(|release| self.annotation(RELEASE_NAME) == release && is_in_namespace)
     }
 
-    /// The entries of those who have applied to the main endpoint, server-side.
+    /// The `managedFields` entries of server-side applies to the main endpoint.
     pub fn appliers(self) -> impl Iterator<Item = ManagedFieldsEntry<'a>> + Clone {
         ownership::entries(self.0).filter(|entry| is_apply(*entry))
     }
 
-    /// The applier that a stored object shows, unless that is a server-side one.
-    pub fn client(self) -> Option<Applier> {
+    /// Returns the client-side applier that last deployed a stored object, unless anybody has applied it server-side.
+    pub fn client_side_applier(self) -> Option<Applier> {
         let mut entries = ownership::entries(self.0).peekable();
         let shows_helm = self.is_released() && (entries.peek().is_none() || entries.any(is_helms));
-        match () {
-            () if self.appliers().next().is_some() => None,
-            () if shows_helm => Some(Applier::Helm3),
-            () => (!self.annotation(LAST_APPLIED).is_empty()).then_some(Applier::ClientSide),
+        if self.appliers().next().is_some() {
+            None
+        } else if shows_helm {
+            Some(Applier::Helm3)
+        } else {
+            (!self.annotation(LAST_APPLIED).is_empty()).then_some(Applier::ClientSide)
         }
     }
 }

@@ -1,4 +1,5 @@
-//! `lossy-crd` and `breaking-crd` in a deployment. Where objects of the CRD are at hand, they decide what is a finding.
+//! `lossy-crd` and `breaking-crd` in a deployment. If objects of the CRD's kind are given, a change is graded by its
+//! effect on them.
 
 use std::collections::HashMap;
 
@@ -16,7 +17,7 @@ use crate::appliers::plan::Upgrade;
 use crate::crd_harms::harms;
 use crate::deployment::{Deployment, Instance};
 
-/// This many objects share one arena, and so one copy of the CRDs.
+/// Objects are checked in batches of this size. Each batch has one arena, with one copy of the CRDs.
 const BATCH: usize = 512;
 const NAMES_SHOWN: usize = 5;
 
@@ -54,12 +55,13 @@ pub fn report_update<'a>(
         let copy = CrdUpgrade { old: scratch.copy(&old), new: scratch.copy(&new), origin: crd.origin };
         let read = |json: &str| scratch.read(scratch.text(json)).unwrap_or_default();
         for Instance { json, successor, .. } in batch {
-            let (object, successor) = (read(json), successor.map(read).unwrap_or_default());
+            let object = read(json);
+            let successor = successor.map(read).unwrap_or_default();
             tally.count(object, &harms(&scratch, copy, deployment.inputs.settings.versions, object, successor));
         }
     }
 
-    // Any object can show that a change does harm. To show that it does none takes all of them.
+    // One object can prove that a change does harm, but it takes all of them to prove that it does none.
     let has_all_objects = deployment.inputs.is_complete || objects.iter().any(|object| object.is_bystander);
     for impact in tally.impacts.iter().filter(|impact| !tally.is_superseded(impact)) {
         let change = &impact.change;
@@ -82,7 +84,7 @@ pub fn report_update<'a>(
 struct Impact<'a> {
     rule: &'static Rule,
     change: Change<'a>,
-    /// Of the objects that it affects.
+    /// The number of objects that the change affects.
     count: usize,
     first_names: Vec<String>,
 }
@@ -100,10 +102,11 @@ impl<'a> Impact<'a> {
     }
 }
 
+/// Counts the objects that each change affects.
 struct Tally<'a> {
     arena: &'a Arena,
     impacts: Vec<Impact<'a>>,
-    /// The impact for each harm that has been met, by its words.
+    /// Caches the index in `impacts` for each harm, by the harm's message.
     known: HashMap<String, Option<usize>>,
 }
 
@@ -127,12 +130,14 @@ impl<'a> Tally<'a> {
         }
     }
 
+    /// Returns the index of the most specific change that explains a harm. If none does, the harm is added as a new
+    /// one.
     fn impact_of(&mut self, harm: &Change<'_>) -> Option<usize> {
         if let Some(known) = self.known.get(&harm.to_string()) {
             return *known;
         }
         let words = harm.to_string();
-        let harm = self.kept(harm);
+        let harm = self.copy_of(harm);
         let explains = |change: &Change<'a>| match (harm.effect, change.effect) {
             _ if change.version != harm.version => false,
             (Effect::Lost, Effect::Pruned | Effect::Lost) => edges(&harm).starts_with(edges(change)),
@@ -140,20 +145,21 @@ impl<'a> Tally<'a> {
             _ => change.problem == harm.problem && change.field == harm.field,
         };
         let causes = self.impacts.iter().enumerate().filter(|(_, impact)| explains(&impact.change));
-        let index = causes.max_by_key(|(_, impact)| edges(&impact.change).len()).map(|cause| cause.0).or_else(|| {
-            // A stored version that is removed has no impact here.
-            (harm.effect != Effect::Unserved).then(|| {
-                let rule = if harm.effect == Effect::Unknown { &NOT_CHECKED } else { &breaking_crd::RULE };
-                self.impacts.push(Impact::new(rule, harm.clone()));
-                self.impacts.len() - 1
-            })
-        });
+        let index =
+            causes.max_by_key(|(_, impact)| edges(&impact.change).len()).map(|(index, _)| index).or_else(|| {
+                // The removal of a stored version is not listed as an impact.
+                (harm.effect != Effect::Unserved).then(|| {
+                    let rule = if harm.effect == Effect::Unknown { &NOT_CHECKED } else { &breaking_crd::RULE };
+                    self.impacts.push(Impact::new(rule, harm.clone()));
+                    self.impacts.len() - 1
+                })
+            });
         self.known.insert(words, index);
         index
     }
 
-    /// A copy that outlives its batch.
-    fn kept(&self, harm: &Change<'_>) -> Change<'a> {
+    /// Copies a harm out of its batch's arena, so that it outlives the batch.
+    fn copy_of(&self, harm: &Change<'_>) -> Change<'a> {
         let edge = |edge: &Edge<'_>| match edge {
             Edge::Property(name) => Edge::Property(self.arena.text(name)),
             Edge::Values => Edge::Values,
@@ -169,7 +175,7 @@ impl<'a> Tally<'a> {
         }
     }
 
-    /// Whether an object has shown what this risk, or one around it, comes to.
+    /// Whether a possible harm need not be reported, because an object has shown a real one at or below its field.
     fn is_superseded(&self, risk: &Impact<'a>) -> bool {
         let shows_it = |impact: &Impact<'a>| {
             impact.count > 0

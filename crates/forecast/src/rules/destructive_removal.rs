@@ -1,5 +1,7 @@
 //! `destructive-removal`: a deployment that deletes or abandons data.
 
+use std::fmt;
+
 use rustc_hash::FxHashMap;
 use write_guard_policy::report::Report;
 use write_guard_policy::rules::destructive_removal::RULE;
@@ -17,24 +19,45 @@ const KEEP_IN_HELM: &str = "Keep it among the templates, or first deploy it with
 const KEEP_FROM_PRUNING: &str = "Keep it, or first deploy it with argocd.argoproj.io/sync-options: Prune=false or \
     kustomize.toolkit.fluxcd.io/prune: disabled.";
 
-/// What is lost when an object is deleted, even if one of the same name takes its place.
-fn loss(old: Side<'_>) -> Option<&'static str> {
+/// The data that is lost when an object is deleted.
+#[derive(Clone, Copy)]
+enum Loss {
+    CustomResources,
+    Claims,
+    NamespaceContents,
+    VolumeData,
+    AbandonedClaims,
+}
+
+/// Writes the clause that follows "will delete it" in a message.
+impl fmt::Display for Loss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::CustomResources => "and with it every object of its kind",
+            Self::Claims => "and with it its claims",
+            Self::NamespaceContents => "and with it everything in it",
+            Self::VolumeData => "and with it the volume's data unless the reclaim policy is Retain",
+            Self::AbandonedClaims => "and abandon its claims, which one of another name does not take over",
+        })
+    }
+}
+
+/// Returns what is lost when an object is deleted, even if one of the same name takes its place.
+fn loss(old: Side<'_>) -> Option<Loss> {
     let deletes_claims = old.object.at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted").text() == "Delete";
     match old.shape.go_struct() {
-        GoStruct::ApiextensionsV1CustomResourceDefinition => Some("and with it every object of its kind"),
-        GoStruct::AppsV1StatefulSet if has_claim_templates(old) && deletes_claims => Some("and with it its claims"),
-        GoStruct::CoreV1Namespace => Some("and with it everything in it"),
-        GoStruct::CoreV1PersistentVolumeClaim => {
-            Some("and with it the volume's data unless the reclaim policy is Retain")
-        }
+        GoStruct::ApiextensionsV1CustomResourceDefinition => Some(Loss::CustomResources),
+        GoStruct::AppsV1StatefulSet if has_claim_templates(old) && deletes_claims => Some(Loss::Claims),
+        GoStruct::CoreV1Namespace => Some(Loss::NamespaceContents),
+        GoStruct::CoreV1PersistentVolumeClaim => Some(Loss::VolumeData),
         _ => None,
     }
 }
 
-/// What is lost when an object is deleted for good.
-fn final_loss(old: Side<'_>) -> Option<&'static str> {
+/// Returns what is lost when an object is deleted and not created again.
+fn final_loss(old: Side<'_>) -> Option<Loss> {
     let abandons_claims = old.shape.go_struct() == GoStruct::AppsV1StatefulSet && has_claim_templates(old);
-    loss(old).or(abandons_claims.then_some("and abandon its claims, which one of another name does not take over"))
+    loss(old).or(abandons_claims.then_some(Loss::AbandonedClaims))
 }
 
 fn has_claim_templates(stateful_set: Side<'_>) -> bool {
@@ -43,7 +66,8 @@ fn has_claim_templates(stateful_set: Side<'_>) -> bool {
 
 /// Reports an object that the new manifests lack.
 pub fn report_removed(report: &mut Report<'_, '_>, tool: Tool<'_>, old: Side<'_>, fate: Fate) {
-    let (Some(loss), whole) = (final_loss(old), Path::default()) else { return };
+    let Some(loss) = final_loss(old) else { return };
+    let whole = Path::default();
     match fate {
         Fate::Deleted if tool.is_helm() => {
             report
@@ -59,6 +83,7 @@ pub fn report_removed(report: &mut Report<'_, '_>, tool: Tool<'_>, old: Side<'_>
     }
 }
 
+/// Reports an object that Helm deletes because it has moved from the templates into `crds/`.
 pub fn report_moved_to_crds_folder(report: &mut Report<'_, '_>, old: Side<'_>) {
     let Some(loss) = final_loss(old) else { return };
     let problem = format!("it moves into crds/ and so out of the release: Helm will delete it, {loss}");
@@ -82,13 +107,14 @@ pub fn report_recreated(report: &mut Report<'_, '_>, old: Side<'_>, cause: Recre
     report.add(&RULE, &Path::default(), || (format!("{deletion}, {loss}"), remedy.into()));
 }
 
+/// Says that a hook was not checked, because whether it is deleted depends on the tool, and none was named.
 pub fn report_perhaps_recreated(report: &mut Report<'_, '_>, old: Side<'_>) {
     let Some(loss) = loss(old) else { return };
     let problem = format!("Helm keeps this hook, but Argo CD would delete it, {loss}");
     report.not_checked(&Path::default(), || (problem, NAME_THE_APPLIER.into()));
 }
 
-/// Notes each volume of a workload that keeps its name and leaves its claim.
+/// Notes each volume of a workload that keeps its name but no longer uses the same claim.
 pub fn note_swapped_volumes<'a>(report: &mut Report<'_, 'a>, write: &Write<'a>, forecast: &Forecast<'a>) {
     const CLAIM: &str = "persistentVolumeClaim.claimName";
     let Some(pod_spec) = kinds::find(write.group, write.kind).and_then(|kind| kind.pod_spec) else { return };

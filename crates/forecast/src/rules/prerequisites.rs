@@ -1,16 +1,17 @@
 //! What a tool needs before it can send a manifest: a name, a served kind, a namespace, and room for its annotation.
 
+use write_guard_policy::report::Report;
+use write_guard_policy::rules::{invalid_value, unserved_api};
+use write_guard_server::metadata::ANNOTATION_BYTES;
+use write_guard_value::json::{Arena, Json};
+use write_guard_value::path::Path;
+
 use crate::appliers::hooks::{ArgoHook, HelmHook};
 use crate::appliers::last_applied;
 use crate::appliers::plan::Side;
 use crate::appliers::tool::{Marks, Tool};
 use crate::deployment::{Deployment, Namespace};
 use crate::object::Object;
-use write_guard_policy::report::Report;
-use write_guard_policy::rules::{invalid_value, unserved_api};
-use write_guard_server::metadata::ANNOTATION_BYTES;
-use write_guard_value::json::{Arena, Json};
-use write_guard_value::path::Path;
 
 /// When a tool sends an object, relative to the others of its deployment.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,10 +31,10 @@ pub fn report<'a>(
 ) {
     let sending = Sending { arena, tool: deployment.inputs.tool, deployment, object, new };
     let Some(phase) = sending.phase_of(new) else { return };
-    sending.name(report);
-    sending.namespace(report, phase);
+    sending.check_name(report);
+    sending.check_namespace(report, phase);
     if sending.tool.is_helm() {
-        sending.kind(report, phase);
+        sending.check_kind(report, phase);
     }
 }
 
@@ -47,7 +48,7 @@ struct Sending<'a> {
 }
 
 impl<'a> Sending<'a> {
-    /// `None` for a hook that this deployment does not run.
+    /// Returns when the tool sends an object, or `None` for a hook that this deployment does not run.
     fn phase_of(&self, side: Side<'a>) -> Option<Phase> {
         let marks = Marks(side.object);
         if !self.tool.is_helm() {
@@ -62,8 +63,8 @@ impl<'a> Sending<'a> {
         hook.runs_at(before).then_some(Phase::Before).or_else(|| hook.runs_at(after).then_some(Phase::After))
     }
 
-    /// Only a create generates a name, and of the tools only Argo CD does so, for its hooks.
-    fn name(&self, report: &mut Report<'_, 'a>) {
+    /// Reports a manifest without a name. `generateName` needs a create, which only Argo CD sends, and only for hooks.
+    fn check_name(&self, report: &mut Report<'_, 'a>) {
         let is_argo_hook = !self.tool.is_helm() && ArgoHook::of(Marks(self.new.object)).is_some();
         if !self.object.name.is_empty() || is_argo_hook {
             return;
@@ -81,11 +82,12 @@ impl<'a> Sending<'a> {
     }
 
     /// Helm looks up the kinds of a release's objects before it applies any, and those of its hooks as it runs them.
-    fn kind(&self, report: &mut Report<'_, 'a>, phase: Phase) {
+    fn check_kind(&self, report: &mut Report<'_, 'a>, phase: Phase) {
         let Object { group, version, kind, .. } = self.object;
         let Some(crd) = self.deployment.new_crd_for(group, version, kind) else { return };
         let crd = Side::of(self.arena, crd, None);
-        let (path, named) = (Path::of("kind"), format!("{kind} in {group}/{version}"));
+        let path = Path::of("kind");
+        let named = format!("{kind} in {group}/{version}");
         let cause = match (self.phase_of(crd), phase) {
             // Where OLD does not show crds/, the CRD itself is reported as not checked.
             _ if crd.is_in_crds_folder
@@ -111,8 +113,9 @@ impl<'a> Sending<'a> {
         });
     }
 
-    fn namespace(&self, report: &mut Report<'_, 'a>, phase: Phase) {
-        let (name, path) = (self.object.namespace.as_str(), Path::of("metadata.namespace"));
+    fn check_namespace(&self, report: &mut Report<'_, 'a>, phase: Phase) {
+        let name = self.object.namespace.as_str();
+        let path = Path::of("metadata.namespace");
         if name.is_empty() {
             return;
         }
@@ -145,7 +148,7 @@ impl<'a> Sending<'a> {
     }
 }
 
-/// For a manifest that a client-side apply sends.
+/// Reports a manifest whose annotations become too large once a client-side apply has added its copy.
 pub fn report_last_applied<'a>(report: &mut Report<'_, 'a>, arena: &'a Arena, manifest: Json<'a>, namespace: &'a str) {
     let bytes = last_applied::annotation_bytes(arena, manifest, namespace);
     if bytes > ANNOTATION_BYTES {

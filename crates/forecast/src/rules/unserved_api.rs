@@ -7,7 +7,7 @@ use write_guard_server::crd;
 use write_guard_validate::served::{self, Unserved};
 use write_guard_value::path::Path;
 
-/// Judges a create.
+/// Reports a create whose kind or version the server does not serve.
 pub fn report<'a>(report: &mut Report<'_, 'a>, review: &Review<'_, 'a>) {
     if !report.is_on(&RULE) {
         return;
@@ -15,7 +15,7 @@ pub fn report<'a>(report: &mut Report<'_, 'a>, review: &Review<'_, 'a>) {
     let write = review.write;
     let unserved = match crd::defining(review.given_crds, review.write) {
         Some(crd) => served::of_custom(crd, write.version),
-        // A CRD's group has a dot.
+        // A group with a dot may belong to a CRD that was not given.
         None if review.is_custom && write.group.contains('.') => None,
         None => served::of_built_in(write.group, write.version, write.kind, review.settings.versions),
     };
