@@ -3,12 +3,14 @@
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+/// Generates the file. `current` is its present text, whose `createdAt` is kept until the version changes.
 pub fn package(metadata: &Value, questions: &str, current: Option<&str>) -> Result<String> {
     let annotation = |key: &str| {
         metadata["annotations"][key].as_str().with_context(|| format!("metadata.yml lacks the annotation {key}"))
     };
     let policy = |key: &str| annotation(&format!("io.kubewarden.policy.{key}"));
-    let (version, yaml) = (policy("version")?, |value: &Value| serde_saphyr::to_string(value));
+    let version = policy("version")?;
+    let yaml = |value: &Value| serde_saphyr::to_string(value);
     let image = format!("{}:v{version}", policy("ociUrl")?);
     let current: Value = current.and_then(|text| serde_saphyr::from_str(text).ok()).unwrap_or_default();
     let now = || json!(format!("{:.0}", jiff::Timestamp::now()));

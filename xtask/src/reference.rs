@@ -6,7 +6,7 @@ use write_guard_server::kinds::{self, Kind};
 
 const NOTICE: &str = "<!-- Generated from the source by `make generate`. -->";
 
-/// The names under which users know where a rule runs.
+/// Fills the "Runs in" column, with the policy and the subcommands in which a rule runs.
 fn runs_in(row: &Row) -> String {
     let places = row.runs_on.iter().map(|input| match input {
         Input::Write => "policy, `run`",
@@ -17,7 +17,7 @@ fn runs_in(row: &Row) -> String {
     places.collect::<Vec<_>>().join(", ")
 }
 
-/// `link` is the page that each rule's id links to.
+/// Renders the table of rules. `link` is the page that each rule's id links to.
 fn rule_table(link: &str) -> String {
     let line = |row: &Row| {
         let Rule { id, page, .. } = row.rule;
@@ -54,13 +54,14 @@ pub fn rules() -> String {
     format!("{NOTICE}\n\n# Rules\n\n{RULES_INTRODUCTION}\n{}\n{}", rule_table(""), pages.join("\n"))
 }
 
-/// The README with its table of rules written again.
+/// Returns the README with its table of rules regenerated.
 pub fn readme(text: &str) -> Option<String> {
     let (before, table) = text.split_once("| Rule |")?;
-    Some(format!("{before}{}\n{}", rule_table("docs/rules.md"), table.split_once("\n\n")?.1))
+    let (_, after) = table.split_once("\n\n")?;
+    Some(format!("{before}{}\n{after}", rule_table("docs/rules.md")))
 }
 
-/// The settings form with its questions for the rules written again.
+/// Returns the settings form with its questions for the rules regenerated.
 pub fn questions(text: &str) -> Option<String> {
     let question = |rule: &Rule| {
         let repair = if rule.strictness == Strictness::Repairable { " repair," } else { "" };

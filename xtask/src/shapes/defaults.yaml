@@ -1,5 +1,5 @@
 # What the server's SetDefaults_* functions fill in wherever a Go type stands, beyond the types' own +default markers.
-# A default that depends on another field, or on the kind around the type, is in src/server/defaults instead.
+# A default that depends on another field, or on the kind around the type, is in crates/server/src/defaults.
 admissionregistration/v1.MatchResources: &match {matchPolicy: Equivalent, namespaceSelector: {}, objectSelector: {}}
 admissionregistration/v1.MutatingWebhook:
   {<<: *match, failurePolicy: Fail, timeoutSeconds: 10, reinvocationPolicy: Never}

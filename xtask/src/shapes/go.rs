@@ -13,7 +13,7 @@ pub struct Markers(Vec<(String, String)>);
 
 impl Markers {
     pub fn all(&self, key: &str) -> Vec<&str> {
-        self.0.iter().filter(|marker| marker.0 == key).map(|marker| marker.1.as_str()).collect()
+        self.0.iter().filter(|(name, _)| name == key).map(|(_, value)| value.as_str()).collect()
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -43,7 +43,7 @@ pub struct Type {
     constants: BTreeSet<String>,
 }
 
-/// By names such as `core/v1.Probe`.
+/// The Go types, by names such as `core/v1.Probe`.
 #[derive(Default)]
 pub struct Types(BTreeMap<String, Type>);
 
@@ -56,7 +56,7 @@ struct Reader {
 }
 
 impl Types {
-    /// Checkouts of Go modules, oldest first: what a later one says of a field wins.
+    /// Reads checkouts of Go modules, oldest first. If several define a field, the last one wins.
     pub fn read(checkouts: &[PathBuf]) -> Result<Self> {
         let reader = Reader {
             import: Regex::new(r#"(?m)^\t(?:(\w+) )?"k8s\.io/.*/(\w+/(\w+))"$"#)?,
@@ -80,7 +80,7 @@ impl Types {
         self.0.get(name).is_some_and(|found| found.markers.is_atomic())
     }
 
-    /// A struct's field by its name in JSON, which may stand in an embedded struct.
+    /// Finds a struct's field by its JSON name, also in embedded structs.
     pub fn field(&self, owner: &str, name: &str) -> Option<&Field> {
         let owner = self.0.get(owner)?;
         owner.fields.get(name).or_else(|| owner.embedded.iter().find_map(|embedded| self.field(embedded, name)))
@@ -108,7 +108,8 @@ impl Reader {
             Some((alias, name)) => format!("{}.{name}", imports.get(alias).map_or(alias, String::as_str)),
             None => format!("{package}.{name}"),
         };
-        let (mut markers, mut owner) = (Markers::default(), String::new());
+        let mut markers = Markers::default();
+        let mut owner = String::new();
         for line in text.lines().filter(|line| !line.trim().is_empty()) {
             if let Some(comment) = line.trim().strip_prefix("//") {
                 let marker = comment.trim().strip_prefix('+').map(|text| text.split_once('=').unwrap_or((text, "")));
@@ -120,7 +121,7 @@ impl Reader {
                 owner = qualified(&found[1]);
                 let declared = types.0.entry(owner.clone()).or_default();
                 declared.markers = markers;
-                // Another name for a struct has that struct's fields.
+                // An alias of a struct has the same fields, so it is treated as if it embedded the struct.
                 declared.embedded.extend(found.get(2).map(|original| qualified(original.as_str())));
             } else if let Some(found) = self.constant.captures(line) {
                 types.0.entry(qualified(&found[1])).or_default().constants.insert(found[2].into());

@@ -47,7 +47,7 @@ pub struct Generated {
     pub names: String,
 }
 
-/// Types with a JSON form of their own.
+/// Returns the static for a Go type with its own JSON encoding, such as a Quantity.
 fn special(name: &str) -> Option<&'static str> {
     Some(match name.rsplit('.').next()? {
         "Quantity" => "QUANTITY",
@@ -63,7 +63,8 @@ fn special(name: &str) -> Option<&'static str> {
 struct Generator {
     published: published::Types,
     go: go::Types,
-    /// By Go type and field. Each is taken out as it is used.
+    /// The contents of `defaults.yaml`, by Go type and field. Each is removed when it is used, so that unknown ones
+    /// remain.
     defaults: BTreeMap<String, BTreeMap<String, Value>>,
     /// The expression of each static, by its name.
     statics: BTreeMap<String, String>,
@@ -85,7 +86,7 @@ pub fn generate(sources: &Sources) -> Result<Generated> {
         statics: BTreeMap::new(),
         structs: BTreeSet::new(),
     };
-    let resources = generator.resources(&releases.iter().map(|release| release.0).collect())?;
+    let resources = generator.resources(&releases.iter().map(|(minor, _)| *minor).collect())?;
     generator.defaults.retain(|_, fields| !fields.is_empty());
     ensure!(generator.defaults.is_empty(), "defaults.yaml has unknown fields: {:?}", generator.defaults);
     let mut text = format!("{HEADER}\npub(super) static RESOURCES: &[Resource] = &[\n{resources}];\n\n");
@@ -102,7 +103,8 @@ fn variant(name: &str) -> String {
     name.split(['/', '.', '-']).map(capitalised).collect()
 }
 
-/// Nothing where they are the same as `usual`.
+/// Generates the `.only_in(..)` call for something that only some releases have. It is empty if `releases` equals
+/// `usual`.
 fn only_in(releases: &Releases, usual: &Releases) -> String {
     match (releases.first(), releases.last()) {
         (Some(first), Some(last)) if releases != usual => format!(".only_in(Versions::range({first}, {last}))"),
@@ -111,7 +113,7 @@ fn only_in(releases: &Releases, usual: &Releases) -> String {
 }
 
 impl Generator {
-    /// Sorted by kind, group and version, for a binary search.
+    /// Generates the table of resources, sorted by kind, group and version for a binary search.
     fn resources(&mut self, all: &Releases) -> Result<String> {
         let mut lines = BTreeMap::new();
         for name in self.published.keys().cloned().collect::<Vec<_>>() {
@@ -138,7 +140,7 @@ impl Generator {
         for (field, schema) in fields.iter().map(|(key, field)| (key.clone(), field.schema.clone())).collect::<Vec<_>>()
         {
             let go_type = self.go_type(&schema, all).with_context(|| format!("in {name}.{field}"))?;
-            writeln!(lines, "    field({field:?}, &{go_type}){},", self.traits(name, &field, all))?;
+            writeln!(lines, "    field({field:?}, &{go_type}){},", self.field_modifiers(name, &field, all))?;
         }
         let atomic = if self.go.is_atomic(name) { ".atomic()" } else { "" };
         self.statics.insert(ident.clone(), format!("record(GoStruct::{}, &[\n{lines}]){atomic}", variant(name)));
@@ -167,8 +169,8 @@ impl Generator {
         Ok(ident)
     }
 
-    /// The calls that follow `field(..)`.
-    fn traits(&mut self, owner: &str, name: &str, all: &Releases) -> String {
+    /// Generates the builder calls that follow `field(..)`.
+    fn field_modifiers(&mut self, owner: &str, name: &str, all: &Releases) -> String {
         let published = &self.published[owner].fields[name];
         let go = self.go.field(owner, name).cloned().unwrap_or_else(|| {
             eprintln!("warning: no Go source has {owner}.{name}: an optional value is taken to be a pointer");
@@ -179,7 +181,7 @@ impl Generator {
         let allowed = self.go.enumeration(&go.element);
         let default = self.defaults.get_mut(owner).and_then(|fields| fields.remove(name));
         let default = default.or_else(|| serde_json::from_str(go.markers.get("default")?).ok());
-        // Where zero is the same as nothing, it is no default.
+        // A field that is not a pointer cannot tell zero from absent, so a default of zero has no effect.
         let default = default.filter(|value| go.is_pointer || *value != 0 && value != "");
         let details = joined([
             (go.markers.is_atomic(), ".atomic()".into()),
@@ -201,6 +203,7 @@ impl Generator {
     }
 }
 
+/// Concatenates the calls whose condition holds.
 fn joined<const N: usize>(calls: [(bool, String); N]) -> String {
     calls.into_iter().filter(|(applies, _)| *applies).map(|(_, call)| call).collect()
 }

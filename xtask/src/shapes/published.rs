@@ -9,11 +9,11 @@ use regex_lite::Regex;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-/// Minor numbers.
+/// Kubernetes releases, by their minor numbers.
 pub type Releases = BTreeSet<u32>;
 
 pub struct Field {
-    /// As the newest release has it.
+    /// The field's schema in the newest release that has it.
     pub schema: Value,
     pub releases: Releases,
     pub is_always_required: bool,
@@ -34,7 +34,7 @@ pub struct Resource {
     pub is_namespaced: bool,
 }
 
-/// By names such as `core/v1.Probe`.
+/// The published types, by names such as `core/v1.Probe`.
 pub type Types = BTreeMap<String, Type>;
 
 struct Reader {
@@ -66,14 +66,14 @@ pub fn read(sources: &[(u32, &Path)]) -> Result<Types> {
 impl Reader {
     fn add(&self, types: &mut Types, release: u32, text: &str) -> Result<()> {
         let Some(name) = self.name.captures(text) else { return Ok(()) };
-        let entry = types.entry(format!("{}/{}.{}", &name[1], &name[2], &name[3])).or_default();
-        entry.releases.insert(release);
-        entry.resource = self.resource(text);
+        let published = types.entry(format!("{}/{}.{}", &name[1], &name[2], &name[3])).or_default();
+        published.releases.insert(release);
+        published.resource = self.resource(text);
         let schema = self.schema(text)?;
         let required = schema["required"].as_array().cloned().unwrap_or_default();
         for (name, schema) in schema["properties"].as_object().into_iter().flatten() {
             let unseen = Field { schema: Value::Null, releases: Releases::new(), is_always_required: true };
-            let field = entry.fields.entry(name.clone()).or_insert(unseen);
+            let field = published.fields.entry(name.clone()).or_insert(unseen);
             field.schema = schema.clone();
             field.releases.insert(release);
             field.is_always_required &= required.contains(&name.as_str().into());
@@ -96,7 +96,7 @@ impl Reader {
 
     /// The `json_schema!` block is YAML once each reference is written as `"$ref"`, and descriptions are gone.
     fn schema(&self, text: &str) -> Result<Value> {
-        let Some((_, block)) = text.split_once("json_schema!(").filter(|split| split.1.contains("\"properties\""))
+        let Some((_, block)) = text.split_once("json_schema!(").filter(|(_, block)| block.contains("\"properties\""))
         else {
             return Ok(Value::Null);
         };
