@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::input;
 use crate::output::{Diagnostic, Outcome};
 
-/// Where a finding is. Files, lines and words come and go.
+/// Identifies a finding across runs. It leaves out the file, the line and the message, which may change.
 #[derive(Deserialize, PartialEq, Eq, Hash)]
 struct Identity {
     rule: String,
@@ -30,7 +30,7 @@ struct SavedFinding {
     accepted: bool,
 }
 
-/// What an entry tells of the values that were accepted.
+/// What a saved finding records about the values that were accepted.
 #[derive(Deserialize)]
 struct Values {
     fingerprint: Option<String>,
@@ -39,7 +39,7 @@ struct Values {
 }
 
 #[derive(Deserialize)]
-struct Saved {
+struct SavedReport {
     findings: Vec<SavedFinding>,
     #[serde(default)]
     notes: Vec<SavedFinding>,
@@ -48,20 +48,20 @@ struct Saved {
 pub struct Baseline(HashMap<Identity, Vec<Values>>);
 
 impl Baseline {
-    /// A report that was itself made with a baseline keeps what that one accepted.
+    /// Reads a JSON report. If that was itself made with a baseline, the findings that it accepted stay accepted.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        // The parser's own words could quote a value, if a manifest is given by mistake.
+        // The parser's error is not shown: if a manifest is given by mistake, it could quote a private value.
         let message = "it is no report of write-guard: make one with --output json";
-        let saved: Saved = serde_json::from_value(input::read_single(path)?)
+        let saved: SavedReport = serde_json::from_value(input::read_single(path)?)
             .map_err(|_| Error::in_file(&input::files::name(path), None, message.into()))?;
         let mut accepted = HashMap::<_, Vec<_>>::new();
-        for entry in saved.findings.into_iter().chain(saved.notes.into_iter().filter(|note| note.accepted)) {
-            accepted.entry(entry.identity).or_default().push(entry.values);
+        for finding in saved.findings.into_iter().chain(saved.notes.into_iter().filter(|note| note.accepted)) {
+            accepted.entry(finding.identity).or_default().push(finding.values);
         }
         Ok(Self(accepted))
     }
 
-    /// Turns the findings that it holds into notes.
+    /// Turns the findings that the baseline lists into notes.
     pub fn accept(&self, outcome: &mut Outcome) {
         let findings = outcome.findings.extract_if(.., |diagnostic| self.holds(diagnostic));
         outcome.notes.extend(findings.map(|diagnostic| Diagnostic { is_accepted: true, ..diagnostic }));
@@ -75,15 +75,15 @@ impl Baseline {
             name: diagnostic.name.clone(),
             path,
         };
-        // A baseline may have the whole path where a report now hides its end.
+        // A report may hide a private key at the end of a path, while the baseline has the path in full.
         let paths = [diagnostic.finding.shown_pointer(), diagnostic.finding.path().pointer()];
-        let mut entries = paths.into_iter().filter_map(|path| self.0.get(&identity(path))).flatten();
-        entries.any(|values| values.are_those_of(diagnostic))
+        let mut saved = paths.into_iter().filter_map(|path| self.0.get(&identity(path))).flatten();
+        saved.any(|values| values.are_those_of(diagnostic))
     }
 }
 
 impl Values {
-    /// An entry without a fingerprint may still show the change in its message.
+    /// Compares the fingerprints. If either is missing, it compares the changes that the messages show.
     fn are_those_of(&self, diagnostic: &Diagnostic) -> bool {
         if let Some((own, found)) = self.fingerprint.as_ref().zip(diagnostic.finding.fingerprint()) {
             return *own == found;
@@ -93,9 +93,11 @@ impl Values {
     }
 }
 
-/// The `old -> new` that a message has in parentheses.
+/// Returns the `old -> new` that a message has in parentheses.
 fn shown_change(message: &str) -> Option<&str> {
-    let (mut start, mut is_quoted, mut is_escaped) = (None, false, false);
+    let mut start = None;
+    let mut is_quoted = false;
+    let mut is_escaped = false;
     for (at, c) in message.char_indices() {
         match c {
             '"' if !is_escaped => is_quoted = !is_quoted,

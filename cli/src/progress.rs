@@ -2,14 +2,14 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// Fewer steps are over before a bar could be read.
-const LONG_RUN: usize = 2_000;
+/// With fewer steps than this, the work is over before anybody could read a bar.
+const MIN_STEPS: usize = 2_000;
 
-pub fn bar(doing: &'static str, steps: usize) -> ProgressBar {
-    if steps < LONG_RUN {
+pub fn bar(label: &'static str, steps: usize) -> ProgressBar {
+    if steps < MIN_STEPS {
         return ProgressBar::hidden();
     }
     let style =
         ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::new(steps as u64).with_style(style).with_message(doing).with_finish(ProgressFinish::AndClear)
+    ProgressBar::new(steps as u64).with_style(style).with_message(label).with_finish(ProgressFinish::AndClear)
 }

@@ -57,8 +57,8 @@ impl Host {
         &self.0
     }
 
-    /// Any name but loopback's may lead to any of this machine's interfaces.
-    pub fn listens_on(&self) -> IpAddr {
+    /// The address to listen on. A host other than loopback may lead to any interface, so it takes all of them.
+    pub fn listen_address(&self) -> IpAddr {
         match self.0.parse::<IpAddr>() {
             Ok(address) if address.is_loopback() => address,
             Ok(IpAddr::V6(_)) => Ipv6Addr::UNSPECIFIED.into(),
@@ -67,9 +67,9 @@ impl Host {
         }
     }
 
-    /// Where a run that advertises this host is found from its own machine.
-    pub fn locally(&self) -> IpAddr {
-        match self.listens_on() {
+    /// The address at which a process on this machine reaches a run that advertises this host.
+    pub fn local_address(&self) -> IpAddr {
+        match self.listen_address() {
             IpAddr::V6(_) => Ipv6Addr::LOCALHOST.into(),
             address if address.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
             address => address,

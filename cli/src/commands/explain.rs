@@ -22,12 +22,12 @@ fn page(topic: Option<&str>) -> Result<String, String> {
     }
     let is_named = |name: &str| name.eq_ignore_ascii_case(topic);
     if let Some(resource) = shape::resources().find(|resource| is_named(resource.kind) || is_named(resource.plural)) {
-        let entries: Vec<_> = kinds::kinds().filter(|kind| kind.name == resource.kind).collect();
-        let mut page: String = entries.iter().map(|kind| kind.describe() + "\n").collect();
-        if entries.is_empty() {
+        let tabled: Vec<_> = kinds::kinds().filter(|kind| kind.name == resource.kind).collect();
+        let mut page: String = tabled.iter().map(|kind| kind.describe() + "\n").collect();
+        if tabled.is_empty() {
             page = format!("## {}\n\n- Nothing of its own is fixed or discarded\n\n", resource.kind);
         }
-        return Ok(page + &Kind::describe_shared(entries));
+        return Ok(page + &Kind::describe_shared(tabled));
     }
     let known = rules::all().map(|rule| rule.id).chain(shape::resources().map(|resource| resource.kind));
     let hint = nearest(topic, known, topic.len() / 3 + 1);

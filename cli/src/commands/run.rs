@@ -14,7 +14,7 @@ pub fn execute(args: &RunArgs) -> Exit {
     // The report is emptied before the suite starts, so that a wrong path wastes no run, and so that an earlier report
     // cannot pass for this one.
     let emptied = args.report.as_deref().map_or(Ok(()), |path| save(path, ""));
-    let (mut outcome, suites_status) = match emptied.and_then(|()| settings::load(args.settings.as_deref())) {
+    let (mut outcome, suite_status) = match emptied.and_then(|()| settings::load(args.settings.as_deref())) {
         Ok(loaded) => suite::watch(args, loaded.settings),
         Err(error) => (Outcome::failed(error), None),
     };
@@ -27,14 +27,16 @@ pub fn execute(args: &RunArgs) -> Exit {
                 let _ = writeln!(io::stderr(), "write-guard: {findings} in {}", path.display());
                 exit.text.clear();
             }
-            // The report is then printed rather than lost.
+            // The report could not be saved, so it goes to standard output.
             Err(error) => {
-                exit.errors.extend((!exit.errors.contains(&error)).then_some(error));
+                if !exit.errors.contains(&error) {
+                    exit.errors.push(error);
+                }
                 exit.status = ERROR;
             }
         }
     }
-    Exit { status: suites_status.unwrap_or(exit.status), ..exit }
+    Exit { status: suite_status.unwrap_or(exit.status), ..exit }
 }
 
 fn save(path: &Path, report: &str) -> Result<(), Error> {

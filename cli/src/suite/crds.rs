@@ -1,4 +1,4 @@
-//! The cluster's CRDs, each kept until admission sees a write to it.
+//! A cache of the cluster's CRDs. Each is kept until the webhook sees a write to it.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
@@ -20,17 +20,17 @@ pub struct Revision {
 #[derive(Default)]
 pub struct Crds {
     known: Mutex<HashMap<String, (Revision, Bytes)>>,
-    /// Admission comes before the write is stored, so a look-up just after it may still fetch the old revision.
-    /// Forgetting the CRD would therefore not do: that revision must never be trusted again.
+    /// Revisions that a write has replaced. Admission runs before the write is stored, so a look-up just after it may
+    /// still fetch the old revision. Removing the CRD from the cache would therefore not be enough.
     outdated: Mutex<HashSet<Revision>>,
 }
 
 impl Crds {
-    pub fn outdate(&self, revision: Revision) {
+    pub fn mark_outdated(&self, revision: Revision) {
         locked(&self.outdated).insert(revision);
     }
 
-    /// `None` if there is no such CRD.
+    /// Returns the CRD as JSON, or `None` if the cluster has none of that name.
     pub async fn get(&self, api: &Api, name: &str) -> Result<Option<Bytes>, Failure> {
         #[derive(Deserialize)]
         struct Crd {

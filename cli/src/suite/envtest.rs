@@ -1,8 +1,8 @@
 //! Stands in front of each API server that envtest starts.
 //!
 //! The proxy takes the port, the certificate and the client CA that envtest chose, and the real server moves to another
-//! port. A client's certificate cannot be passed on, so the server is told to believe the proxy about who showed one,
-//! as it would an aggregator.
+//! port. A proxy cannot pass a client's certificate on. So it names the client in request headers, and the server is
+//! told to trust those, as it does for an aggregator.
 
 use std::fs;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
@@ -22,7 +22,7 @@ use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
-use super::https::{self, ClientCertificate, Identity, Server};
+use super::https::{self, ClientCertificate, SelfSigned, Server};
 use super::stand_in::Greeting;
 use super::watcher::{Session, Webhook};
 use super::{proxy, upstream};
@@ -32,20 +32,21 @@ use crate::cluster::connect::Api;
 const USER: HeaderName = HeaderName::from_static("x-write-guard-user");
 const GROUP: HeaderName = HeaderName::from_static("x-write-guard-group");
 
-/// Serves the stand-ins, for as long as the run lasts.
+/// Accepts a connection from each [`super::stand_in`] process, until the run ends.
 pub async fn serve(listener: TcpListener, key: String, run_folder: PathBuf, session: Session) {
     loop {
         let stream = https::accept(&listener, &session.tally).await;
         let (key, run_folder, session) = (key.clone(), run_folder.clone(), session.clone());
         tokio::spawn(async move {
-            if let Err(error) = attend(stream, &key, &run_folder, &session).await {
+            if let Err(error) = serve_stand_in(stream, &key, &run_folder, &session).await {
                 session.tally.fail(format!("envtest: {error:#}"));
             }
         });
     }
 }
 
-async fn attend(mut stream: TcpStream, key: &str, run_folder: &Path, session: &Session) -> Result<()> {
+/// Sends a stand-in the flags for the real server, and then proxies that server until it ends.
+async fn serve_stand_in(mut stream: TcpStream, key: &str, run_folder: &Path, session: &Session) -> Result<()> {
     let (mut reader, mut writer) = stream.split();
     // Anybody on this machine can connect, but only the user can read the key.
     let mut shown = vec![0; key.len()];
@@ -58,11 +59,11 @@ async fn attend(mut stream: TcpStream, key: &str, run_folder: &Path, session: &S
         Greeting::Starting { folder, arguments } => Flags { folder, arguments },
         Greeting::Failed(cause) => bail!(cause),
     };
-    let front = Front::new(&flags, run_folder)?;
-    writer.write_all(format!("{}\n", serde_json::to_string(&front.server_flags)?).as_bytes()).await?;
+    let front_proxy = FrontProxy::new(&flags, run_folder)?;
+    writer.write_all(format!("{}\n", serde_json::to_string(&front_proxy.server_flags)?).as_bytes()).await?;
     tokio::select! {
         _server_ended = lines.next_line() => Ok(()),
-        failure = front.open(session) => failure,
+        failure = front_proxy.open(session) => failure,
     }
 }
 
@@ -73,13 +74,13 @@ struct Flags {
 }
 
 impl Flags {
-    fn get(&self, name: &str) -> Option<&str> {
-        let value = |(index, argument): (usize, &'_ String)| match argument.strip_prefix("--")?.strip_prefix(name)? {
-            "" => Some((index + 1, 0)),
-            rest => rest.starts_with('=').then_some((index, name.len() + 3)),
+    /// Returns the value of the last `--name=value` or `--name value`, unless it is empty.
+    fn get<'f>(&'f self, name: &str) -> Option<&'f str> {
+        let value_at = |(index, argument): (usize, &'f String)| match argument.strip_prefix("--")?.strip_prefix(name)? {
+            "" => Some(self.arguments.get(index + 1).map_or("", String::as_str)),
+            rest => rest.strip_prefix('='),
         };
-        let (index, start) = self.arguments.iter().enumerate().rev().find_map(value)?;
-        self.arguments.get(index)?.get(start..).filter(|value| !value.is_empty())
+        self.arguments.iter().enumerate().rev().find_map(value_at).filter(|value| !value.is_empty())
     }
 
     fn file(&self, name: &str) -> Option<PathBuf> {
@@ -105,37 +106,38 @@ fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>> {
         .with_context(|| format!("cannot read {}", file.display()))
 }
 
-struct Front {
+/// The proxy in front of one API server.
+struct FrontProxy {
     address: SocketAddr,
-    /// The real server's.
-    behind: SocketAddr,
+    /// The address that the real server is moved to.
+    server_address: SocketAddr,
     tls: ServerConfig,
-    /// To be added to the real server's; of two equal flags the later wins, and lists add up.
+    /// Flags to append to the real server's. A repeated flag overrides the earlier one, or adds to it if it is a list.
     server_flags: Vec<String>,
-    /// For clients without a certificate, who bring a token or nothing.
+    /// The connection to the server for clients without a certificate, who send a token or nothing.
     plain: Config,
-    /// With the certificate that makes the server believe `USER` and `GROUP`.
-    vouching: Config,
+    /// The connection with the proxy's certificate, which makes the server trust the `USER` and `GROUP` headers.
+    trusted: Config,
 }
 
-impl Front {
+impl FrontProxy {
     fn new(flags: &Flags, run_folder: &Path) -> Result<Self> {
         let port = flags.get("secure-port").unwrap_or("6443").parse().context("--secure-port is no port")?;
         let host: IpAddr =
             flags.get("bind-address").unwrap_or("127.0.0.1").parse().context("--bind-address is no address")?;
-        let behind = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
+        let server_address = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
 
         // A suite may have an aggregator of its own, whose names and CA must go on working.
         let allowed_name = flags.get("requestheader-allowed-names").and_then(|names| names.split(',').next());
-        let identity = Identity::new("localhost", allowed_name.unwrap_or("write-guard"))?;
+        let identity = SelfSigned::new("localhost", allowed_name.unwrap_or("write-guard"))?;
         let aggregators = flags.file("requestheader-client-ca-file").map(fs::read_to_string).transpose()?;
         let save = |name: &str, text: String| {
-            let file = run_folder.join(format!("{}-{name}", behind.port()));
+            let file = run_folder.join(format!("{}-{name}", server_address.port()));
             fs::write(&file, text).map(|()| file.display().to_string())
         };
         let server_flags = vec![
-            format!("--bind-address={}", behind.ip()),
-            format!("--secure-port={}", behind.port()),
+            format!("--bind-address={}", server_address.ip()),
+            format!("--secure-port={}", server_address.port()),
             format!("--tls-cert-file={}", save("tls.crt", identity.certificate())?),
             format!("--tls-private-key-file={}", save("tls.key", identity.key())?),
             format!(
@@ -145,23 +147,24 @@ impl Front {
             format!("--requestheader-username-headers={USER}"),
             format!("--requestheader-group-headers={GROUP}"),
         ];
-        let plain = https::local_config(behind, &identity.bundle())?;
-        let mut vouching = plain.clone();
-        vouching.auth_info.client_certificate_data = Some(identity.bundle());
-        vouching.auth_info.client_key_data = Some(BASE64_STANDARD.encode(identity.key()).into());
+        let plain = https::local_config(server_address, &identity.bundle())?;
+        let mut trusted = plain.clone();
+        trusted.auth_info.client_certificate_data = Some(identity.bundle());
+        trusted.auth_info.client_key_data = Some(BASE64_STANDARD.encode(identity.key()).into());
         Ok(Self {
             address: SocketAddr::new(host, port),
-            behind,
+            server_address,
             tls: flags.server_config()?,
             server_flags,
             plain,
-            vouching,
+            trusted,
         })
     }
 
-    /// envtest waits for the port to answer, so no write can come before the webhook is in place.
+    /// Registers the webhook, and then opens the port. envtest waits for the port, so no write comes before the
+    /// webhook.
     async fn open(self, session: &Session) -> Result<()> {
-        let mut admin = self.vouching.clone();
+        let mut admin = self.trusted.clone();
         admin.headers =
             vec![(USER, HeaderValue::from_static("write-guard")), (GROUP, HeaderValue::from_static("system:masters"))];
         let health = Api::new(admin.clone(), Duration::from_secs(5))?;
@@ -174,17 +177,20 @@ impl Front {
         }
         let listener =
             TcpListener::bind(self.address).await.with_context(|| format!("cannot listen on {}", self.address))?;
-        let (plain, vouching) = (upstream::client(&self.plain)?, upstream::client(&self.vouching)?);
-        let (watcher, tally, behind) = (Arc::clone(&webhook.watcher), Arc::clone(&session.tally), self.behind);
+        let plain = upstream::client(&self.plain)?;
+        let trusted = upstream::client(&self.trusted)?;
+        let watcher = Arc::clone(&webhook.watcher);
+        let tally = Arc::clone(&session.tally);
+        let server_address = self.server_address;
         let _proxy = Server::start(listener, self.tls, Arc::clone(&tally), move |mut request| {
-            let upstream = if name_client(&mut request).is_some() { vouching.clone() } else { plain.clone() };
+            let upstream = if name_client(&mut request).is_some() { trusted.clone() } else { plain.clone() };
             let (watcher, tally) = (Arc::clone(&watcher), Arc::clone(&tally));
             async move {
                 match proxy::forward(&watcher, &upstream, request).await {
                     Ok(response) => response,
                     Err(failure) => {
                         // Once the suite has stopped its server, a request would fail without the proxy too.
-                        let refusal = TcpStream::connect(behind).await.err();
+                        let refusal = TcpStream::connect(server_address).await.err();
                         let is_stopped =
                             refusal.is_some_and(|error| error.kind() == std::io::ErrorKind::ConnectionRefused);
                         proxy::bad_gateway(&failure, (!is_stopped).then_some(&*tally))
@@ -196,11 +202,13 @@ impl Front {
     }
 }
 
-/// Says in the headers whose certificate the client showed, if it showed one.
+/// Copies the user and the groups from the client's certificate into the headers. Returns `None` without a usable
+/// certificate.
 fn name_client(request: &mut Request<Incoming>) -> Option<()> {
     let ClientCertificate(der) = request.extensions_mut().remove()?;
     let (_, certificate) = x509_parser::parse_x509_certificate(&der).ok()?;
-    let (subject, headers) = (certificate.subject(), request.headers_mut());
+    let subject = certificate.subject();
+    let headers = request.headers_mut();
     headers.insert(USER, HeaderValue::from_bytes(subject.iter_common_name().next()?.as_slice()).ok()?);
     headers.remove(GROUP);
     for group in subject.iter_organization() {

@@ -1,4 +1,4 @@
-//! A run's private folder, and the way in which a stand-in finds the run.
+//! The private temporary folder of a `write-guard run`, with the file that tells a stand-in how to reach the run.
 
 use std::fs::{self, File, Permissions};
 use std::net::SocketAddr;
@@ -12,7 +12,8 @@ use tempfile::TempDir;
 const PREFIX: &str = "write-guard-run-";
 const CONTACT: &str = "contact";
 
-/// Where the run listens. A Unix socket would not do: its path may have only about a hundred bytes.
+/// The address that the run listens on, and the key that it asks for. A Unix socket would not do, because its path is
+/// limited to about a hundred bytes.
 #[derive(Serialize, Deserialize)]
 pub struct Contact {
     pub address: SocketAddr,
@@ -27,15 +28,15 @@ impl Contact {
 
 pub struct RunFolder {
     folder: TempDir,
-    /// It is locked for as long as the run lives.
+    /// The run holds a lock on this file until it ends, which tells other runs that the folder is in use.
     _contact: File,
 }
 
 impl RunFolder {
-    /// Also removes the folders of killed runs.
+    /// Creates the folder, and removes those that killed runs have left behind.
     pub fn new(contact: &Contact) -> Result<Self> {
         for entry in std::env::temp_dir().read_dir().into_iter().flatten().flatten() {
-            if entry.file_name().to_string_lossy().starts_with(PREFIX) && is_forsaken(&entry.path()) {
+            if entry.file_name().to_string_lossy().starts_with(PREFIX) && is_stale(&entry.path()) {
                 let _ = fs::remove_dir_all(entry.path());
             }
         }
@@ -52,7 +53,7 @@ impl RunFolder {
     }
 }
 
-/// A run writes its contact only once it holds the lock.
-fn is_forsaken(folder: &Path) -> bool {
+/// Whether the folder's run has ended. A run locks the file before it writes it, so one that is just starting is safe.
+fn is_stale(folder: &Path) -> bool {
     Contact::in_folder(folder).is_ok() && File::open(folder.join(CONTACT)).is_ok_and(|file| file.try_lock().is_ok())
 }

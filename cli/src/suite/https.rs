@@ -1,4 +1,4 @@
-//! The HTTPS server under the webhook and the proxies.
+//! The HTTPS server that the webhook and the proxies are built on.
 
 use std::convert::Infallible;
 use std::io::ErrorKind;
@@ -28,10 +28,10 @@ use super::tally::Tally;
 pub const MOST_HEADERS: usize = 4_500;
 
 /// A self-signed certificate that lasts for one run.
-pub struct Identity(rcgen::CertifiedKey<rcgen::KeyPair>);
+pub struct SelfSigned(rcgen::CertifiedKey<rcgen::KeyPair>);
 
-impl Identity {
-    /// It holds for 127.0.0.1 and for `host`.
+impl SelfSigned {
+    /// Makes a certificate that is valid for 127.0.0.1 and for `host`.
     pub fn new(host: &str, common_name: &str) -> Result<Self> {
         let mut params = rcgen::CertificateParams::new(["127.0.0.1".to_owned(), host.to_owned()])?;
         params.distinguished_name.push(rcgen::DnType::CommonName, common_name);
@@ -58,7 +58,8 @@ impl Identity {
     }
 }
 
-/// With `client_authorities`, a client may show a certificate of theirs.
+/// Builds a server's TLS settings. With `client_authorities`, a client may present a certificate that one of them
+/// signed.
 pub fn server_config(
     chain: Vec<CertificateDer<'static>>,
     key: PrivateKeyDer<'static>,
@@ -89,7 +90,7 @@ pub fn local_config(address: SocketAddr, bundle: &str) -> Result<kube::Config> {
     Ok(config)
 }
 
-/// Text that nobody can guess.
+/// Generates a random token.
 pub fn secret() -> Result<String> {
     let mut bytes = [0; 24];
     getrandom::fill(&mut bytes)?;
@@ -102,7 +103,7 @@ pub fn json_response(body: &Value) -> Response<Body> {
     response
 }
 
-/// Among a request's extensions: the verified certificate that its client presented.
+/// The verified certificate that a client presented. It is stored in the request's extensions.
 #[derive(Clone)]
 pub struct ClientCertificate(pub CertificateDer<'static>);
 
@@ -126,7 +127,7 @@ impl Server {
                     stream = accept(&listener, &tally) => stream,
                     () = tally.abandoned() => return,
                 };
-                connections.spawn(converse(stream, acceptor.clone(), handle.clone()));
+                connections.spawn(serve_connection(stream, acceptor.clone(), handle.clone()));
                 while connections.try_join_next().is_some() {}
             }
         });
@@ -134,7 +135,8 @@ impl Server {
     }
 }
 
-/// The next connection. Without a file descriptor for it the suite would wait for ever, so the run is abandoned.
+/// Accepts the next connection. If that fails, as when file descriptors run out, the run is abandoned, because the
+/// suite would otherwise wait for ever.
 pub async fn accept(listener: &TcpListener, tally: &Tally) -> TcpStream {
     loop {
         match listener.accept().await {
@@ -150,14 +152,15 @@ pub async fn accept(listener: &TcpListener, tally: &Tally) -> TcpStream {
     }
 }
 
-async fn converse<H, F>(stream: TcpStream, acceptor: TlsAcceptor, handle: H) -> Result<()>
+async fn serve_connection<H, F>(stream: TcpStream, acceptor: TlsAcceptor, handle: H) -> Result<()>
 where
     H: Fn(Request<Incoming>) -> F + Send + 'static,
     F: Future<Output = Response<Body>> + Send + 'static,
 {
     stream.set_nodelay(true)?;
     let stream = acceptor.accept(stream).await?;
-    let certificate = stream.get_ref().1.peer_certificates().and_then(<[_]>::first).cloned().map(ClientCertificate);
+    let (_, connection) = stream.get_ref();
+    let certificate = connection.peer_certificates().and_then(<[_]>::first).cloned().map(ClientCertificate);
     let service = hyper::service::service_fn(move |mut request| {
         if let Some(certificate) = &certificate {
             request.extensions_mut().insert(certificate.clone());

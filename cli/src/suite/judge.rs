@@ -1,4 +1,4 @@
-//! Puts a suite's writes to the rules.
+//! Runs the rules on a test suite's writes.
 
 use serde_json::{Value, json};
 use write_guard_policy::lookup::{Parts, Surroundings};
@@ -16,15 +16,15 @@ use write_guard_value::json::{Arena, Json};
 use write_guard_value::path::Path;
 
 use super::pending::Target;
-use super::pruned::{self, Stored};
+use super::pruned::{self, StoredWrite};
 use super::tally::Verdict;
 
 /// How a write came to the server.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Route<'r> {
-    /// With the client's name as a field manager, unless several are writing to the object at once.
+    /// Through the proxy. It holds the client's field manager, unless several clients are writing the object at once.
     Proxy(Option<&'r str>),
-    /// Past the proxy, as from an operator that runs in the cluster.
+    /// Without the proxy, as from an operator that runs in the cluster.
     Direct,
     /// From Kubernetes itself, which is held only to what the policy would report.
     ControlPlane,
@@ -32,7 +32,7 @@ pub enum Route<'r> {
 
 /// Whether the webhook saw a write that the proxy has passed on.
 pub enum Admission {
-    /// It got this request.
+    /// The webhook received this AdmissionRequest.
     Seen(Value),
     /// The server should have called it, and did not.
     Missed,
@@ -55,7 +55,7 @@ impl Judge {
         Self { settings }
     }
 
-    /// What the rules make of a write as admission sees it.
+    /// Runs the rules on a write that the webhook has received.
     pub fn admitted<'a>(
         &self,
         arena: &'a Arena,
@@ -74,17 +74,27 @@ impl Judge {
         }
         let review = Review::new(arena, &write, &self.settings, &[], host);
         let mut report = evaluate::write(&review, None);
-        // A typed client seldom sends what a built-in kind lacks, so there the doubt would be noise.
+        // A typed client seldom sends a field that a built-in kind lacks, so only custom resources get this warning.
         if route == Route::Direct && review.is_custom && write.operation != Operation::Delete {
             let remedy = "Run it with that KUBECONFIG, or have it send fieldValidation=Strict.";
-            unseen_pruning(&mut report, "this writer does not use the KUBECONFIG that the suite was given", remedy);
+            report_unseen_pruning(
+                &mut report,
+                "this writer does not use the KUBECONFIG that the suite was given",
+                remedy,
+            );
         }
         let verdict = Verdict::new(report.into_findings(), &write, ownership::writer(&write));
         Verdict { is_counted: route != Route::ControlPlane, ..verdict }
     }
 
-    /// What the server's answer adds.
-    pub fn answered(&self, target: &Target, admission: Admission, stored: &Stored, host: &dyn Surroundings) -> Verdict {
+    /// Reports what only the proxy sees of a stored write: the pruned fields, and whether the webhook was skipped.
+    pub fn answered(
+        &self,
+        target: &Target,
+        admission: Admission,
+        stored: &StoredWrite,
+        host: &dyn Surroundings,
+    ) -> Verdict {
         let arena = Arena::default();
         let is_missed = matches!(admission, Admission::Missed);
         let body = str::from_utf8(&stored.body).ok().and_then(|text| arena.read(text).ok()).unwrap_or_default();
@@ -109,11 +119,15 @@ impl Judge {
             report.add(&pruned_field::RULE, &path, || (problem, undeclared::remedy(root, &path)));
         }
         if stored.hides_pruning {
-            unseen_pruning(&mut report, "this writer sends fieldValidation=Ignore", "Have it send Warn, the default.");
+            report_unseen_pruning(
+                &mut report,
+                "this writer sends fieldValidation=Ignore",
+                "Have it send Warn, the default.",
+            );
         }
         if stored.may_lack_warnings() {
             let remedy = "Mend those that it has named, and run the suite again.";
-            unseen_pruning(&mut report, "the server names only the first of so many", remedy);
+            report_unseen_pruning(&mut report, "the server names only the first of so many", remedy);
         }
         if is_missed {
             let problem = "no rule but pruned-field ran, as the server did not call the webhook";
@@ -126,7 +140,7 @@ impl Judge {
     }
 }
 
-fn unseen_pruning(report: &mut Report<'_, '_>, cause: &str, remedy: &str) {
+fn report_unseen_pruning(report: &mut Report<'_, '_>, cause: &str, remedy: &str) {
     if report.is_on(&pruned_field::RULE) {
         report.not_checked(&Path::default(), || (format!("pruned fields cannot be seen, as {cause}"), remedy.into()));
     }

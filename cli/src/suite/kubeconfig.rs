@@ -15,16 +15,16 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::Mutex;
 
-use super::https::{self, Identity, Server};
+use super::https::{self, SelfSigned, Server};
 use super::watcher::{Session, Webhook};
 use super::{proxy, upstream};
-use crate::args::Host;
-use crate::args::RunArgs;
+use crate::args::{Host, RunArgs};
 use crate::cluster::connect::{self, Failure};
 
+/// A cluster with the webhook registered and the proxy running.
 pub struct Watched {
     pub webhook: Webhook,
-    /// For the suite. It holds none of the user's credentials.
+    /// The kubeconfig to give to the suite. It holds none of the user's credentials.
     pub kubeconfig: Value,
     _proxy: Server,
 }
@@ -42,10 +42,11 @@ pub async fn watch(args: &RunArgs, session: &Session) -> Result<Watched> {
     }
 
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on loopback")?;
-    let identity = Identity::new("localhost", "write-guard")?;
+    let identity = SelfSigned::new("localhost", "write-guard")?;
     let cluster = json!({"server": format!("https://{}", listener.local_addr()?), "certificate-authority-data": identity.bundle()});
-    let (lender, for_suite) = Lender::new(&kubeconfig, &config, cluster).await?;
-    let (lender, tls) = (Arc::new(lender), identity.server_config()?);
+    let (credentials, for_suite) = Credentials::new(&kubeconfig, &config, cluster).await?;
+    let credentials = Arc::new(credentials);
+    let tls = identity.server_config()?;
 
     let host = args.advertise.clone().unwrap_or_else(Host::loopback);
     let webhook = Webhook::start(config, host, session).await.with_context(|| format!("the API server {url}"))?;
@@ -53,9 +54,9 @@ pub async fn watch(args: &RunArgs, session: &Session) -> Result<Watched> {
     let watcher = Arc::clone(&webhook.watcher);
     let tally = Arc::clone(&session.tally);
     let proxy = Server::start(listener, tls, Arc::clone(&tally), move |mut request| {
-        let (lender, watcher, tally) = (Arc::clone(&lender), Arc::clone(&watcher), Arc::clone(&tally));
+        let (credentials, watcher, tally) = (Arc::clone(&credentials), Arc::clone(&watcher), Arc::clone(&tally));
         async move {
-            let answer = match lender.borrower(&mut request).client().await {
+            let answer = match credentials.user_for(&mut request).client().await {
                 Ok(client) => proxy::forward(&watcher, &client, request).await,
                 Err(failure) => Err(failure),
             };
@@ -65,20 +66,24 @@ pub async fn watch(args: &RunArgs, session: &Session) -> Result<Watched> {
     Ok(Watched { webhook, kubeconfig: for_suite, _proxy: proxy })
 }
 
-/// Lends each user's credentials to whoever shows the token that stands for them in the suite's kubeconfig.
-struct Lender {
+/// Maps each token in the suite's kubeconfig to the user whose real credentials the proxy then sends.
+struct Credentials {
     by_authorization: HashMap<Vec<u8>, User>,
-    /// Any other request goes on with what it brought, such as a service account's token.
-    nobody: User,
+    /// Used for any other request, which keeps its own credentials, such as a service account's token.
+    anonymous: User,
 }
 
-impl Lender {
-    /// Also gives the suite's kubeconfig: every context of the watched cluster under its own name, and no other.
+impl Credentials {
+    /// Also returns the suite's kubeconfig. It has every context of the watched cluster, under the same names, and no
+    /// other.
     async fn new(kubeconfig: &Kubeconfig, current: &Config, cluster: Value) -> Result<(Self, Value)> {
         let all = kubeconfig.contexts.iter().filter_map(|named| Some((&named.name, named.context.as_ref()?)));
         let current_context = all.clone().find(|(name, _)| Some(*name) == kubeconfig.current_context.as_ref());
-        let cluster_name = &current_context.context("the kubeconfig has no current context")?.1.cluster;
-        let (mut by_authorization, mut contexts, mut users) = (HashMap::new(), Vec::new(), HashMap::new());
+        let (_, current_context) = current_context.context("the kubeconfig has no current context")?;
+        let cluster_name = &current_context.cluster;
+        let mut by_authorization = HashMap::new();
+        let mut contexts = Vec::new();
+        let mut users = HashMap::new();
         for (name, context) in all.filter(|(_, context)| context.cluster == *cluster_name) {
             let user = context.user.as_ref().unwrap_or(name);
             if !users.contains_key(user) {
@@ -99,13 +104,14 @@ impl Lender {
         });
         let mut anonymous = current.clone();
         anonymous.auth_info = AuthInfo::default();
-        Ok((Self { by_authorization, nobody: User::new(anonymous) }, for_suite))
+        Ok((Self { by_authorization, anonymous: User::new(anonymous) }, for_suite))
     }
 
-    fn borrower(&self, request: &mut Request<Incoming>) -> &User {
+    /// Finds the user for a request. If the request has one of the suite's tokens, that is removed from it.
+    fn user_for(&self, request: &mut Request<Incoming>) -> &User {
         let shown = request.headers().get(AUTHORIZATION);
         let Some(user) = shown.and_then(|shown| self.by_authorization.get(shown.as_bytes())) else {
-            return &self.nobody;
+            return &self.anonymous;
         };
         request.headers_mut().remove(AUTHORIZATION);
         user
@@ -114,7 +120,7 @@ impl Lender {
 
 struct User {
     config: Config,
-    /// Made at first use, since that may run a credential plugin.
+    /// It is created on first use, because that may run a credential plugin.
     client: Mutex<Option<Client>>,
 }
 
@@ -123,7 +129,8 @@ impl User {
         Self { config, client: Mutex::default() }
     }
 
-    /// A client renews its token by itself, but not a plugin's certificate.
+    /// Returns the user's client. A client renews a token by itself, but has to be rebuilt when a plugin's certificate
+    /// expires.
     async fn client(&self) -> Result<Client, Failure> {
         let mut client = self.client.lock().await;
         let is_fresh = |client: &&Client| client.valid_until().is_none_or(|end| Timestamp::now() < end);

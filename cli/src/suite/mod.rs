@@ -1,7 +1,8 @@
 //! Judges every write that a test suite makes.
 //!
 //! Each API server gets a [`watcher`]: a webhook, which shows the rules each write as admission sees it, and a
-//! [`proxy`], which sees the server's warnings about pruned fields. [`kubeconfig`] and [`envtest`] put the two in place.
+//! [`proxy`], which sees the server's warnings about pruned fields. [`kubeconfig`] and [`envtest`] put the two in
+//! place.
 
 mod crds;
 mod envtest;
@@ -77,8 +78,8 @@ async fn watch_suite(args: &RunArgs, session: &Session) -> Result<u8> {
     let folder = RunFolder::new(&contact).context("cannot make a temporary folder")?;
     tokio::spawn(envtest::serve(stand_ins, contact.key, folder.path().into(), session.clone()));
 
-    // Registering is not cut short by a signal, which could leave the webhook behind.
-    let (cluster, no_cluster) = if args.envtest {
+    // A signal is not allowed to interrupt the registration, because that could leave the webhook behind.
+    let (cluster, why_no_cluster) = if args.envtest {
         (None, Some(anyhow::anyhow!("--envtest is set")))
     } else {
         match kubeconfig::watch(args, session).await {
@@ -87,7 +88,8 @@ async fn watch_suite(args: &RunArgs, session: &Session) -> Result<u8> {
             Err(cause) => return Err(cause),
         }
     };
-    // Without a watched cluster the suite gets none, lest it write unwatched to one that was refused.
+    // If no cluster is watched, the suite gets an empty kubeconfig, so that it cannot write to the one that was
+    // refused.
     let nothing = json!({"apiVersion": "v1", "kind": "Config"});
     let kubeconfig = cluster.as_ref().map_or(&nothing, |cluster| &cluster.kubeconfig);
     let unregister = async || {
@@ -114,7 +116,7 @@ async fn watch_suite(args: &RunArgs, session: &Session) -> Result<u8> {
             status?
         }
         interruption = interruptions.next() => {
-            // The webhook goes first: whoever sent the signal may soon follow it with SIGKILL.
+            // The webhook is removed at once, because whoever sent the signal may soon follow it with SIGKILL.
             tokio::join!(unregister(), suite.interrupt(interruption, &mut interruptions));
             suite.end().await;
             return Ok(interruption.status);
@@ -126,7 +128,7 @@ async fn watch_suite(args: &RunArgs, session: &Session) -> Result<u8> {
             return Ok(ERROR);
         }
     };
-    match no_cluster {
+    match why_no_cluster {
         Some(cause) if session.tally.servers() == 0 => {
             Err(cause.context("no API server was watched: envtest started none, and there is no cluster to use"))
         }

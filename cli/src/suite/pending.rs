@@ -11,22 +11,22 @@ use serde_json::Value;
 use super::mutex::locked;
 use super::tally::{Tally, Verdict};
 
-/// Where a write goes, and whose it is.
+/// The resource that a write goes to, and its writer.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Target {
     pub group: String,
     pub resource: String,
     pub subresource: String,
     pub namespace: String,
-    /// Empty if the URL and the body leave it open.
+    /// Empty if neither the URL nor the body gives a name.
     pub name: String,
     pub is_delete: bool,
-    /// The writer's name in `managedFields`. Empty if admission leaves it open.
+    /// The writer's name in `managedFields`. It is empty if the AdmissionRequest does not show it.
     pub manager: String,
 }
 
 impl Target {
-    /// `None` for a request that is no write to a resource.
+    /// Parses a request's path. Returns `None` unless the request is a write to a resource.
     pub fn of_url(method: &Method, path: &str) -> Option<Self> {
         if ![Method::POST, Method::PUT, Method::PATCH, Method::DELETE].contains(method) {
             return None;
@@ -53,17 +53,17 @@ impl Target {
             manager: String::new(),
         };
         let is_connection = ["exec", "attach", "portforward", "proxy"].contains(&target.subresource.as_str());
-        (!target.resource.is_empty() && !is_connection && !target.is_question()).then_some(target)
+        (!target.resource.is_empty() && !is_connection && !target.is_review()).then_some(target)
     }
 
-    /// Token and access reviews are POSTed, but store nothing.
-    pub fn is_question(&self) -> bool {
+    /// Whether it is a token or access review, which is POSTed but stores nothing.
+    pub fn is_review(&self) -> bool {
         ["authentication.k8s.io", "authorization.k8s.io"].contains(&self.group.as_str())
     }
 
     /// Whether `admitted`, a write as the webhook sees it, may be this one.
     fn covers(&self, admitted: &Self) -> bool {
-        // Admission puts a Namespace inside itself.
+        // An AdmissionRequest for a Namespace has that Namespace's name as its namespace, while the URL has none.
         let is_namespace = self.group.is_empty() && self.resource == "namespaces";
         (&self.group, &self.resource, &self.subresource, self.is_delete)
             == (&admitted.group, &admitted.resource, &admitted.subresource, admitted.is_delete)
@@ -91,6 +91,7 @@ impl Drop for PendingWrite {
     }
 }
 
+/// The writes that are on their way through the proxy.
 #[derive(Default)]
 pub struct PendingWrites(Mutex<Vec<Weak<PendingWrite>>>);
 

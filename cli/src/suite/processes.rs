@@ -1,7 +1,7 @@
 //! The suite's processes, and the signals that end them.
 //!
-//! The suite stays in our process group, so that a debugger in it can use the terminal. A group would not hold it
-//! anyway: envtest gives etcd and the API server groups of their own.
+//! The suite stays in this process's group, so that a debugger in it can use the terminal. A group of its own would not
+//! contain all of it anyway, because envtest starts etcd and the API server in new groups.
 
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -16,22 +16,23 @@ use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate
 use tokio::process::{Child, Command};
 use tokio::signal::unix::{self, SignalKind};
 
-/// Every process of the suite inherits it, and so is recognised after its parent has gone.
+/// An environment variable that every process of the suite inherits. It identifies them even after their parent has
+/// ended.
 const MARK: &str = "WRITE_GUARD_RUN";
 /// How long an interrupted suite has for its own teardown.
 const TEARDOWN: Duration = Duration::from_secs(10);
-/// How long what is left then has between SIGTERM and SIGKILL.
-const LAST_WORDS: Duration = Duration::from_secs(3);
+/// How long the remaining processes have between SIGTERM and SIGKILL.
+const GRACE_PERIOD: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy)]
 pub struct Interruption {
     signal: Signal,
-    /// As a shell would report it.
+    /// The exit status that a shell would report for this signal.
     pub status: u8,
 }
 
 /// The signals with which people and programs end a process.
-const ENDING: [(Signal, SignalKind); 7] = [
+const TERMINATING_SIGNALS: [(Signal, SignalKind); 7] = [
     (Signal::Hangup, SignalKind::hangup()),
     (Signal::Interrupt, SignalKind::interrupt()),
     (Signal::Quit, SignalKind::quit()),
@@ -41,24 +42,24 @@ const ENDING: [(Signal, SignalKind); 7] = [
     (Signal::User2, SignalKind::user_defined2()),
 ];
 
-/// From its creation on, those signals no longer end this process.
+/// Listens for the terminating signals. Once it has been created, they no longer end this process.
 pub struct Interruptions(Vec<unix::Signal>);
 
 impl Interruptions {
     pub fn listen() -> io::Result<Self> {
-        ENDING.into_iter().map(|(_, kind)| unix::signal(kind)).collect::<io::Result<_>>().map(Self)
+        TERMINATING_SIGNALS.into_iter().map(|(_, kind)| unix::signal(kind)).collect::<io::Result<_>>().map(Self)
     }
 
     pub async fn next(&mut self) -> Interruption {
         let (_, index, _) = select_all(self.0.iter_mut().map(|listener| Box::pin(listener.recv()))).await;
-        let (signal, kind) = ENDING[index];
+        let (signal, kind) = TERMINATING_SIGNALS[index];
         Interruption { signal, status: 128 + kind.as_raw_value() as u8 }
     }
 }
 
 pub struct Suite {
     child: Child,
-    /// As it stands in a process's environment.
+    /// The [`MARK`] variable, as `NAME=value`.
     mark: OsString,
     system: System,
     /// Each process that has been seen in the suite, with its start time, since ids are reused.
@@ -67,14 +68,15 @@ pub struct Suite {
 
 impl Suite {
     pub fn start(command: &mut Command) -> Result<Self> {
-        let (id, program) = (format!("{:016x}", getrandom::u64()?), command.as_std().get_program().to_owned());
+        let id = format!("{:016x}", getrandom::u64()?);
+        let program = command.as_std().get_program().to_owned();
         let child = command.env(MARK, &id).spawn().with_context(|| format!("cannot start {}", program.display()))?;
-        // Only now, so that the suite keeps the limit that it was given.
+        // The limit is raised after the spawn, so that the suite does not inherit it.
         allow_more_connections();
         Ok(Self { child, mark: format!("{MARK}={id}").into(), system: System::new(), members: HashSet::new() })
     }
 
-    /// Its exit status, as a shell would report it.
+    /// Waits for the suite's command, and returns its exit status as a shell would report it.
     pub async fn wait(&mut self) -> io::Result<u8> {
         let status = self.child.wait().await?;
         Ok(status
@@ -89,23 +91,19 @@ impl Suite {
         // A key such as Ctrl-C has reached the suite already, and a second one would make pytest skip its teardown.
         let is_from_terminal = matches!(interruption.signal, Signal::Interrupt | Signal::Quit)
             && (io::stdin().is_terminal() || io::stderr().is_terminal());
-        let group =
-            |pid: Pid| rustix::process::getpgid(rustix::process::Pid::from_raw(pid.as_u32().cast_signed())).ok();
         for process in self.processes() {
-            if !is_from_terminal && group(process.pid()) == Some(rustix::process::getpgrp()) {
+            if !is_from_terminal && is_in_own_group(process) {
                 process.kill_with(interruption.signal);
             }
         }
         let deadline = Instant::now() + TEARDOWN;
         let has_ended = async {
             // `make` or a shell may end before the tests under it.
-            while Instant::now() < deadline
-                && self.processes().any(|process| group(process.pid()) == Some(rustix::process::getpgrp()))
-            {
+            while Instant::now() < deadline && self.processes().any(is_in_own_group) {
                 tokio::time::sleep(Duration::from_millis(100)).await;
             }
         };
-        let insists = async {
+        let second_signal = async {
             // `timeout` and CI runners signal the process and then its group, which is still one interruption.
             let _ = tokio::time::timeout(Duration::from_millis(200), async {
                 loop {
@@ -117,7 +115,7 @@ impl Suite {
         };
         tokio::select! {
             () = has_ended => {}
-            _ = insists => {}
+            _ = second_signal => {}
         }
     }
 
@@ -125,7 +123,7 @@ impl Suite {
     pub async fn end(&mut self) {
         for signal in [Signal::Term, Signal::Kill] {
             self.processes().for_each(|process| _ = process.kill_with(signal));
-            let deadline = Instant::now() + LAST_WORDS;
+            let deadline = Instant::now() + GRACE_PERIOD;
             while self.processes().next().is_some() {
                 if Instant::now() > deadline {
                     break;
@@ -135,11 +133,12 @@ impl Suite {
         }
     }
 
-    /// The live processes that bear the mark, or descend from one that does or from the command.
+    /// Returns the suite's live processes: the command, those with the mark, and the descendants of either.
     fn processes(&mut self) -> impl Iterator<Item = &Process> {
         let wanted = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::OnlyIfNotSet);
         self.system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
-        let (system, command) = (&self.system, self.child.id().map(Pid::from_u32));
+        let system = &self.system;
+        let command = self.child.id().map(Pid::from_u32);
         let identity = |process: &Process| (process.pid(), process.start_time());
         let is_root = |process: &Process| {
             Some(process.pid()) == command
@@ -156,7 +155,14 @@ impl Suite {
     }
 }
 
-/// Each of the suite's watches takes two file descriptors here, and Go raises its own limit as it starts.
+/// Whether a process is in the same process group as this one.
+fn is_in_own_group(process: &Process) -> bool {
+    let pid = rustix::process::Pid::from_raw(process.pid().as_u32().cast_signed());
+    rustix::process::getpgid(pid).ok() == Some(rustix::process::getpgrp())
+}
+
+/// Raises the limit on open files. Each of the suite's watches takes two file descriptors in the proxy, and a Go suite
+/// may open many, because Go raises its own limit.
 fn allow_more_connections() {
     // macOS has no hard limit, and refuses a soft one above this.
     const MOST_ON_MACOS: u64 = 10_240;

@@ -16,12 +16,12 @@ use serde_json::json;
 
 use super::https::json_response;
 use super::pending::Target;
-use super::pruned::Stored;
+use super::pruned::StoredWrite;
 use super::tally::Tally;
 use super::watcher::Watcher;
 use crate::cluster::connect::Failure;
 
-/// Passes a request on. The error is the proxy's own, for [`bad_gateway`].
+/// Passes a request on to the server. An error means that the proxy itself failed, and is meant for [`bad_gateway`].
 pub async fn forward(
     watcher: &Arc<Watcher>,
     upstream: &Client,
@@ -46,15 +46,15 @@ pub async fn forward(
         (status, Some(pending)) if status.is_success() => {
             let warnings = response.headers().get_all(WARNING).iter();
             let warnings = warnings.map(|warning| String::from_utf8_lossy(warning.as_bytes()).into_owned()).collect();
-            watcher.stored(&pending, &Stored { body, warnings, hides_pruning });
+            watcher.stored(&pending, &StoredWrite { body, warnings, hides_pruning });
         }
         _ => {}
     }
     Ok(response)
 }
 
-/// Tells the client that the proxy has failed. With a `tally` that is an error of the run too: the suite has then got an
-/// answer that the server did not give, and its write may have gone unjudged.
+/// Builds the 502 that tells a client that the proxy has failed. With a `tally` it also records an error for the run,
+/// because the suite got an answer that the server did not give, and its write may not have been checked.
 pub fn bad_gateway(failure: &Failure, tally: Option<&Tally>) -> Response<Body> {
     let message = format!("write-guard run could not pass a request on to the API server: {failure}");
     tally.inspect(|tally| tally.fail(message.clone()));
@@ -65,13 +65,14 @@ pub fn bad_gateway(failure: &Failure, tally: Option<&Tally>) -> Response<Body> {
     response
 }
 
-/// `exec`, `attach` and `port-forward` go on as plain streams.
+/// Copies bytes both ways on an upgraded connection, as `exec`, `attach` and `port-forward` need.
 async fn splice(client: OnUpgrade, server: OnUpgrade) -> anyhow::Result<()> {
     let (client, server) = tokio::try_join!(client, server)?;
     tokio::io::copy_bidirectional(&mut TokioIo::new(client), &mut TokioIo::new(server)).await?;
     Ok(())
 }
 
+/// Returns the target of a request, if it is a write and not a dry run.
 fn write_target(head: &Parts, body: &[u8]) -> Option<Target> {
     #[derive(Deserialize)]
     struct Object {
@@ -90,7 +91,8 @@ fn write_target(head: &Parts, body: &[u8]) -> Option<Target> {
     Some(Target { manager: manager(head), ..target })
 }
 
-/// The server's own rule: the `fieldManager` parameter, else the user agent up to its first slash.
+/// Derives the field manager as the server does: from the `fieldManager` parameter, or else from the user agent up to
+/// its first slash.
 fn manager(head: &Parts) -> String {
     parameter(head, "fieldManager").unwrap_or_else(|| {
         let agent =

@@ -5,14 +5,14 @@ use write_guard_value::json::Json;
 use write_guard_value::path::{Path, Step};
 
 /// What the proxy alone knows of a write that the server has stored.
-pub struct Stored {
+pub struct StoredWrite {
     pub body: Bytes,
     pub warnings: Vec<String>,
     /// It was sent with `fieldValidation=Ignore`, so that the server names no pruned field.
     pub hides_pruning: bool,
 }
 
-impl Stored {
+impl StoredWrite {
     /// The server stops sending warnings once it has sent 4,096 characters of them.
     pub fn may_lack_warnings(&self) -> bool {
         self.warnings.iter().filter_map(|warning| text_of(warning)).map(|text| text.chars().count()).sum::<usize>()
@@ -27,12 +27,13 @@ pub fn field_in(warning: &str) -> Option<String> {
     Some(serde_json::from_str(quoted).unwrap_or_else(|_| quoted.trim_matches('"').into()))
 }
 
-/// Both layers of quotes escape as JSON does, control characters aside.
+/// Unquotes the text of a `Warning` header. Apart from control characters, it is escaped as a JSON string is.
 fn text_of(warning: &str) -> Option<String> {
     serde_json::from_str(warning.get(warning.find('"')?..)?).ok()
 }
 
-/// The path of a field; `None` if the request shows that it held nothing, as Go's `creationTimestamp: null` does.
+/// Parses the field that a warning names. Returns `None` if the body shows that it was empty, like Go's
+/// `creationTimestamp: null`.
 ///
 /// The server joins keys with dots even if they contain some, so the request's body decides where it can.
 pub fn lost_path<'a>(field: &'a str, body: Json<'a>) -> Option<Path<'a>> {
@@ -43,6 +44,7 @@ pub fn lost_path<'a>(field: &'a str, body: Json<'a>) -> Option<Path<'a>> {
     }
 }
 
+/// Finds the value that the dotted path `rest` names, and appends its steps to `path`. It tries every key that fits.
 fn follow<'a>(rest: &'a str, value: Json<'a>, path: &mut Path<'a>) -> Option<Json<'a>> {
     if rest.is_empty() {
         return Some(value);
@@ -57,11 +59,15 @@ fn follow<'a>(rest: &'a str, value: Json<'a>, path: &mut Path<'a>) -> Option<Jso
         value.members().iter().filter_map(|(key, member)| Some((Step::Key(key), *member, keys?.strip_prefix(key)?)));
     item.into_iter().chain(members).find_map(|(step, inner, rest)| {
         path.0.push(step);
-        follow(rest, inner, path).or_else(|| path.0.pop().and(None))
+        let found = follow(rest, inner, path);
+        if found.is_none() {
+            path.0.pop();
+        }
+        found
     })
 }
 
-/// `ports[0]` as two steps.
+/// Splits a part such as `ports[0]` into a key and its indices.
 fn key_and_indices(part: &str) -> impl Iterator<Item = Step<'_>> {
     part.split('[')
         .map(|piece| piece.strip_suffix(']').and_then(|index| index.parse().ok()).map_or(Step::Key(piece), Step::Index))
@@ -69,7 +75,7 @@ fn key_and_indices(part: &str) -> impl Iterator<Item = Step<'_>> {
 
 fn holds_something(value: Json<'_>) -> bool {
     match value.read() {
-        Json::Map(members) => members.iter().any(|member| holds_something(member.1)),
+        Json::Map(members) => members.iter().any(|(_, member)| holds_something(*member)),
         Json::List(items) => !items.is_empty(),
         other => other.is_set(),
     }

@@ -1,4 +1,4 @@
-//! A run's webhook configuration, and those of other runs on the same cluster.
+//! Creates and removes a run's MutatingWebhookConfiguration, and deals with those of other runs on the same cluster.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -8,15 +8,16 @@ use hyper::{StatusCode, Uri};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::https::{self, Identity};
+use super::https::{self, SelfSigned};
 use super::pending::Target;
 use crate::args::Host;
 use crate::cluster::connect::{Api, Failure};
 
 const CONFIGURATIONS: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
 const PROBE_SUFFIX: &str = "-probe";
-const LABEL: (&str, &str) = ("app.kubernetes.io/managed-by", "write-guard-run");
-/// A run on another machine cannot be asked whether it is alive, so it is given this long.
+const LABEL_KEY: &str = "app.kubernetes.io/managed-by";
+const LABEL_VALUE: &str = "write-guard-run";
+/// A run on another machine cannot be asked whether it is alive. Its configuration is removed once it is this old.
 const LONGEST_RUN: SignedDuration = SignedDuration::from_hours(24);
 
 /// What a webhook configuration matches.
@@ -31,7 +32,7 @@ pub struct Registration {
     api: Api,
     host: Host,
     name: String,
-    /// The webhook answers only here, so that nobody else can feed it writes.
+    /// The secret URL path that the webhook answers on, so that nobody else can send it writes.
     path: String,
 }
 
@@ -56,7 +57,7 @@ impl Registration {
         format!("{}{}", self.path, if scope == Scope::Probe { PROBE_SUFFIX } else { "" })
     }
 
-    /// The configuration that calls this path.
+    /// Returns the scope of the configuration whose URL has this path.
     pub fn scope_of(&self, path: &str) -> Option<Scope> {
         [Scope::Probe, Scope::Everything].into_iter().find(|scope| self.path_for(*scope) == path)
     }
@@ -66,7 +67,7 @@ impl Registration {
         json!({"write-guard.invalid/probe": self.name})
     }
 
-    pub async fn create(&self, scope: Scope, port: u16, identity: &Identity) -> Result<()> {
+    pub async fn create(&self, scope: Scope, port: u16, identity: &SelfSigned) -> Result<()> {
         let url = format!("https://{}{}", self.address(port), self.path_for(scope));
         let mut webhook = json!({
             "name": "run.write-guard.invalid",
@@ -80,17 +81,22 @@ impl Registration {
                 json!([rule("", "configmaps"), rule("authorization.k8s.io", "selfsubjectaccessreviews")]);
             webhook["objectSelector"] = json!({"matchLabels": self.probe_labels()});
         }
-        let configuration =
-            json!({"metadata": {"name": self.name_for(scope), "labels": {LABEL.0: LABEL.1}}, "webhooks": [webhook]});
+        let configuration = json!({"metadata": {"name": self.name_for(scope), "labels": {LABEL_KEY: LABEL_VALUE}}, "webhooks": [webhook]});
         // A run that could register but not clean up would leave its webhook behind.
         let may_delete = self.api.delete(&format!("{CONFIGURATIONS}/{}?dryRun=All", self.name)).await;
         let created = match may_delete {
             Err(failure) if !failure.is(StatusCode::NOT_FOUND) => Err(failure),
             _ => self.api.post(CONFIGURATIONS, &configuration).await,
         };
-        created.map(drop).map_err(|failure| match failure.is(StatusCode::FORBIDDEN) {
-            true => anyhow!("cannot register the webhook, which takes create, list and delete on mutatingwebhookconfigurations: {failure}"),
-            false => anyhow!("cannot register the webhook: {failure}"),
+        created.map(drop).map_err(|failure| {
+            if failure.is(StatusCode::FORBIDDEN) {
+                anyhow!(
+                    "cannot register the webhook, which takes create, list and delete on \
+                     mutatingwebhookconfigurations: {failure}"
+                )
+            } else {
+                anyhow!("cannot register the webhook: {failure}")
+            }
         })
     }
 
@@ -104,11 +110,12 @@ impl Registration {
         }
     }
 
-    /// Removes what killed runs have left.
+    /// Removes the configurations that killed runs have left behind.
     pub async fn sweep(&self) {
         for other in self.others().await {
             let is_dead = match self.ask(&other, &Target::default()).await {
-                // Nothing listens there, or something without the run's key. A run that is merely slow times out.
+                // A connection error means that nothing listens there, or something without that run's key. A run that
+                // is merely slow gives a timeout instead.
                 Some(answer) => matches!(answer, Err(Failure::Connection(_))),
                 None => {
                     let created = other["metadata"]["creationTimestamp"].as_str().and_then(|time| time.parse().ok());
@@ -122,8 +129,8 @@ impl Registration {
         }
     }
 
-    /// Whether this write is passing through the proxy of another run, whose business it then is.
-    pub async fn is_anothers(&self, target: &Target) -> bool {
+    /// Whether this write is passing through the proxy of another run, which then reports it.
+    pub async fn belongs_to_other_run(&self, target: &Target) -> bool {
         for other in self.others().await {
             if matches!(self.ask(&other, target).await, Some(Ok(true))) {
                 return true;
@@ -133,7 +140,7 @@ impl Registration {
     }
 
     async fn others(&self) -> Vec<Value> {
-        let list = self.api.get_value(&format!("{CONFIGURATIONS}?labelSelector={}%3D{}", LABEL.0, LABEL.1)).await;
+        let list = self.api.get_value(&format!("{CONFIGURATIONS}?labelSelector={LABEL_KEY}%3D{LABEL_VALUE}")).await;
         let all = list.ok().and_then(|mut list| list.get_mut("items")?.as_array_mut().map(std::mem::take));
         all.into_iter().flatten().filter(|other| other["metadata"]["name"] != *self.name).collect()
     }
@@ -143,11 +150,11 @@ impl Registration {
         let endpoint = &other["webhooks"][0]["clientConfig"];
         let url: Uri = endpoint["url"].as_str()?.parse().ok()?;
         let host = Host::parse(url.host()?).ok()?;
-        let are_both_loopback = host.listens_on().is_loopback() && self.host.listens_on().is_loopback();
+        let are_both_loopback = host.listen_address().is_loopback() && self.host.listen_address().is_loopback();
         if !are_both_loopback && host.name() != self.host.name() {
             return None;
         }
-        let address = SocketAddr::new(host.locally(), url.port_u16()?);
+        let address = SocketAddr::new(host.local_address(), url.port_u16()?);
         let mut config = https::local_config(address, endpoint["caBundle"].as_str()?).ok()?;
         config.tls_server_name = Some("127.0.0.1".into());
         let answer = Api::new(config, Duration::from_secs(2)).ok()?.post(url.path(), &json!({"isYours": target})).await;

@@ -1,5 +1,5 @@
-//! What envtest starts in place of kube-apiserver. It tells the run its arguments, gets more of them back, and then
-//! becomes the real server, so that envtest's signals and pipes work as ever.
+//! The program that envtest starts in place of kube-apiserver. It sends its arguments to the run, receives more flags,
+//! and then execs the real server, so that envtest's signals and pipes work as usual.
 
 use std::env;
 use std::ffi::OsString;
@@ -15,13 +15,16 @@ use serde::{Deserialize, Serialize};
 
 use super::folder::Contact;
 
+/// The environment variable that tells envtest which program to start as kube-apiserver.
 pub const VARIABLE: &str = "TEST_ASSET_KUBE_APISERVER";
+/// The environment variable that names the folder with envtest's binaries.
 pub const ASSETS: &str = "KUBEBUILDER_ASSETS";
-/// In the run's folder: the link to this program, and what `VARIABLE` said before.
-pub const PROGRAM: &str = "kube-apiserver";
+/// The name of the link to this program, in the run's folder.
+const PROGRAM: &str = "kube-apiserver";
+/// The name of the link, in the same folder, to the program that `VARIABLE` named before the run.
 const ORIGINAL: &str = "original";
 
-/// The stand-in's one line to the run. The answer is a line with the flags to add.
+/// The one line of JSON that a stand-in sends to the run. The run answers with a line that has the flags to add.
 #[derive(Serialize, Deserialize)]
 pub enum Greeting {
     Starting { folder: PathBuf, arguments: Vec<String> },
@@ -37,12 +40,13 @@ pub fn install(folder: &Path) -> Result<PathBuf> {
     Ok(folder.join(PROGRAM))
 }
 
-/// Returns at once unless this process was started as the stand-in; and then only with the reason why it failed.
+/// Execs the real server if this process was started as the stand-in, and returns the error if that fails. Any other
+/// process gets `None` at once.
 pub fn become_server() -> Option<anyhow::Error> {
     let program = PathBuf::from(env::args_os().next()?);
     let run_folder = program.parent().filter(|_| program.ends_with(PROGRAM))?;
     let Err(error) = exec(run_folder, env::args_os().skip(1).collect());
-    // envtest throws the server's output away, so the run has to tell.
+    // envtest discards the server's output, so the run has to report the error.
     let _ = greet(run_folder, &Greeting::Failed(format!("{error:#}")));
     Some(error)
 }
@@ -58,7 +62,7 @@ fn exec(run_folder: &Path, arguments: Vec<OsString>) -> Result<std::convert::Inf
         let mut answer = String::new();
         BufReader::new(&stream).read_line(&mut answer)?;
         let flags: Vec<String> = serde_json::from_str(&answer).context("the run did not answer")?;
-        // The server holds the socket open, and so the run learns of its end.
+        // The server inherits the socket, so the run sees it close when the server ends.
         command.args(flags).stdin(OwnedFd::from(stream));
     }
     Err(command.exec()).with_context(|| format!("cannot start {}", server.display()))
@@ -71,8 +75,8 @@ fn greet(run_folder: &Path, greeting: &Greeting) -> Result<TcpStream> {
     Ok(stream)
 }
 
-/// Where envtest would have looked. Its `BinaryAssetsDirectory` cannot be seen from here, but Kubebuilder's scaffold
-/// sets it to the first folder in the project's `bin/k8s`.
+/// Finds kube-apiserver where envtest would have looked. A suite's `BinaryAssetsDirectory` is not visible from here,
+/// but Kubebuilder's scaffold sets it to the first folder in the project's `bin/k8s`.
 fn real_server(run_folder: &Path) -> Result<PathBuf> {
     if let Ok(original) = run_folder.join(ORIGINAL).read_link() {
         return Ok(original);

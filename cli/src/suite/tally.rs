@@ -1,4 +1,4 @@
-//! Counts what was found, so that a refusal that is retried for ever is one entry.
+//! Counts a suite's findings, so that one that recurs on every retry is reported once.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -25,7 +25,8 @@ pub struct Key {
     path: String,
     writer: String,
     is_note: bool,
-    /// For `not-checked`, whose path seldom tells one cause from another.
+    /// The remedy of a `not-checked` finding, whose path seldom tells one cause from another. It is empty for other
+    /// rules.
     cause: String,
 }
 
@@ -60,7 +61,8 @@ impl Verdict {
         Self { is_counted: false, findings: findings.into_iter().map(with_key).collect() }
     }
 
-    /// A pruned field may show both in the last-applied annotation and in the server's warning. The warning counts.
+    /// Adds the findings of `more`, which replace equal ones. A pruned field may show both in the last-applied
+    /// annotation and in the server's warning.
     pub fn merge(&mut self, more: Self) {
         self.is_counted |= more.is_counted;
         self.findings.retain(|(known, _)| more.findings.iter().all(|(other, _)| other != known));
@@ -68,6 +70,7 @@ impl Verdict {
     }
 }
 
+/// The findings and errors of a whole run, shared by all of its servers.
 #[derive(Default)]
 pub struct Tally {
     counts: Mutex<Counts>,
@@ -76,8 +79,8 @@ pub struct Tally {
 
 #[derive(Default)]
 struct Counts {
-    /// The first write's report stands for all.
-    entries: BTreeMap<Key, (Diagnostic, usize)>,
+    /// For each finding, the diagnostic of the first write that had it, and the number of such writes.
+    by_key: BTreeMap<Key, (Diagnostic, usize)>,
     writes: usize,
     servers: usize,
     errors: Vec<String>,
@@ -88,7 +91,8 @@ impl Tally {
         let mut counts = locked(&self.counts);
         counts.writes += usize::from(verdict.is_counted);
         for (key, diagnostic) in verdict.findings {
-            counts.entries.entry(key).or_insert((diagnostic, 0)).1 += 1;
+            let (_, count) = counts.by_key.entry(key).or_insert((diagnostic, 0));
+            *count += 1;
         }
     }
 
@@ -101,6 +105,7 @@ impl Tally {
         locked(&self.counts).servers
     }
 
+    /// Records an error, unless the same one has been recorded already.
     pub fn fail(&self, message: String) {
         let errors = &mut locked(&self.counts).errors;
         if !errors.contains(&message) {
@@ -108,7 +113,7 @@ impl Tally {
         }
     }
 
-    /// For a failure after which the suite cannot go on.
+    /// Records an error after which the suite cannot go on, and ends the run.
     pub fn abandon(&self, message: String) {
         self.fail(message);
         self.is_abandoned.send_replace(true);
@@ -120,7 +125,7 @@ impl Tally {
     }
 
     pub fn outcome(&self) -> Outcome {
-        let Counts { entries, writes, servers, errors } = std::mem::take(&mut *locked(&self.counts));
+        let Counts { by_key, writes, servers, errors } = std::mem::take(&mut *locked(&self.counts));
         let on_servers = if servers > 1 { format!(" to {servers} API servers") } else { String::new() };
         let mut outcome = Outcome {
             checked: count(writes, "write") + &on_servers,
@@ -128,7 +133,7 @@ impl Tally {
             errors: errors.into_iter().map(Error::general).collect(),
             ..Outcome::default()
         };
-        for (Key { writer, .. }, (diagnostic, count)) in entries {
+        for (Key { writer, .. }, (diagnostic, count)) in by_key {
             outcome.extend([Diagnostic { writes: Some(Writes { writer, count }), ..diagnostic }]);
         }
         if writes == 0 && outcome.errors.is_empty() {
@@ -138,7 +143,7 @@ impl Tally {
     }
 }
 
-/// It is made under the default settings, because no setting may hide that a run has judged nothing.
+/// Says that the suite wrote nothing. It uses the default settings, so that no setting can hide this.
 fn no_writes() -> impl Iterator<Item = Diagnostic> {
     let problem = "the suite made no write to a watched API server";
     let remedy = "It must use the KUBECONFIG or the TEST_ASSET_KUBE_APISERVER that it is given. A fake client reaches no server.";

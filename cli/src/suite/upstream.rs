@@ -16,8 +16,8 @@ use tower::{BoxError, Service, ServiceBuilder};
 
 use super::https::MOST_HEADERS;
 
-/// kube's own client fails on an answer with more than 100 headers, and each warning is one. It also retries and times
-/// out, which is for the suite's own client to decide.
+/// Builds a client without kube's defaults. kube's own fails on more than 100 headers, and each warning is a header. It
+/// also retries and times out, which should be left to the suite's client.
 pub fn client(config: &Config) -> kube::Result<Client> {
     // Only kube's own client learns when a credential plugin's certificate runs out.
     let own = config.auth_info.exec.is_some().then(|| Client::try_from(config.clone())).transpose()?;
@@ -25,10 +25,10 @@ pub fn client(config: &Config) -> kube::Result<Client> {
     tcp.enforce_http(false);
     tcp.set_connect_timeout(config.connect_timeout);
     let client = match &config.proxy_url {
-        None => over(tcp, config),
+        None => client_over(tcp, config),
         Some(url) => {
             let tunnel = Tunnel::new(url.clone(), config.rustls_https_connector_with_connector(tcp)?);
-            over(credentials_in(url).into_iter().fold(tunnel, Tunnel::with_auth), config)
+            client_over(credentials_in(url).into_iter().fold(tunnel, Tunnel::with_auth), config)
         }
     };
     Ok(client?.with_valid_until(own.and_then(|own| *own.valid_until())))
@@ -39,7 +39,7 @@ fn credentials_in(proxy: &Uri) -> Option<HeaderValue> {
     format!("Basic {}", BASE64_STANDARD.encode(Vec::from_iter(percent_decode_str(credentials)))).parse().ok()
 }
 
-fn over<C>(connector: C, config: &Config) -> kube::Result<Client>
+fn client_over<C>(connector: C, config: &Config) -> kube::Result<Client>
 where
     C: Service<Uri> + Clone + Send + Sync + 'static,
     C::Response: Connection + Read + Write + Send + Unpin + 'static,

@@ -23,11 +23,11 @@ use write_guard_value::json::{Arena, Json};
 use write_guard_value::time::Nanos;
 
 use super::crds::{Crds, Revision};
-use super::https::{Identity, Server, json_response};
+use super::https::{SelfSigned, Server, json_response};
 use super::judge::{Admission, Judge, Route};
 use super::mutex::locked;
 use super::pending::{PendingWrite, PendingWrites, Target};
-use super::pruned::Stored;
+use super::pruned::StoredWrite;
 use super::registration::{Registration, Scope};
 use super::tally::Tally;
 use crate::args::Host;
@@ -44,10 +44,10 @@ pub struct Session {
     pub tally: Arc<Tally>,
 }
 
-/// A watcher that is listening.
+/// A [`Watcher`] together with the HTTPS server on which it receives webhook calls.
 pub struct Webhook {
     pub watcher: Arc<Watcher>,
-    identity: Identity,
+    identity: SelfSigned,
     port: u16,
     namespace: String,
     _server: Server,
@@ -58,8 +58,9 @@ impl Webhook {
         let namespace = config.default_namespace.clone();
         let api = Api::new(config, REQUEST_TIMEOUT).context("cannot be used")?;
         let (_, supported) = api.release().await.context("cannot be reached")?;
-        let listener = TcpListener::bind((host.listens_on(), 0)).await.context("cannot listen for its calls")?;
-        let (identity, port) = (Identity::new(host.name(), "write-guard")?, listener.local_addr()?.port());
+        let listener = TcpListener::bind((host.listen_address(), 0)).await.context("cannot listen for its calls")?;
+        let identity = SelfSigned::new(host.name(), "write-guard")?;
+        let port = listener.local_addr()?.port();
         let watcher = Arc::new(Watcher {
             judge: Judge::new(&session.settings, supported),
             registration: Registration::new(api.clone(), host)?,
@@ -69,7 +70,7 @@ impl Webhook {
             tally: Arc::clone(&session.tally),
             is_probed: AtomicBool::new(false),
             is_called: AtomicBool::new(false),
-            is_leaving: AtomicBool::new(false),
+            is_unregistering: AtomicBool::new(false),
         });
         let answering = Arc::clone(&watcher);
         let answer = move |request| Arc::clone(&answering).answer(request);
@@ -77,14 +78,15 @@ impl Webhook {
         Ok(Self { watcher, identity, port, namespace, _server: server })
     }
 
-    /// Returns when the server has been seen to call the webhook. After an error nothing is left registered.
+    /// Registers the webhook, and waits until the server has called it. After an error nothing is left registered.
     pub async fn register(&self) -> Result<()> {
         let registration = &self.watcher.registration;
         let steps = async {
-            // A tunnel makes a remote cluster look local. That one cannot call back, and must not get the wide webhook.
+            // The narrow probe comes first. A tunnel can make a remote cluster look local, and such a cluster, which
+            // cannot call back, must never get the webhook that matches everything.
             for scope in [Scope::Probe, Scope::Everything] {
                 registration.create(scope, self.port, &self.identity).await?;
-                self.first_call(scope).await?;
+                self.wait_for_first_call(scope).await?;
             }
             registration.remove(Scope::Probe).await?;
             // Only now is it certain that the address in other runs' webhooks means this machine.
@@ -101,14 +103,15 @@ impl Webhook {
     }
 
     pub async fn unregister(&self) -> Result<()> {
-        self.watcher.is_leaving.store(true, Ordering::Relaxed);
+        self.watcher.is_unregistering.store(true, Ordering::Relaxed);
         self.watcher.registration.remove(Scope::Everything).await
     }
 
-    /// Both requests pass admission and store nothing. Anybody may send the review, but a server may keep reviews
-    /// from webhooks; the dry run takes a permission.
-    async fn first_call(&self, scope: Scope) -> Result<()> {
-        let (api, deadline) = (&self.watcher.api, Instant::now() + FIRST_CALL);
+    /// Sends probes until the server calls the webhook. Both probes pass admission and store nothing. There are two
+    /// because a server may exempt access reviews from webhooks, and the user may lack the permission for the dry run.
+    async fn wait_for_first_call(&self, scope: Scope) -> Result<()> {
+        let api = &self.watcher.api;
+        let deadline = Instant::now() + FIRST_CALL;
         let labels = self.watcher.registration.probe_labels();
         // The server refuses a review with labels, but only after admission.
         let review = json!({"metadata": {"labels": labels}, "spec": {"nonResourceAttributes": {"path": "/version", "verb": "get"}}});
@@ -132,6 +135,7 @@ impl Webhook {
     }
 }
 
+/// Joins what the webhook and the proxy see of one API server's writes, and adds the findings to the tally.
 pub struct Watcher {
     api: Api,
     registration: Registration,
@@ -139,10 +143,11 @@ pub struct Watcher {
     crds: Crds,
     pending_writes: PendingWrites,
     tally: Arc<Tally>,
-    /// Whether the server has called the webhook for probes, and the one for everything.
+    /// Whether the server has called the webhook of [`Scope::Probe`].
     is_probed: AtomicBool,
+    /// Whether the server has called the webhook of [`Scope::Everything`].
     is_called: AtomicBool,
-    is_leaving: AtomicBool,
+    is_unregistering: AtomicBool,
 }
 
 impl Watcher {
@@ -169,7 +174,7 @@ impl Watcher {
         }
     }
 
-    /// Answers the server, always with a plain yes; or another run, which asks whose a write is.
+    /// Answers an AdmissionReview, which is always allowed, or another run that asks whether a write is this run's.
     fn respond(&self, scope: Scope, body: &[u8]) -> Result<Value> {
         let arena = Arena::default();
         let message = arena.read(str::from_utf8(body)?).map_err(|_| anyhow!("its AdmissionReview cannot be read"))?;
@@ -196,20 +201,20 @@ impl Watcher {
             name: write.name.into(),
             is_delete: write.operation == Operation::Delete,
         };
-        if target.is_question() || write.request.get("dryRun") == Json::Bool(true) {
+        if target.is_review() || write.request.get("dryRun") == Json::Bool(true) {
             return;
         }
         if (write.group, write.resource, write.subresource) == ("apiextensions.k8s.io", "customresourcedefinitions", "")
             && let Ok(revision) = serde_json::from_value::<Revision>(revision_of(write.old))
         {
-            self.crds.outdate(revision);
+            self.crds.mark_outdated(revision);
         }
         // The server's own writes never pass the proxy, but may well meet one that does, on the same CRD or Namespace.
         let pending_writes =
             if write.user() == "system:apiserver" { Vec::new() } else { self.pending_writes.matching(&target) };
         let route = match pending_writes.as_slice() {
             [] if is_control_plane(write.user()) => Route::ControlPlane,
-            [] if Handle::current().block_on(self.registration.is_anothers(&target)) => return,
+            [] if Handle::current().block_on(self.registration.belongs_to_other_run(&target)) => return,
             [] => Route::Direct,
             [first, others @ ..] => {
                 let manager = &first.target.manager;
@@ -221,35 +226,39 @@ impl Watcher {
             *locked(&pending.admitted) = Some(without_objects(write));
         }
         match pending_writes.as_slice() {
-            // Without a name it may be a whole collection that is deleted, with one call for each object.
+            // A request without a name may delete a whole collection, with one webhook call for each object.
             [pending] if !pending.target.name.is_empty() => *locked(&pending.verdict) = Some(verdict),
             _ => self.tally.add(verdict),
         }
     }
 
+    /// Records that the proxy is about to pass a write on.
     pub fn begin(&self, target: Target) -> Arc<PendingWrite> {
         self.pending_writes.begin(target, Arc::clone(&self.tally))
     }
 
-    /// A 409 tells the writer to look again, so nothing was lost.
+    /// Discards the findings of a write that got a 409. The writer is expected to read again and retry, so nothing was
+    /// lost.
     pub fn conflicted(&self, pending: &PendingWrite) {
         if let Some(verdict) = locked(&pending.verdict).as_mut() {
             verdict.findings.clear();
         }
     }
 
-    pub fn stored(&self, pending: &PendingWrite, stored: &Stored) {
-        let is_worth_a_look = !stored.warnings.is_empty() || stored.hides_pruning;
+    /// Adds what the server's answer shows about a write that succeeded.
+    pub fn stored(&self, pending: &PendingWrite, stored: &StoredWrite) {
+        let may_be_pruned = !stored.warnings.is_empty() || stored.hides_pruning;
         let admitted = locked(&pending.admitted).take();
-        // No webhook is called for webhooks and their kin, or for the deletion of an empty collection.
+        // The server calls no webhook for the admission configuration kinds, or for the deletion of an empty
+        // collection.
         let is_due = pending.target.group != "admissionregistration.k8s.io" && !pending.target.is_delete;
-        let is_missed = admitted.is_none() && is_due && !self.is_leaving.load(Ordering::Relaxed);
+        let is_missed = admitted.is_none() && is_due && !self.is_unregistering.load(Ordering::Relaxed);
         let admission = match admitted {
             Some(request) => Admission::Seen(request),
             None if is_missed => Admission::Missed,
             None => Admission::NotDue,
         };
-        if is_worth_a_look || is_missed {
+        if may_be_pruned || is_missed {
             let more = block_in_place(|| self.judge.answered(&pending.target, admission, stored, self));
             locked(&pending.verdict).get_or_insert_default().merge(more);
         }

@@ -18,7 +18,7 @@ struct Event {
     user: User,
     impersonated_user: Option<User>,
     object_ref: ObjectRef,
-    /// Only at the level `RequestResponse`.
+    /// It is only logged at the level `RequestResponse`.
     response_object: Option<Object>,
     annotations: BTreeMap<String, String>,
 }
@@ -46,23 +46,24 @@ struct Object {
 }
 
 #[derive(Deserialize)]
-struct Annotated {
+struct AnnotatedFinding {
     rule: String,
     path: String,
     action: String,
 }
 
-/// The findings in a line, if it is an audit event.
+/// Returns the findings in a line, or `None` if it is not an audit event.
 pub fn read(line: &str) -> Option<Vec<LoggedFinding>> {
     let event = json_in::<Event>(line).filter(|event| !event.audit_id.is_empty())?;
     // Each registration of the policy has its own annotation: `<webhook>/findings`.
     let annotations = event.annotations.iter().filter(|(key, _)| key.ends_with("/findings"));
-    let findings = annotations.flat_map(|(_, text)| serde_json::from_str::<Vec<Annotated>>(text).unwrap_or_default());
+    let findings =
+        annotations.flat_map(|(_, text)| serde_json::from_str::<Vec<AnnotatedFinding>>(text).unwrap_or_default());
     Some(findings.map(|finding| event.finding(finding)).collect())
 }
 
 impl Event {
-    fn finding(&self, finding: Annotated) -> LoggedFinding {
+    fn finding(&self, finding: AnnotatedFinding) -> LoggedFinding {
         let writer = self.impersonated_user.as_ref().unwrap_or(&self.user);
         let (_, query) = self.request_uri.split_once('?').unwrap_or_default();
         LoggedFinding {

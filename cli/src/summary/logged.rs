@@ -21,14 +21,14 @@ pub struct LoggedFinding {
     pub remedy: Option<String>,
 }
 
-/// What findings are counted by.
+/// The key that findings are grouped and counted by.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Subject {
     pub rule: String,
-    /// Empty for the audit scanner.
+    /// The user who made the write. It is empty for Kubewarden's audit scanner.
     pub writer: String,
     pub kind: Kind,
-    /// As settings write it; empty for the whole object.
+    /// The path in the syntax of the settings. It is empty for the whole object.
     pub path: String,
 }
 
@@ -44,7 +44,7 @@ pub enum Kind {
 
 impl Subject {
     pub fn new(rule: &str, user: &str, kind: &Kind, pointer: &str) -> Self {
-        // All kubelets are one program, with one fix.
+        // All kubelets run the same program and need the same fix, so they count as one writer.
         let writer = if user.starts_with("system:node:") { "system:node:*" } else { user };
         Self { rule: rule.into(), writer: writer.into(), kind: kind.clone(), path: any_item_of(pointer) }
     }
@@ -70,7 +70,7 @@ pub fn parse_time(text: &str) -> Option<Timestamp> {
     Timestamp::from_second(text.parse::<Timestamp>().ok()?.as_second()).ok()
 }
 
-/// The JSON object that ends a line. `kubectl logs --prefix` and container runtimes put words before it.
+/// Parses the JSON object at the end of a line. `kubectl logs --prefix` and container runtimes put text before it.
 pub fn json_in<T: DeserializeOwned>(line: &str) -> Option<T> {
     serde_json::from_str(&line[line.find('{')?..]).ok()
 }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::logged::{Kind, LoggedFinding, Subject, json_in, object_name, parse_time};
 
-/// What its lines give as their origin.
+/// The `tracing` targets of policy-server's log lines.
 const TARGETS: [&str; 3] = ["policy_log", "policy_server", "policy_evaluator"];
 
 #[derive(Deserialize)]
@@ -36,7 +36,7 @@ struct Data {
     dry_run: bool,
 }
 
-/// The findings in a line, if policy-server wrote it.
+/// Returns the findings in a line, or `None` if policy-server did not write it.
 pub fn read(line: &str) -> Option<Vec<LoggedFinding>> {
     match json_in::<JsonLine>(line) {
         Some(JsonLine { timestamp, target, fields }) => is_own_target(&target).then(|| {
@@ -47,14 +47,14 @@ pub fn read(line: &str) -> Option<Vec<LoggedFinding>> {
     }
 }
 
-/// `TIME LEVEL SPANS: policy_log: MESSAGE data={...}`
+/// Reads a line of the form `TIME LEVEL SPANS: policy_log: MESSAGE data={...}`.
 fn read_text(line: &str) -> Option<Vec<LoggedFinding>> {
     line.split(' ').find(|word| word.ends_with(':') && is_own_target(word))?;
     // Whoever fetched the line may have put a time of their own before it.
     let time = line.split(" WARN ").next().and_then(|head| head.split_whitespace().next_back()).unwrap_or_default();
-    let (_, entry) = line.split_once(" policy_log: ").unwrap_or_default();
+    let (_, text) = line.split_once(" policy_log: ").unwrap_or_default();
     // The message quotes users' values, so only JSON that reaches the end of the line is the data.
-    let found = entry.rmatch_indices(" data={").find_map(|(at, _)| Some((&entry[..at], json_in(&entry[at..])?)));
+    let found = text.rmatch_indices(" data={").find_map(|(at, _)| Some((&text[..at], json_in(&text[at..])?)));
     Some(found.map(|(message, data)| findings(&data, time, message)).unwrap_or_default())
 }
 
@@ -76,7 +76,8 @@ fn findings(data: &Data, time: &str, message: &str) -> Vec<LoggedFinding> {
     pointers(&data.paths).iter().enumerate().map(finding).collect()
 }
 
-/// They are joined by commas, which a key may hold too.
+/// Splits JSON Pointers that were joined by commas. A key may contain a comma too, so only one before a `/` or another
+/// comma separates.
 fn pointers(joined: &str) -> Vec<String> {
     let mut pointers: Vec<String> = Vec::new();
     for piece in joined.split(',') {
@@ -88,9 +89,10 @@ fn pointers(joined: &str) -> Vec<String> {
     pointers
 }
 
-/// What follows a message's first sentence. A full stop inside a quoted value ends none.
+/// Returns what follows a message's first sentence. A full stop inside a quoted value does not end a sentence.
 fn remedy_in(message: &str) -> Option<&str> {
-    let (mut is_quoted, mut characters) = (false, message.chars());
+    let mut is_quoted = false;
+    let mut characters = message.chars();
     loop {
         match characters.next()? {
             '\\' => drop(characters.next()),

@@ -16,8 +16,10 @@ const LONGEST_LINE: u64 = 16 << 20;
 
 /// Adds one log's lines. The error says what could not be read.
 pub fn add_log(path: &Path, tally: &mut Tally) -> Result<(), String> {
-    let (lines_before, known_before) = (tally.lines, tally.known_lines);
-    let (overlong_before, damaged_before) = (tally.overlong_lines, tally.damaged_lines);
+    let lines_before = tally.lines;
+    let known_before = tally.known_lines;
+    let overlong_before = tally.overlong_lines;
+    let damaged_before = tally.damaged_lines;
     let read = if input::is_stdin(path) {
         add_lines(io::stdin(), tally)
     } else {
@@ -58,11 +60,13 @@ fn add_line(line: &str, tally: &mut Tally) {
     let in_audit_log = audit_log::read(line).map(|found| (Log::Audit, found));
     let read = in_audit_log.or_else(|| policy_log::read(line).map(|found| (Log::PolicyServer, found)));
     let has_none = read.as_ref().is_none_or(|(_, found)| found.is_empty());
-    let shows_one = || {
-        line.split_once("/findings")
-            .is_some_and(|(_, rest)| rest.trim_start_matches(['"', '\\', ':', ' ']).starts_with("[{"))
-            || line.contains("policy_log") && line.contains("dryRun") && line.contains("paths")
-    };
-    tally.damaged_lines += u64::from(has_none && shows_one());
+    tally.damaged_lines += u64::from(has_none && looks_like_finding(line));
     tally.add_line(read);
+}
+
+/// Whether a line has the text that either log puts around a finding, even if the line cannot be parsed.
+fn looks_like_finding(line: &str) -> bool {
+    let starts_list = |rest: &str| rest.trim_start_matches(['"', '\\', ':', ' ']).starts_with("[{");
+    let in_audit_log = line.split_once("/findings").is_some_and(|(_, rest)| starts_list(rest));
+    in_audit_log || ["policy_log", "dryRun", "paths"].iter().all(|word| line.contains(word))
 }

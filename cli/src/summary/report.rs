@@ -75,7 +75,7 @@ impl<'t> Row<'t> {
     }
 }
 
-/// The narrowest entry for `overrides` that the log allows.
+/// Builds an entry for `overrides` that turns this finding off, and matches as little else as the log allows.
 fn exemption(subject: &Subject) -> Value {
     let kind = match &subject.kind {
         Kind::Named(kind) => ("kinds", kind),
@@ -103,7 +103,7 @@ pub fn text(tally: &Tally, top: usize) -> String {
     text + &caveats(tally).iter().map(|caveat| format!("{caveat}\n")).collect::<String>()
 }
 
-/// Why the counts may be off.
+/// Lists the reasons why the counts may be inexact.
 fn caveats(tally: &Tally) -> Vec<String> {
     let mut caveats = Vec::new();
     if tally.logs.len() > 1 {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::logged::{Log, LoggedFinding, Subject};
 
-/// Keeps memory bounded where writers make up a new key for each write.
+/// The most subjects that are counted. It bounds memory when writers invent a new key for each write.
 pub const MOST_SUBJECTS: usize = 100_000;
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct Tally {
     pub overlong_lines: u64,
     /// Lines that show a finding but cannot be read, as when they were cut short.
     pub damaged_lines: u64,
-    /// Findings that came after [`MOST_SUBJECTS`] others.
+    /// The number of findings that were left out, because there were already [`MOST_SUBJECTS`] subjects.
     pub unranked: u64,
     /// The kinds of log that had findings.
     pub logs: BTreeSet<Log>,
@@ -43,7 +43,7 @@ impl Tally {
         self.overlong_lines += 1;
     }
 
-    /// `None` is a line of neither log.
+    /// Counts a line and its findings. `None` stands for a line that belongs to neither kind of log.
     pub fn add_line(&mut self, line: Option<(Log, Vec<LoggedFinding>)>) {
         self.lines += 1;
         let Some((log, findings)) = line else { return };
@@ -52,7 +52,7 @@ impl Tally {
             self.lines_with_findings += 1;
             self.logs.insert(log);
         }
-        // A line is one write, though several items of a list, or several registrations, give one subject.
+        // A line is one write, so each subject counts once, even if several list items or registrations report it.
         let mut counted = HashSet::new();
         for finding in findings {
             let is_repeat = !counted.insert(finding.subject.clone());
@@ -68,7 +68,7 @@ impl Tally {
         }
     }
 
-    /// The most frequent first.
+    /// Returns the subjects, with the most frequent first.
     pub fn ranked(&self) -> Vec<(&Subject, &Occurrences)> {
         let mut ranked: Vec<_> = self.by_subject.iter().collect();
         ranked.sort_unstable_by_key(|(subject, occurrences)| (Reverse(occurrences.count), *subject));
@@ -87,7 +87,8 @@ impl Occurrences {
         self.first = self.first.into_iter().chain(finding.time).min();
         self.remedy = self.remedy.take().or(finding.remedy);
         if finding.time >= self.last {
-            (self.last, self.last_object) = (finding.time, finding.object);
+            self.last = finding.time;
+            self.last_object = finding.object;
         }
     }
 }
