@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use write_guard_forecast::appliers::tool::{Applier, Tool};
 use write_guard_forecast::catalog::{Catalog, served_by};
 use write_guard_forecast::{Deployment, Inputs};
+use write_guard_policy::settings::Settings;
 use write_guard_server::versions::Versions;
 
 use crate::args::{Options, ToolArgs};
-use crate::cluster::{self, Cluster, DeploymentFacts, MissingInput, Snapshot};
+use crate::cluster::{self, Cluster, Definitions, DeploymentFacts, MissingInput, Snapshot};
 use crate::error::Error;
 use crate::exit::Exit;
 use crate::input::{self, Input, Object};
@@ -18,7 +19,7 @@ use crate::sides::lookups::Question;
 use crate::sides::{self, Apis, Occasion, Old, Side, Sides, Target, upgrade};
 use crate::{diagnose, settings, verdict};
 
-/// The walks over a tree recurse, and some of their frames are large.
+/// The stack size of the worker threads. The rules recurse as deep as objects nest, with some large frames.
 const STACK_BYTES: usize = 32 << 20;
 
 /// Judges the objects under `paths`: as a deployment over `old`, or each on its own if there is no `old`.
@@ -28,13 +29,7 @@ pub fn judge(old: Option<Old<'_>>, paths: &[PathBuf], tool: &ToolArgs, mut optio
 }
 
 fn outcome(old: Option<Old<'_>>, paths: &[PathBuf], tool: &ToolArgs, options: &mut Options) -> Result<Outcome, Error> {
-    let old_path = if let Some(Old::Path(path)) = old { Some(path) } else { None };
-    let files =
-        options.settings.iter().chain(&options.verdict.baseline).chain(&tool.previous).chain(&options.input.values);
-    let all_paths = paths.iter().chain(&options.crds).chain(files).map(PathBuf::as_path).chain(old_path);
-    if all_paths.filter(|path| input::is_stdin(path)).count() > 1 {
-        return Err(Error::general("standard input (-) can be read only once".into()));
-    }
+    refuse_repeated_stdin(old, paths, tool, options)?;
     let cluster = Cluster::connect(options)?;
     let job = Job { old, paths, sides: Sides::new(paths, options)?, tool, options, cluster: cluster.as_ref() };
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
@@ -42,6 +37,63 @@ fn outcome(old: Option<Old<'_>>, paths: &[PathBuf], tool: &ToolArgs, options: &m
     let mut outcome = pool.install(|| job.outcome())?;
     verdict::apply(&options.verdict, &mut outcome);
     Ok(outcome)
+}
+
+fn refuse_repeated_stdin(
+    old: Option<Old<'_>>,
+    paths: &[PathBuf],
+    tool: &ToolArgs,
+    options: &Options,
+) -> Result<(), Error> {
+    let old_path = if let Some(Old::Path(path)) = old { Some(path) } else { None };
+    let files =
+        options.settings.iter().chain(&options.verdict.baseline).chain(&tool.previous).chain(&options.input.values);
+    let all_paths = paths.iter().chain(&options.crds).chain(files).map(PathBuf::as_path).chain(old_path);
+    if all_paths.filter(|path| input::is_stdin(path)).count() > 1 {
+        return Err(Error::general("standard input (-) can be read only once".into()));
+    }
+    Ok(())
+}
+
+/// The CRDs that are known at each stage of a deployment.
+struct Catalogs {
+    /// Those of OLD, or of the cluster.
+    old: Catalog,
+    /// `old`, with those from the settings and from `--crds`.
+    installed: Catalog,
+    /// `installed`, with those that NEW deploys.
+    new: Catalog,
+}
+
+impl Catalogs {
+    /// Adds to `errors` each CRD that is malformed, except in `old`.
+    fn build(
+        old: &Input,
+        in_settings: &[String],
+        given: &Input,
+        new: &Input,
+        applier: Option<Applier>,
+        errors: &mut Vec<Error>,
+    ) -> Self {
+        let mut old_catalog = Catalog::default();
+        // An old CRD that is malformed is no error, because the upgrade may be there to mend it.
+        old_catalog.add_from(old.models());
+        let mut installed = old_catalog.clone();
+        errors.extend(in_settings.iter().filter_map(|crd| installed.add(crd).err()).map(Error::general));
+        errors.extend(malformed_crds(given, installed.add_from(given.models())));
+        let mut new_catalog = installed.clone();
+        errors.extend(malformed_crds(new, new_catalog.add_deployed(new.models(), applier)));
+        Self { old: old_catalog, installed, new: new_catalog }
+    }
+}
+
+/// Everything that has been read for one `check` or `diff`.
+struct Evidence<'e> {
+    settings: &'e Settings<'static>,
+    catalogs: &'e Catalogs,
+    definitions: Option<&'e Definitions>,
+    before: &'e Snapshot<'e>,
+    new: &'e Input,
 }
 
 /// One `check` or `diff`.
@@ -60,6 +112,7 @@ impl Job<'_> {
         self.old.is_some()
     }
 
+    /// Reads all of the input, and inspects it.
     fn outcome(&self) -> Result<Outcome, Error> {
         let settings::Loaded { mut settings, crds: crds_in_settings } =
             settings::load(self.options.settings.as_deref())?;
@@ -71,41 +124,59 @@ impl Job<'_> {
         // A new application has nothing to be compared with.
         let is_compared = self.is_diff() && (self.cluster.is_some() || !old.is_empty());
         let mut errors = if is_compared { Side::unread_changes(&old, &new) } else { Vec::new() };
-        let (Side { input: old, assumptions: of_old, .. }, mut new) = (old, new.input);
-        let definitions = self.cluster.map(|cluster| cluster.definitions(&new.objects)).transpose()?;
+        let Side { input: old, assumptions: assumptions_about_old, .. } = old;
+        let mut new = new.input;
 
-        let mut old_catalog = Catalog::default();
-        // An old CRD that is malformed is no error, because the upgrade may be there to mend it.
-        old_catalog.add_from(definitions.as_ref().map_or(&old, |stored| &stored.crds).models());
-        let mut installed = old_catalog.clone();
-        errors.extend(crds_in_settings.iter().filter_map(|crd| installed.add(crd).err()).map(Error::general));
-        errors.extend(malformed_crds(&given_crds, installed.add_from(given_crds.models())));
+        let definitions = self.cluster.map(|cluster| cluster.definitions(&new.objects)).transpose()?;
+        let definitions = definitions.as_ref();
+        let old_crds = definitions.map_or(&old, |stored| &stored.crds);
+        let catalogs = Catalogs::build(old_crds, &crds_in_settings, &given_crds, &new, deployment.applier, &mut errors);
         errors.append(&mut given_crds.errors);
         new.unread
             .extend(given_crds.unread.extract_if(.., |unread| unread.source.text.contains("CustomResourceDefinition")));
-        let mut catalog = installed.clone();
-        errors.extend(malformed_crds(&new, catalog.add_deployed(new.models(), deployment.applier)));
 
-        errors.extend(self.settle(&mut new, &catalog));
-        let mut before = match self.cluster.zip(definitions.as_ref()) {
-            Some((cluster, definitions)) if self.is_diff() => {
-                cluster.snapshot(definitions, &new.objects, deployment)?
-            }
-            _ => Snapshot { deployment, is_first_install: old.objects.is_empty(), stored: old, ..Snapshot::default() },
-        };
+        errors.extend(self.settle(&mut new, &catalogs.new));
+        let mut before = self.state_before(old, &new, definitions, deployment)?;
         for input in [&mut before.stored, &mut before.context].into_iter().chain(&mut before.deployment.previous) {
-            errors.extend(self.settle(input, &catalog));
+            errors.extend(self.settle(input, &catalogs.new));
         }
 
-        let missing =
-            self.cluster.and_then(Cluster::missing_input).into_iter().chain(missing_in_new).chain(before.missing);
-        let (essential, missing): (Vec<_>, Vec<_>) = missing.partition(MissingInput::is_error);
-        let (about_objects, about_the_run): (Vec<_>, Vec<_>) =
-            missing.into_iter().partition(|input| input.object.is_some());
+        let missing = self.cluster.and_then(Cluster::missing_input).into_iter().chain(missing_in_new);
+        let (essential, missing): (Vec<_>, Vec<_>) =
+            missing.chain(std::mem::take(&mut before.missing)).partition(MissingInput::is_error);
         errors.extend(cluster::errors_of(essential));
         errors.sort();
         errors.dedup();
 
+        let evidence = Evidence { settings: &settings, catalogs: &catalogs, definitions, before: &before, new: &new };
+        let outcome = self.inspect(evidence, missing);
+        Ok(Outcome { errors, assumptions: [assumptions_about_old, outcome.assumptions].concat(), ..outcome })
+    }
+
+    /// Returns what exists before the deployment: the cluster's objects for `diff --cluster`, and otherwise OLD.
+    fn state_before<'n>(
+        &self,
+        old: Input,
+        new: &'n Input,
+        definitions: Option<&Definitions>,
+        deployment: DeploymentFacts,
+    ) -> Result<Snapshot<'n>, Error> {
+        match self.cluster.zip(definitions) {
+            Some((cluster, definitions)) if self.is_diff() => cluster.snapshot(definitions, &new.objects, deployment),
+            _ => Ok(Snapshot {
+                deployment,
+                is_first_install: old.objects.is_empty(),
+                stored: old,
+                ..Snapshot::default()
+            }),
+        }
+    }
+
+    /// Runs the rules. Each of the `missing` inputs is reported as not checked.
+    fn inspect<'e>(&'e self, evidence: Evidence<'e>, missing: Vec<MissingInput<'e>>) -> Outcome {
+        let Evidence { settings, catalogs, definitions, before, new } = evidence;
+        let (about_objects, about_the_run): (Vec<_>, Vec<_>) =
+            missing.into_iter().partition(|input| input.object.is_some());
         let previous = before.deployment.previous.as_ref();
         let deployment = Deployment::new(Inputs {
             new: new.models(),
@@ -115,27 +186,26 @@ impl Job<'_> {
             is_complete: before.is_complete,
             is_first_install: before.is_first_install,
             namespaces: self.cluster.map(|_| &before.namespaces),
-            catalog: &catalog,
-            old_catalog: &old_catalog,
-            installed: &installed,
-            settings: &settings,
+            catalog: &catalogs.new,
+            old_catalog: &catalogs.old,
+            installed: &catalogs.installed,
+            settings,
             tool: self.tool(&before.deployment),
         });
-        let inspection = Inspection::new(&deployment, definitions.as_ref(), about_objects);
-        let (mut findings, assumptions) = inspection.of_new(&new);
+        let inspection = Inspection::new(&deployment, definitions, about_objects);
+        let (mut findings, assumptions) = inspection.of_new(new);
         findings.extend(inspection.of_removed(&before.stored, previous));
 
         let compared = new.objects.iter().filter(|object| !object.is_hook && deployment.has_old(object)).count();
-        let mut outcome =
-            Outcome { errors, assumptions: [of_old, assumptions].concat(), ..self.extent(&new, compared) };
+        let mut outcome = Outcome { assumptions, ..self.extent(new, compared) };
         outcome.extend(diagnose::objects(findings));
-        outcome.extend(new.unread.iter().filter_map(|unread| diagnose::unread(&settings, unread)));
+        outcome.extend(new.unread.iter().filter_map(|unread| diagnose::unread(settings, unread)));
+        outcome.extend(about_the_run.into_iter().filter_map(|input| diagnose::whole_run(settings, input.into_words())));
         outcome
-            .extend(about_the_run.into_iter().filter_map(|input| diagnose::whole_run(&settings, input.into_words())));
-        Ok(outcome)
     }
 
-    /// OLD and NEW, and what a cluster would not give of NEW. `given_kinds` are those that the user's CRDs serve.
+    /// Returns OLD, NEW, and what could not be read from the cluster for NEW. `given_kinds` are the kinds that the
+    /// user's CRDs serve.
     fn read_sides(
         &self,
         deployment: &DeploymentFacts,
@@ -145,14 +215,16 @@ impl Job<'_> {
             let (stored, missing) = cluster.stored_objects()?;
             return Ok((Side::default(), Side::of(stored), missing));
         }
-        let (chart, mut missing) = (self.sides.chart(), Vec::new());
+        let chart = self.sides.chart();
+        let mut missing = Vec::new();
         let mut apis = Apis::default();
         if self.options.input.render {
             apis = Apis::built_in(self.options.kubernetes_version.unwrap_or(Versions::ALL)).with(given_kinds);
         }
         if let Some(cluster) = self.cluster.filter(|_| chart.is_some()) {
             let (served, unread) = cluster.served_kinds()?;
-            (apis, missing) = (apis.with(served), unread);
+            apis = apis.with(served);
+            missing = unread;
         }
         let target = Target { apis: &apis, occasion: None };
         let Some(old) = self.old else { return Ok((Side::default(), Side::of(self.sides.read_all(target)?), missing)) };
@@ -227,7 +299,7 @@ impl Job<'_> {
         std::mem::take(&mut input.errors)
     }
 
-    /// How much was checked. `compared` objects had an old self.
+    /// Starts an outcome that says how much was checked. `compared` is the number of objects that OLD has too.
     fn extent(&self, new: &Input, compared: usize) -> Outcome {
         let objects = new.objects.len() + new.patches.len();
         let place = if self.paths.is_empty() { "the cluster".into() } else { count(new.files, "file") };
