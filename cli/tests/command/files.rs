@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use wait4::Wait4;
 
-use crate::support::{CHART_LABEL, Folder, NEW, OLD, Run, diff, job, object};
+use crate::support::{CHART_LABEL, Folder, NEW, OLD, Output, diff, job, object};
 
 #[test]
 fn a_bad_document_is_an_error_with_its_line_and_the_rest_is_still_checked() {
@@ -90,6 +90,18 @@ fn yaml_means_what_it_means_to_kubectl() {
 }
 
 #[test]
+fn text_that_only_looks_like_odd_syntax_is_read_unchanged() {
+    let yaml = r#"{a: [say !b, 'hi!', "c!,"], d: &d e, *d:[f], g: !<tag:yaml.org,2002:str> 1, h: 'i:[\', j: "\\'"}"#;
+    let json = json!({"a": ["say !b", "hi!", "c!,"], "d": "e", "e": ["f"], "g": "1", "h": "i:[\\", "j": "\\'"});
+    let folder = Folder::with(&[
+        ("old.yaml", &object("example.com/v1", "Sample", &format!("spec: {json}").replace("\":", "\": "))),
+        ("new.yaml", &object("example.com/v1", "Sample", &format!("spec: {yaml}"))),
+        ("settings.yaml", "preset: none\nlocks: [{paths: [spec]}]"),
+    ]);
+    assert_eq!(folder.found("diff old.yaml new.yaml --settings settings.yaml"), [""; 0]);
+}
+
+#[test]
 fn documents_and_lists_are_split_as_kubectl_splits_them() {
     let value: Value = serde_saphyr::from_str(NEW).unwrap();
     let other = object("v1", "ConfigMap", "");
@@ -147,6 +159,8 @@ fn no_error_quotes_a_value() {
         "&hunter2$ a",
         "!hunter2!x a",
         "[!hunter2, a]",
+        "[!!hunter2', a]",
+        "[!<hunter2,a>, a]",
         "\"hunter2",
         "\"hunter2\\q\"",
         "'hunter2' x",
@@ -171,7 +185,7 @@ fn no_error_quotes_a_value() {
     let folder = texts.fold(folder, |folder, (index, text)| folder.and(&format!("{index}.yaml"), text.as_bytes()));
     let names: Vec<_> = (0..yaml.len() + json.len()).map(|index| format!("{index}.yaml")).collect();
     for format in ["text", "json", "github", "sarif"] {
-        let Run { status, stdout, stderr } = folder.run(&format!("check {} --output {format}", names.join(" ")));
+        let Output { status, stdout, stderr } = folder.run(&format!("check {} --output {format}", names.join(" ")));
         assert_eq!((status, stderr.lines().count()), (2, names.len()), "{stderr}");
         assert!(!(stdout + &stderr).contains("hunter"), "{format}: {stderr}");
     }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{CHART_LABEL, CRD, Folder, NEW, OLD, Run, object};
+use crate::support::{CHART_LABEL, CRD, Folder, NEW, OLD, Output, object};
 
 #[test]
 fn a_baseline_accepts_its_findings_and_no_others() {
@@ -80,7 +80,7 @@ fn the_base_comes_from_git_and_the_work_tree_is_left_alone() {
     assert_eq!(folder.found("diff --base HEAD live"), [CHART_LABEL]);
     assert_eq!(folder.found("diff --base HEAD live/zk.yaml"), [CHART_LABEL]);
     assert!(folder.run("diff --base main apps").stderr.contains("error: main:apps/broken.yaml:1: "));
-    let below = Run::of(
+    let below = Output::of(
         folder
             .command("diff --base main . --output github")
             .env("GIT_DIR", folder.0.path().join(".git"))
@@ -109,7 +109,7 @@ fn a_program_that_is_missing_or_fails_is_never_a_clean_verdict() {
     let folder = Folder::with(&[("a.yaml", OLD), ("chart/Chart.yaml", "name: a"), ("overlay/kustomization.yaml", "")]);
     let mut outside_git = folder.command("diff --base main a.yaml");
     outside_git.env("GIT_CEILING_DIRECTORIES", folder.0.path().parent().unwrap()).env("LC_ALL", "C");
-    Run::of(&mut outside_git).fails("not a git repository");
+    Output::of(&mut outside_git).fails("not a git repository");
     let folder = folder.committed();
     folder.fails("diff --base mian a.yaml", "mian");
     folder.fails("diff --base=--empty a.yaml --allow-empty", "git failed");
@@ -120,7 +120,7 @@ fn a_program_that_is_missing_or_fails_is_never_a_clean_verdict() {
     for (args, program) in
         [("diff --base main a.yaml", "git"), ("check --render chart", "helm"), ("check --render overlay", "kubectl")]
     {
-        Run::of(folder.command(args).env("PATH", folder.0.path())).fails(&format!("cannot run {program}"));
+        Output::of(folder.command(args).env("PATH", folder.0.path())).fails(&format!("cannot run {program}"));
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod appliers;
 mod base;
+mod cluster;
 mod crd_upgrades;
 mod discarded;
 mod files;
@@ -12,6 +13,7 @@ mod prerequisites;
 mod private_values;
 mod reports;
 mod repository;
+mod run;
 mod schemas;
 mod summary;
 mod support;

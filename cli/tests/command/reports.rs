@@ -4,7 +4,7 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, NEW, OLD, Run, job, object};
+use crate::support::{Folder, NEW, OLD, Output, job, object};
 
 #[test]
 fn each_form_of_report() {
@@ -53,7 +53,7 @@ fn no_report_shows_a_private_value_or_a_control_character() {
         .into_iter()
         .chain(["check bad.yaml".into()])
     {
-        let Run { stdout, stderr, .. } = folder.run(&args);
+        let Output { stdout, stderr, .. } = folder.run(&args);
         let all = stdout + &stderr;
         assert!(
             !all.contains("hunter") && !all.contains("aHVud") && !all.contains(|c: char| c.is_control() && c != '\n'),
@@ -158,7 +158,7 @@ fn annotations_name_the_template_and_no_line() {
     let folder = folder.committed().and("new.yaml", rendered.as_bytes()).and("plain.yaml", NEW.as_bytes());
     let annotation = |new: &str, stdin: &str| {
         let mut command = folder.command(&format!("diff old.yaml {new} --output github"));
-        let stdout = Run::of(command.stdin(std::fs::File::open(folder.0.path().join(stdin)).unwrap())).stdout;
+        let stdout = Output::of(command.stdin(std::fs::File::open(folder.0.path().join(stdin)).unwrap())).stdout;
         stdout.split("title=").next().unwrap().to_owned()
     };
     assert_eq!(annotation("new.yaml", "new.yaml"), "::error file=charts/store/templates/zk.yaml,");
@@ -208,7 +208,7 @@ fn an_object_without_a_name_is_shown_by_its_prefix() {
 fn every_result_in_sarif_has_a_location() {
     let folder = Folder::with(&[("old.yaml", OLD), ("new.yaml", NEW)]);
     let mut command = folder.command("diff old.yaml - --output sarif");
-    let stdout = Run::of(command.stdin(std::fs::File::open(folder.0.path().join("new.yaml")).unwrap())).stdout;
+    let stdout = Output::of(command.stdin(std::fs::File::open(folder.0.path().join("new.yaml")).unwrap())).stdout;
     let locations = serde_json::from_str::<Value>(&stdout).unwrap()["runs"][0]["results"][0]["locations"].take();
     assert_eq!(locations, json!([{"physicalLocation": {"artifactLocation": {"uri": "standard-input"}}}]));
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, Run, object};
+use crate::support::{Folder, Output, object};
 
 const GADGET_CRD: &str = include_str!("../../../test_data/schemas/gadget-crd.yaml");
 
@@ -151,7 +151,7 @@ fn the_docs_show_what_the_command_prints() {
         let block = page.split_once("```console\n$ write-guard ").unwrap().1.split_once("```").unwrap().0;
         let (args, shown) = block.split_once('\n').unwrap();
         let mut command = Folder::with(&[]).command(args);
-        let run = Run::of(command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")));
+        let run = Output::of(command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")));
         assert_eq!(run.stdout, shown, "{args}");
     }
 }

@@ -14,13 +14,13 @@ pub const CLEAN: [&str; 0] = [];
 
 pub struct Folder(pub tempfile::TempDir);
 
-pub struct Run {
+pub struct Output {
     pub status: i32,
     pub stdout: String,
     pub stderr: String,
 }
 
-impl Run {
+impl Output {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
@@ -53,15 +53,15 @@ impl Folder {
         command
     }
 
-    pub fn run(&self, args: &str) -> Run {
-        Run::of(&mut self.command(args))
+    pub fn run(&self, args: &str) -> Output {
+        Output::of(&mut self.command(args))
     }
 
     /// Runs a line of shell here, with git's settings fixed.
     pub fn shell(&self, script: &str) -> String {
         let mut shell = Command::new("sh");
         shell.args(["-ec", script]).current_dir(self.0.path()).env("GIT_CONFIG_GLOBAL", "/dev/null");
-        let run = Run::of(&mut shell);
+        let run = Output::of(&mut shell);
         assert_eq!(run.status, 0, "{script}: {}", run.stderr);
         run.stdout
     }

@@ -51,7 +51,7 @@ fn sound_answer(path: &str) -> Option<Value> {
         "/api/v1" => json!({"resources": [entry("configmaps"), entry("configmaps/status")]}),
         "/api/v1/configmaps" => json!({"kind": "ConfigMapList", "items": [stored]}),
         "/api/v1/namespaces/default/secrets" => json!({"kind": "SecretList", "items": []}),
-        AGGREGATED => json!({"resources": []}),
+        AGGREGATED => json!({"groupVersion": "metrics.example.com/v1", "resources": []}),
         STORED => stored,
         _ => return None,
     })
@@ -93,9 +93,16 @@ fn only_the_servers_own_word_makes_an_object_absent() {
         [(diff, "/version"), (diff, "/api/v1"), (diff, STORED), (audit, "/apis"), (audit, "/api/v1/configmaps")]
     {
         assert_eq!(run(&serve("", 0, ""), arguments).0, Some(0));
-        for (code, body) in
-            [(404, "default backend - 404"), (200, "{}"), (200, "<html>"), (403, "Forbidden"), (502, "")]
-        {
+        for (code, body) in [
+            (404, "default backend - 404"),
+            (404, r#"{"code": 404, "message": "no route"}"#),
+            (200, "{}"),
+            (200, r#"{"items": []}"#),
+            (200, "<html>"),
+            (302, ""),
+            (403, "Forbidden"),
+            (502, ""),
+        ] {
             let (status, printed) = run(&serve(path, code, body), arguments);
             assert!(status == Some(2) && printed.contains("API server"), "{path} {code} {body}: {printed}");
         }
