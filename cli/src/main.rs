@@ -34,7 +34,6 @@ fn main() -> ExitCode {
         eprintln!("write-guard: {error:#}");
         return ExitCode::from(ERROR);
     }
-    input::silence_parser_panics();
     let Exit { text, mut errors, mut status } = match Args::parse().command {
         Command::Check(args) => commands::check::execute(args),
         Command::Diff(args) => commands::diff::execute(args),

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use glob::Pattern;
 use write_guard_forecast::appliers::tool::Applier;
 use write_guard_server::versions::Versions;
 
 use super::cluster::ClusterArgs;
+use super::exclusions::Exclusion;
 use super::report::{Format, VerdictArgs};
 
 #[derive(clap::Args)]
@@ -70,8 +70,8 @@ fn version(text: &str) -> Result<Versions, String> {
 #[derive(clap::Args)]
 pub struct InputArgs {
     /// Leave out files and folders that fit, as in .gitignore (repeatable)
-    #[arg(long, value_name = "GLOB", value_parser = exclusion)]
-    pub exclude: Vec<Pattern>,
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<Exclusion>,
     /// Render a chart with helm, or a kustomization with kubectl
     #[arg(long)]
     pub render: bool,
@@ -84,10 +84,6 @@ pub struct InputArgs {
     /// Let OLD, or the input of check, hold no object
     #[arg(long)]
     pub allow_empty: bool,
-}
-
-fn exclusion(text: &str) -> Result<Pattern, glob::PatternError> {
-    Pattern::new(text.trim_start_matches("./").trim_end_matches('/'))
 }
 
 #[derive(clap::Args, Default)]

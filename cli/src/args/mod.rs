@@ -1,6 +1,7 @@
-//! The command line. Nothing here imports the rest of the command.
+//! Defines the command line. These modules import nothing from the rest of the command.
 
 mod cluster;
+mod exclusions;
 mod manifests;
 mod report;
 #[cfg(unix)]
@@ -10,6 +11,7 @@ mod summary;
 use clap::{Parser, Subcommand};
 
 pub use cluster::Access;
+pub use exclusions::Exclusions;
 pub use manifests::{CheckArgs, DiffArgs, Options, ToolArgs};
 pub use report::{FailOn, Format, VerdictArgs};
 #[cfg(unix)]

@@ -1,15 +1,18 @@
-//! From a kubeconfig to requests, with errors in plain words.
+//! Connects to the cluster that a kubeconfig names, and puts the errors into plain words.
 
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use http_body_util::BodyExt;
 use hyper::body::Bytes;
-use hyper::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
-use hyper::{Method, Request, StatusCode, Uri};
-use kube::client::AuthError;
+use hyper::header::{ACCEPT, CONTENT_TYPE, HeaderValue, USER_AGENT};
+use hyper::{Method, Request, Response, StatusCode, Uri};
+use kube::client::{AuthError, ClientBuilder, DynBody};
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 use serde_json::Value;
+use tower::BoxError;
+use tower::util::AndThenLayer;
 use write_guard_server::versions::Versions;
 
 use crate::args::Access;
@@ -17,10 +20,13 @@ use crate::args::Access;
 pub const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 impl Access {
-    /// The kubeconfig, with the chosen context as its current one.
+    /// Reads the kubeconfig, and makes the chosen context its current one.
     pub fn read(&self) -> Result<Kubeconfig> {
-        let mut kubeconfig =
-            self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from).map_err(unusable)?;
+        let read = match &self.kubeconfig {
+            Some(file) => Kubeconfig::read_from(file),
+            None => Kubeconfig::read(),
+        };
+        let mut kubeconfig = read.map_err(unusable)?;
         kubeconfig.current_context = self.context.clone().or(kubeconfig.current_context);
         Ok(kubeconfig)
     }
@@ -41,17 +47,17 @@ fn unusable(error: KubeconfigError) -> anyhow::Error {
     anyhow!("cannot use the kubeconfig: {cause}")
 }
 
-/// The settings of one context; `None` is the current one.
+/// Returns the settings of a context, or with `None` those of the current one.
 pub async fn config(kubeconfig: &Kubeconfig, context: Option<&str>) -> Result<Config> {
     let options = KubeConfigOptions { context: context.map(Into::into), ..KubeConfigOptions::default() };
     let mut config = Config::from_custom_kubeconfig(kubeconfig.clone(), &options).await.map_err(unusable)?;
-    let names_proxy = |url: &Uri| {
+    let is_in_kubeconfig = |url: &Uri| {
         let clusters = kubeconfig.clusters.iter().filter_map(|named| named.cluster.as_ref());
         clusters.filter_map(|cluster| cluster.proxy_url.as_deref()).any(|named| url == named)
     };
-    // As in kubectl, HTTPS_PROXY does not apply to this machine.
+    // As in kubectl, a proxy from HTTPS_PROXY is not used to reach this machine, but one from the kubeconfig is.
     if is_loopback(config.cluster_url.host().unwrap_or_default()) {
-        config.proxy_url = config.proxy_url.filter(names_proxy);
+        config.proxy_url = config.proxy_url.filter(is_in_kubeconfig);
     }
     Ok(config)
 }
@@ -66,12 +72,13 @@ pub fn is_loopback(host: &str) -> bool {
     host == "localhost" || address.is_ok_and(|address| address.is_loopback() || address.is_unspecified())
 }
 
-/// Why a request brought nothing.
+/// Why a request failed.
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
+    /// The API server has refused the request.
     #[error("{message}")]
     Answer { code: StatusCode, message: String },
-    /// A refusal without a `Status`, as gateways send.
+    /// The refusal has no `Status` in its body, so it may come from a gateway.
     #[error("the answer {0} is not from an API server")]
     Foreign(StatusCode),
     #[error("no answer within {} s", .0.as_secs_f32())]
@@ -89,22 +96,54 @@ impl Failure {
 
 impl From<kube::Error> for Failure {
     fn from(error: kube::Error) -> Self {
-        Self::Connection(match error {
-            // Their own messages quote the plugin's environment or output, which may be a credential.
-            kube::Error::Auth(AuthError::AuthExecRun { out, .. }) => {
-                let complaint = String::from_utf8_lossy(&out.stderr);
-                format!("the kubeconfig's credential plugin failed ({}) {complaint}", out.status).trim_end().into()
-            }
-            kube::Error::Auth(AuthError::AuthExecParse(_)) => {
-                "the kubeconfig's credential plugin gave no ExecCredential".into()
-            }
-            kube::Error::Auth(error) => error.to_string(),
-            other => anyhow::Error::new(other).root_cause().to_string(),
-        })
+        match error {
+            kube::Error::Service(error) => match error.downcast::<Self>() {
+                Ok(refusal) => *refusal,
+                Err(error) => Self::Connection(anyhow::Error::from_boxed(error).root_cause().to_string()),
+            },
+            kube::Error::SerdeError(error) => malformed(&error),
+            kube::Error::FromUtf8(_) => Self::Connection("the answer is not what an API server sends".into()),
+            kube::Error::Auth(error) => Self::Connection(without_credentials(error)),
+            other => Self::Connection(anyhow::Error::new(other).root_cause().to_string()),
+        }
     }
 }
 
-/// A server that speaks JSON.
+impl From<kube::core::request::Error> for Failure {
+    fn from(error: kube::core::request::Error) -> Self {
+        kube::Error::BuildRequest(error).into()
+    }
+}
+
+/// kube's own messages about a credential plugin quote its environment or its output, which may hold a credential.
+fn without_credentials(error: AuthError) -> String {
+    match error {
+        AuthError::AuthExecRun { out, .. } => {
+            let stderr = String::from_utf8_lossy(&out.stderr);
+            format!("the kubeconfig's credential plugin failed ({}) {stderr}", out.status).trim_end().into()
+        }
+        AuthError::AuthExecParse(_) => "the kubeconfig's credential plugin gave no ExecCredential".into(),
+        other => other.to_string(),
+    }
+}
+
+/// Turns a refusal into a [`Failure`] before kube sees it. kube reports every refusal as a `Status`, so a gateway's 404
+/// would look like the server's word that an object is absent.
+async fn fail_on_refusal(response: Response<Box<DynBody>>) -> Result<Response<Box<DynBody>>, BoxError> {
+    let code = response.status();
+    if code.is_success() {
+        return Ok(response);
+    }
+    let body = response.into_body().collect().await?.to_bytes();
+    let status: Value = serde_json::from_slice(&body).unwrap_or_default();
+    if status["kind"] != "Status" && code != StatusCode::UNAUTHORIZED {
+        return Err(Failure::Foreign(code).into());
+    }
+    let message = status["message"].as_str().map_or_else(|| code.to_string(), Into::into);
+    Err(Failure::Answer { code, message }.into())
+}
+
+/// A client of one API server, with a time limit for each request.
 #[derive(Clone)]
 pub struct Api {
     client: Client,
@@ -112,9 +151,17 @@ pub struct Api {
 }
 
 impl Api {
-    /// `timeout` holds for each request.
-    pub fn new(config: Config, timeout: Duration) -> Result<Self, Failure> {
-        Ok(Self { client: Client::try_from(config)?, timeout })
+    pub fn new(mut config: Config, timeout: Duration) -> Result<Self, Failure> {
+        let user_agent = concat!("write-guard/", env!("CARGO_PKG_VERSION"));
+        config.headers.push((USER_AGENT, HeaderValue::from_static(user_agent)));
+        config.headers.push((ACCEPT, HeaderValue::from_static("application/json")));
+        let client = ClientBuilder::try_from(config)?.with_layer(&AndThenLayer::new(fail_on_refusal)).build();
+        Ok(Self { client, timeout })
+    }
+
+    /// Makes one request with kube's client, within the time limit.
+    pub async fn call<T>(&self, request: impl AsyncFnOnce(&Client) -> kube::Result<T>) -> Result<T, Failure> {
+        self.within_timeout(request(&self.client)).await
     }
 
     pub async fn get(&self, path: &str) -> Result<Bytes, Failure> {
@@ -133,55 +180,45 @@ impl Api {
         self.send(Method::DELETE, path, Vec::new()).await
     }
 
-    /// The server's release, as `1.34`, and the same if it is a supported one.
+    /// Returns the server's release as text, such as `1.34`, and also parsed if it is a supported one.
     pub async fn release(&self) -> Result<(String, Option<Versions>), Failure> {
         let version = self.get_value("/version").await?;
-        // Some vendors add a `+`.
-        let number = |key: &str| version[key].as_str().unwrap_or_default().trim_end_matches('+').to_owned();
-        let release = format!("{}.{}", number("major"), number("minor"));
         if !version["major"].is_string() {
             return Err(unexpected("/version"));
         }
+        // Some vendors add a `+`.
+        let number = |key: &str| version[key].as_str().unwrap_or_default().trim_end_matches('+');
+        let release = format!("{}.{}", number("major"), number("minor"));
         let supported = Versions::parse(&release);
         Ok((release, supported))
     }
 
     async fn send(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Bytes, Failure> {
-        let request = (Request::builder().method(method).uri(path))
-            .header(USER_AGENT, concat!("write-guard/", env!("CARGO_PKG_VERSION")))
-            .header(ACCEPT, "application/json")
-            .header(CONTENT_TYPE, "application/json")
-            .body(body.into())
-            .map_err(kube::Error::HttpError)?;
-        let exchange = async {
-            let response = self.client.send(request).await?;
-            Ok::<_, kube::Error>((response.status(), response.into_body().collect_bytes().await?))
-        };
-        let (code, body) =
-            tokio::time::timeout(self.timeout, exchange).await.map_err(|_| Failure::Timeout(self.timeout))??;
-        if code.is_success() {
-            return Ok(body);
+        let request = Request::builder().method(method).uri(path).header(CONTENT_TYPE, "application/json");
+        let request = request.body(body).map_err(kube::Error::HttpError)?;
+        let text = self.within_timeout(self.client.request_text(request)).await?;
+        Ok(text.into())
+    }
+
+    async fn within_timeout<T>(&self, request: impl Future<Output = kube::Result<T>>) -> Result<T, Failure> {
+        match tokio::time::timeout(self.timeout, request).await {
+            Ok(answer) => Ok(answer?),
+            Err(_) => Err(Failure::Timeout(self.timeout)),
         }
-        let status: Value = serde_json::from_slice(&body).unwrap_or_default();
-        if status["kind"] != "Status" && code != StatusCode::UNAUTHORIZED {
-            return Err(Failure::Foreign(code));
-        }
-        Err(Failure::Answer { code, message: status["message"].as_str().map_or_else(|| code.to_string(), Into::into) })
     }
 }
 
-/// For an answer that succeeded, and is not what was asked for.
+/// The failure for an answer that reports success, but is not what was asked for.
 pub fn unexpected(path: &str) -> Failure {
-    let path = path.split('?').next().unwrap_or(path);
     Failure::Connection(format!("the answer for {path} is not what an API server sends"))
 }
 
 pub fn parse<'b, T: serde::Deserialize<'b>>(body: &'b [u8]) -> Result<T, Failure> {
-    serde_json::from_slice(body).map_err(|error| {
-        Failure::Connection(format!(
-            "the answer is not what an API server sends (line {}, column {})",
-            error.line(),
-            error.column()
-        ))
-    })
+    serde_json::from_slice(body).map_err(|error| malformed(&error))
+}
+
+/// Gives only the place of the mistake, since the parser's own message may quote a private value.
+fn malformed(error: &serde_json::Error) -> Failure {
+    let (line, column) = (error.line(), error.column());
+    Failure::Connection(format!("the answer is not what an API server sends (line {line}, column {column})"))
 }

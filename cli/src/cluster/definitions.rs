@@ -7,14 +7,15 @@ use write_guard_server::kinds::is_builtin_group;
 
 use super::connect::Failure;
 use super::discovery::Served;
-use super::reader::{Reader, Resource, Unread};
+use super::reader::{ReadFailure, Reader};
+use super::resource::Resource;
 use crate::input::{CLUSTER_NAME, Input, Object};
 
 pub struct Definitions {
     pub crds: Input,
     pub(super) served: Served,
-    /// By the CRD's name.
-    unread: HashMap<String, Unread>,
+    /// Why a CRD could not be read, by its name.
+    unread: HashMap<String, ReadFailure>,
 }
 
 impl Definitions {

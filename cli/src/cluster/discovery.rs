@@ -1,191 +1,219 @@
-//! Which resources a server serves.
+//! Finds out which resources a server serves.
+//!
+//! Each version of a group is asked for on its own. kube's `Discovery` fails as a whole if one aggregated API is down.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use hyper::StatusCode;
-use serde::Deserialize;
-use serde_json::Value;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResource};
+use kube::Client;
+use kube::core::GroupVersion;
+use kube::discovery::{Scope, verbs};
 use write_guard_server::kinds::is_builtin_group;
 
-use super::connect::{Failure, parse, unexpected};
-use super::reader::{Answer, Reader, Resource, Unread, api_path, each};
+use super::connect::{Failure, unexpected};
+use super::reader::{Answer, ReadFailure, Reader, each};
+use super::resource::{Resource, escaped};
 use crate::input::Object;
 
-/// One entry of a discovery document.
-#[derive(Deserialize)]
-struct Entry {
-    /// The plural, followed for a subresource by a slash and its name.
-    name: String,
-    kind: String,
-    namespaced: bool,
-    verbs: Option<Vec<String>>,
-}
-
-/// The server's groups, each with its versions.
-async fn groups(reader: &Reader) -> Answer<&[Value]> {
-    let read = async || match reader.fetch("/apis", || "get /apis".into()).await? {
-        Ok(body) => {
-            let listing: Value = body.map(|body| parse(&body)).transpose()?.unwrap_or_default();
-            if listing["groups"].is_array() { Ok(Ok(listing)) } else { Err(unexpected("/apis")) }
-        }
-        Err(why) => Ok(Err(why)),
+/// Returns the server's groups, without the core group. Each has its preferred version first.
+async fn groups(reader: &Reader) -> Answer<&[APIGroup]> {
+    let fetch = async || match reader.fetch("", "get /apis", Client::list_api_groups).await? {
+        Ok(Some(list)) if !list.groups.is_empty() => Ok(Ok(list.groups)),
+        // Every API server has groups, but any JSON object passes for a list without them.
+        Ok(_) => Err(unexpected("/apis")),
+        Err(failure) => Ok(Err(failure)),
     };
-    let listing = reader.groups.get_or_try_init(read).await?.as_ref().map_err(Unread::clone);
-    Ok(listing.map(|listing| listing["groups"].as_array().map_or(&[][..], Vec::as_slice)))
+    let groups = reader.discovery.groups.get_or_try_init(fetch).await?;
+    Ok(groups.as_deref().map_err(ReadFailure::clone))
 }
 
 async fn versions_of<'r>(reader: &'r Reader, group: &str) -> Answer<Vec<&'r str>> {
-    Ok(groups(reader)
-        .await?
-        .map(|all| all.iter().filter(|listed| listed["name"] == group).flat_map(versions).collect()))
+    let versions = |groups: &'r [APIGroup]| {
+        let listed = groups.iter().filter(|listed| listed.name == group).flat_map(|listed| &listed.versions);
+        listed.map(|listed| listed.version.as_str()).collect()
+    };
+    Ok(groups(reader).await?.map(versions))
 }
 
-/// None if the server does not serve the version.
-async fn entries(reader: &Reader, group: &str, version: &str) -> Answer<Vec<Entry>> {
-    let path = api_path(group, version);
-    match reader.fetch(&path, || format!("get {path}")).await {
-        Ok(Ok(Some(body))) => {
-            let document: Value = parse(&body)?;
-            let listed = Option::<Vec<Entry>>::deserialize(&document["resources"])
-                .ok()
-                .filter(|_| document.get("resources").is_some());
-            Ok(Ok(listed.ok_or_else(|| unexpected(&path))?.unwrap_or_default()))
+/// What one version of a group serves. It is empty if the server does not have the version.
+struct ServedVersion {
+    id: GroupVersion,
+    /// These include subresources, with names such as `pods/status`.
+    listed: Vec<APIResource>,
+}
+
+impl ServedVersion {
+    async fn read(reader: &Reader, group: &str, version: &str) -> Answer<Self> {
+        let id = GroupVersion::gv(group, version);
+        let cached = reader.discovery.resources.lock().await.get(&id).cloned();
+        let listed = match cached {
+            Some(listed) => listed,
+            None => {
+                let listed = fetch_resources(reader, group, version).await?;
+                reader.discovery.resources.lock().await.insert(id.clone(), listed.clone());
+                listed
+            }
+        };
+        Ok(listed.map(|listed| Self { id, listed }))
+    }
+
+    /// Returns the resources, without subresources, that allow all of these verbs.
+    fn resources_that_allow(&self, verbs: &[&str]) -> impl Iterator<Item = Resource> {
+        let is_wanted = move |listed: &&APIResource| {
+            !listed.name.contains('/') && verbs.iter().all(|verb| listed.verbs.iter().any(|allowed| allowed == verb))
+        };
+        self.listed.iter().filter(is_wanted).map(|listed| {
+            let scope = if listed.namespaced { Scope::Namespaced } else { Scope::Cluster };
+            Resource::new([&self.id.group, &self.id.version, &listed.kind, &listed.name], scope)
+        })
+    }
+
+    fn has_status(&self, resource: &Resource) -> bool {
+        self.listed.iter().any(|listed| listed.name.strip_suffix("/status") == Some(&resource.plural))
+    }
+}
+
+async fn fetch_resources(reader: &Reader, group: &str, version: &str) -> Answer<Vec<APIResource>> {
+    let api_version = GroupVersion::gv(&escaped(group), &escaped(version)).api_version();
+    let path = if group.is_empty() { format!("/api/{api_version}") } else { format!("/apis/{api_version}") };
+    let request = async |client: &Client| {
+        if group.is_empty() {
+            client.list_core_api_resources(&api_version).await
+        } else {
+            client.list_api_group_resources(&api_version).await
         }
-        // For a version that it does not know, the server's 404 is as bare as a gateway's. Its listing tells them apart.
+    };
+    match reader.fetch(group, &format!("get {path}"), request).await {
+        // Any JSON object passes for an empty list, but a real one names its version.
+        Ok(Ok(Some(list))) if list.resources.is_empty() && list.group_version.is_empty() => Err(unexpected(&path)),
+        Ok(Ok(Some(list))) => Ok(Ok(list.resources)),
+        Ok(Ok(None)) => Ok(Ok(Vec::new())),
+        Ok(Err(failure)) => Ok(Err(failure)),
+        // The server's 404 for an unknown version looks like a gateway's. Only its list of groups tells them apart.
         Err(failure @ Failure::Foreign(StatusCode::NOT_FOUND)) => match versions_of(reader, group).await? {
-            Ok(listed) if listed.contains(&version) || (group, version) == ("", "v1") => Err(failure),
-            listed => Ok(listed.map(|_| Vec::new())),
+            Ok(versions) if versions.contains(&version) || api_version == "v1" => Err(failure),
+            Ok(_) => Ok(Ok(Vec::new())),
+            Err(failure) => Ok(Err(failure)),
         },
-        other => Ok(other?.map(|_| Vec::new())),
+        Err(failure) => Err(failure),
     }
 }
 
-/// A group's versions, the preferred one first.
-fn versions(group: &Value) -> impl Iterator<Item = &str> {
-    group["versions"].as_array().into_iter().flatten().filter_map(|version| version["version"].as_str())
-}
-
-impl Entry {
-    fn resource(&self, group: &str, version: &str) -> Resource {
-        Resource::new([group, version, &self.kind, &self.name], self.namespaced)
-    }
-
-    fn allows(&self, verb: &str) -> bool {
-        !self.name.contains('/') && self.verbs.iter().flatten().any(|allowed| allowed == verb)
-    }
-}
-
-/// The resources behind some objects' kinds.
-pub struct Served(BTreeMap<[String; 3], Result<Option<Resource>, Unread>>);
+/// The resource of each group, version and kind among some objects.
+pub struct Served(BTreeMap<[String; 3], Result<Option<Resource>, ReadFailure>>);
 
 impl Served {
     pub async fn discover<'o>(reader: &Reader, objects: impl Iterator<Item = &'o Object>) -> Result<Self, Failure> {
-        let mut kinds: BTreeMap<(&str, &str), BTreeSet<&str>> = BTreeMap::new();
+        let mut wanted: BTreeMap<(&str, &str), BTreeSet<&str>> = BTreeMap::new();
         for object in objects {
-            kinds.entry((&object.group, &object.version)).or_default().insert(&object.kind);
+            wanted.entry((&object.group, &object.version)).or_default().insert(&object.kind);
         }
-        let find = async |((group, version), kinds): ((&str, &str), BTreeSet<&str>)| {
-            let served = served_for(reader, group, version, &kinds).await?;
-            let resource = |kind| {
-                served
-                    .as_ref()
-                    .map(|all| all.iter().find(|resource| resource.kind == kind).cloned())
-                    .map_err(Unread::clone)
-            };
-            Ok(kinds
-                .into_iter()
-                .map(|kind| ([group, version, kind].map(String::from), resource(kind)))
-                .collect::<Vec<_>>())
-        };
-        Ok(Self(each(kinds, find).await?.into_iter().flatten().collect()))
+        let read =
+            async |((group, version), kinds): (&(&str, &str), _)| candidates(reader, group, version, kinds).await;
+        let answers = each(&wanted, read).await?;
+        let mut served = BTreeMap::new();
+        for (((group, version), kinds), answer) in wanted.into_iter().zip(answers) {
+            for kind in kinds {
+                let resource = match &answer {
+                    Ok(resources) => Ok(resources.iter().find(|resource| resource.kind == kind).cloned()),
+                    Err(failure) => Err(failure.clone()),
+                };
+                served.insert([group, version, kind].map(String::from), resource);
+            }
+        }
+        Ok(Self(served))
     }
 
     pub fn resources(&self) -> impl Iterator<Item = &Resource> {
         self.0.values().flatten().flatten()
     }
 
-    /// `None` if the server does not serve the kind.
-    pub fn of(&self, object: &Object) -> Result<Option<&Resource>, &Unread> {
+    /// Returns an object's resource, or `None` if the server does not serve its kind.
+    pub fn of(&self, object: &Object) -> Result<Option<&Resource>, &ReadFailure> {
         let key = [&object.group, &object.version, &object.kind].map(String::clone);
         self.0.get(&key).map_or(Ok(None), |found| found.as_ref().map(Option::as_ref))
     }
 }
 
-/// What a version serves; then, if a custom kind is not among that, what the group's other versions do. The deployment
-/// may bring the new version with it, and the stored object is still its predecessor.
-async fn served_for(reader: &Reader, group: &str, version: &str, kinds: &BTreeSet<&str>) -> Answer<Vec<Resource>> {
-    let in_version = async |version: &str| -> Answer<Vec<Resource>> {
-        let resources = |entries: Vec<Entry>| {
-            entries.iter().filter(|entry| entry.allows("get")).map(|entry| entry.resource(group, version)).collect()
-        };
-        Ok(entries(reader, group, version).await?.map(resources))
+/// Returns the resources among which to look for some kinds, beginning with those of the given version.
+///
+/// If that version lacks a custom kind, the group's other versions follow. The deployment may bring the new version
+/// with it, and its objects are then stored under an old one.
+async fn candidates(reader: &Reader, group: &str, version: &str, kinds: &BTreeSet<&str>) -> Answer<Vec<Resource>> {
+    let mut resources = match readable_resources(reader, group, version).await? {
+        Ok(resources) => resources,
+        Err(failure) => return Ok(Err(failure)),
     };
-    let mut served = match in_version(version).await? {
-        Ok(served) => served,
-        unread => return Ok(unread),
+    let has_every_kind = kinds.iter().all(|kind| resources.iter().any(|resource| resource.kind == *kind));
+    if has_every_kind || is_builtin_group(group) {
+        return Ok(Ok(resources));
+    }
+    let versions = match versions_of(reader, group).await? {
+        Ok(versions) => versions,
+        Err(failure) => return Ok(Err(failure)),
     };
-    if !is_builtin_group(group) && !kinds.iter().all(|kind| served.iter().any(|resource| resource.kind == *kind)) {
-        let others = match versions_of(reader, group).await? {
-            Ok(others) => others,
-            Err(why) => return Ok(Err(why)),
-        };
-        for other in others.into_iter().filter(|other| *other != version) {
-            match in_version(other).await? {
-                Ok(more) => served.extend(more),
-                unread => return Ok(unread),
-            }
+    for other in versions.into_iter().filter(|other| *other != version) {
+        match readable_resources(reader, group, other).await? {
+            Ok(more) => resources.extend(more),
+            Err(failure) => return Ok(Err(failure)),
         }
     }
-    Ok(Ok(served))
+    Ok(Ok(resources))
 }
 
-/// The resource behind one kind in one version.
+async fn readable_resources(reader: &Reader, group: &str, version: &str) -> Answer<Vec<Resource>> {
+    let served = ServedVersion::read(reader, group, version).await?;
+    Ok(served.map(|served| served.resources_that_allow(&[verbs::GET]).collect()))
+}
+
+/// Returns the resource of one kind in one version, or `None` if the server does not serve it.
 pub async fn resource(reader: &Reader, group: &str, version: &str, kind: &str) -> Answer<Option<Resource>> {
-    let find = |entries: Vec<Entry>| {
-        entries
-            .iter()
-            .find(|entry| entry.kind == kind && entry.allows("get"))
-            .map(|entry| entry.resource(group, version))
-    };
-    Ok(entries(reader, group, version).await?.map(find))
+    let resources = readable_resources(reader, group, version).await?;
+    Ok(resources.map(|resources| resources.into_iter().find(|resource| resource.kind == kind)))
 }
 
-/// The entries of every version of every group, the preferred versions first, and why some were not read.
-async fn everything(reader: &Reader) -> Result<(Vec<(&str, &str, Vec<Entry>)>, Vec<Unread>), Failure> {
-    let groups = groups(reader).await?.map_err(|why| Failure::Connection(why.cause))?.iter();
-    let named =
-        groups.flat_map(|group| versions(group).map(|version| (group["name"].as_str().unwrap_or_default(), version)));
-    let read = async |(group, version)| Ok((group, version, entries(reader, group, version).await?));
-    let (mut all, mut unread) = (Vec::new(), Vec::new());
-    for (group, version, entries) in each([("", "v1")].into_iter().chain(named), read).await? {
-        all.push((group, version, entries.map_err(|why| unread.push(why)).unwrap_or_default()));
+/// Reads every version of every group, each group's preferred version first. Also returns why some could not be read.
+async fn all_versions(reader: &Reader) -> Result<(Vec<ServedVersion>, Vec<ReadFailure>), Failure> {
+    let groups = groups(reader).await?.map_err(|failure| Failure::Connection(failure.cause))?;
+    let mut wanted = vec![("", "v1")];
+    for group in groups {
+        wanted.extend(group.versions.iter().map(|listed| (group.name.as_str(), listed.version.as_str())));
     }
-    Ok((all, unread))
+    let (mut versions, mut failures) = (Vec::new(), Vec::new());
+    for answer in each(wanted, async |(group, version)| ServedVersion::read(reader, group, version).await).await? {
+        match answer {
+            Ok(served) => versions.push(served),
+            Err(failure) => failures.push(failure),
+        }
+    }
+    Ok((versions, failures))
 }
 
-/// Each group, version and kind that is served.
-pub async fn kinds(reader: &Reader) -> Result<(Vec<[String; 3]>, Vec<Unread>), Failure> {
-    let (all, unread) = everything(reader).await?;
-    let kinds = all.iter().flat_map(|(group, version, entries)| {
-        entries.iter().map(|entry| [*group, *version, &entry.kind].map(String::from))
-    });
-    Ok((kinds.collect(), unread))
+/// Returns each group, version and kind that is served.
+pub async fn kinds(reader: &Reader) -> Result<(Vec<[String; 3]>, Vec<ReadFailure>), Failure> {
+    let (versions, failures) = all_versions(reader).await?;
+    let mut kinds = Vec::new();
+    for ServedVersion { id, listed } in versions {
+        kinds.extend(listed.into_iter().map(|listed| [id.group.clone(), id.version.clone(), listed.kind]));
+    }
+    Ok((kinds, failures))
 }
 
-/// The resources in whose stored objects a rule can find something: those with a controller's status, and custom ones.
+/// Returns the resources in whose stored objects a rule can find something: custom ones, and those with a status.
 /// Each comes once, in its preferred version.
-pub async fn worth_an_audit(reader: &Reader) -> Result<(Vec<Resource>, Vec<Unread>), Failure> {
-    let ((all, unread), mut resources) = (everything(reader).await?, Vec::<Resource>::new());
-    for (group, version, entries) in all {
-        let has_status =
-            |entry: &Entry| entries.iter().any(|other| other.name.strip_suffix("/status") == Some(&entry.name));
-        // What cannot be updated, such as metrics, is computed rather than stored.
-        for entry in entries.iter().filter(|entry| entry.allows("list") && entry.allows("update")) {
-            let is_known = resources.iter().any(|known| known.group == group && known.plural == entry.name);
-            if !is_known && (has_status(entry) || !is_builtin_group(group)) {
-                resources.push(entry.resource(group, version));
+pub async fn worth_an_audit(reader: &Reader) -> Result<(Vec<Resource>, Vec<ReadFailure>), Failure> {
+    let (versions, failures) = all_versions(reader).await?;
+    let mut resources: Vec<Resource> = Vec::new();
+    for served in versions {
+        // What cannot be updated, such as metrics, is computed and not stored.
+        for resource in served.resources_that_allow(&[verbs::LIST, verbs::UPDATE]) {
+            let is_known =
+                resources.iter().any(|known| known.group == resource.group && known.plural == resource.plural);
+            if !is_known && (served.has_status(&resource) || !is_builtin_group(&resource.group)) {
+                resources.push(resource);
             }
         }
     }
-    Ok((resources, unread))
+    Ok((resources, failures))
 }

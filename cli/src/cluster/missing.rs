@@ -1,17 +1,17 @@
-//! What could not be read from the cluster. It is an error if the verdict rests on it, and else not checked.
+//! What could not be read from the cluster. It is an error if the verdict depends on it, and otherwise `not-checked`.
 
 use std::collections::BTreeMap;
 
 use write_guard_policy::report::Words;
 
-use super::reader::Unread;
+use super::reader::ReadFailure;
 use crate::error::Error;
 use crate::input::Object;
 use crate::output::count;
 
 /// Something that the cluster would not give, and what is unknown because of that.
 pub struct MissingInput<'o> {
-    /// The manifest that it bears on, unless it bears on the whole run.
+    /// The manifest that it affects, or `None` if it affects the whole run.
     pub object: Option<&'o Object>,
     problem: String,
     remedy: String,
@@ -19,18 +19,18 @@ pub struct MissingInput<'o> {
 }
 
 impl<'o> MissingInput<'o> {
-    /// Something without which one question is left open. `effect` says which, as a clause.
-    pub(super) fn new(object: Option<&'o Object>, effect: &str, why: Unread) -> Self {
+    /// A missing input that leaves one check undecided. `effect` is a clause that says which.
+    pub(super) fn new(object: Option<&'o Object>, effect: &str, why: ReadFailure) -> Self {
         Self { object, problem: format!("{effect}, as {}", why.cause), remedy: why.remedy, is_error: false }
     }
 
-    /// Something that the whole verdict rests on.
-    pub(super) fn essential(object: Option<&'o Object>, effect: &str, why: Unread) -> Self {
+    /// A missing input that the whole verdict depends on, and that is therefore an error.
+    pub(super) fn essential(object: Option<&'o Object>, effect: &str, why: ReadFailure) -> Self {
         Self { is_error: true, ..Self::new(object, effect, why) }
     }
 
-    /// A Secret that the verdict rests on. The documented role leaves Secrets out, so being forbidden one is no error.
-    pub(super) fn of_secret(object: Option<&'o Object>, effect: &str, why: Unread) -> Self {
+    /// A Secret that the verdict depends on. The documented role cannot read Secrets, so a 403 is not an error.
+    pub(super) fn of_secret(object: Option<&'o Object>, effect: &str, why: ReadFailure) -> Self {
         Self { is_error: !why.is_forbidden, ..Self::new(object, effect, why) }
     }
 
@@ -43,7 +43,7 @@ impl<'o> MissingInput<'o> {
     }
 }
 
-/// One error for each cause, which names the first object that it bears on.
+/// Returns one error for each cause, which names the first object that it affects.
 pub fn errors_of(missing: Vec<MissingInput<'_>>) -> Vec<Error> {
     let mut by_cause = BTreeMap::<_, Vec<_>>::new();
     for MissingInput { object, problem, remedy, .. } in missing {

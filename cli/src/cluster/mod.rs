@@ -1,4 +1,4 @@
-//! `--cluster`: takes from a cluster what `check` and `diff` would else need in files. It only gets and lists.
+//! `--cluster`: reads from a cluster what `check` and `diff` would otherwise need in files. It only gets and lists.
 
 mod audit;
 pub mod connect;
@@ -8,7 +8,10 @@ mod helm;
 mod missing;
 mod namespaces;
 mod reader;
+mod resource;
 mod snapshot;
+
+use std::sync::Arc;
 
 use anyhow::Context;
 use tokio::runtime::Runtime;
@@ -17,61 +20,67 @@ use write_guard_forecast::appliers::tool::RELEASE_NAME;
 use self::connect::{Api, Failure};
 pub use self::definitions::Definitions;
 pub use self::missing::{MissingInput, errors_of};
-use self::reader::{Reader, Unread};
+use self::reader::{DiscoveryCache, ReadFailure, Reader};
 pub use self::snapshot::{DeploymentFacts, Snapshot};
 use crate::args::Options;
 use crate::error::Error;
 use crate::input::{Input, Object};
 use crate::sides::lookups::{Answer, Question};
 
-/// A cluster that has answered.
+/// A connection to a cluster whose API server has answered.
 pub struct Cluster {
     runtime: Runtime,
     api: Api,
+    discovery: Arc<DiscoveryCache>,
     url: String,
     /// `--namespace`, as the user gave it.
     named_namespace: Option<String>,
-    /// The same, or else the context's.
+    /// `--namespace`, or else the namespace of the kubeconfig's context.
     namespace: String,
     /// The server's release, if it is not a supported one and the user has named none.
     unsupported_release: Option<String>,
 }
 
 impl Cluster {
-    /// `None` without `--cluster`. The options get the context's namespace and the server's release, if they have none.
+    /// Connects if `--cluster` is set. It fills in the options' namespace and Kubernetes version, if the user gave
+    /// none.
     pub fn connect(options: &mut Options) -> Result<Option<Self>, Error> {
-        let is_wanted = options.cluster.cluster;
-        is_wanted.then(|| Self::greet(options)).transpose().map_err(|error| Error::general(format!("{error:#}")))
+        if !options.cluster.cluster {
+            return Ok(None);
+        }
+        Self::open(options).map(Some).map_err(|error| Error::general(format!("{error:#}")))
     }
 
-    fn greet(options: &mut Options) -> anyhow::Result<Self> {
+    fn open(options: &mut Options) -> anyhow::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let config = runtime.block_on(connect::config(&options.cluster.access.read()?, None))?;
-        let (url, named_namespace) = (connect::url_of(&config), options.namespace.clone());
+        let url = connect::url_of(&config);
+        let named_namespace = options.namespace.clone();
         let namespace = options.namespace.get_or_insert_with(|| config.default_namespace.clone()).clone();
-        let greeting = async {
+        let first_request = async {
             let api = Api::new(config, options.cluster.timeout)?;
             Ok::<_, Failure>((api.release().await?, api))
         };
         let ((release, supported), api) =
-            runtime.block_on(greeting).with_context(|| format!("cannot read the cluster {url}"))?;
+            runtime.block_on(first_request).with_context(|| format!("cannot read the cluster {url}"))?;
         options.kubernetes_version = options.kubernetes_version.or(supported);
         let unsupported_release = options.kubernetes_version.is_none().then_some(release);
-        Ok(Self { runtime, api, url, named_namespace, namespace, unsupported_release })
+        Ok(Self { runtime, api, discovery: Arc::default(), url, named_namespace, namespace, unsupported_release })
     }
 
-    /// What holds for the whole run.
+    /// Says what cannot be checked if the server's release is not a supported one.
     pub fn missing_input(&self) -> Option<MissingInput<'static>> {
         let cause = format!("the server's release, {}, is not a supported one", self.unsupported_release.as_ref()?);
-        let why = Unread::new(cause, "Name the nearest with --kubernetes-version.");
+        let why = ReadFailure::new(cause, "Name the nearest with --kubernetes-version.");
         Some(MissingInput::new(None, "what differs between releases is not judged", why))
     }
 
+    /// Reads the cluster's CRDs for the kinds of `objects`.
     pub fn definitions(&self, objects: &[Object]) -> Result<Definitions, Error> {
         self.read(async |reader| Definitions::read(reader, objects).await)
     }
 
-    /// All else that decides what a deployment of `objects` will meet.
+    /// Reads everything besides the CRDs that decides what a deployment of `objects` will do.
     pub fn snapshot<'o>(
         &self,
         definitions: &Definitions,
@@ -97,12 +106,14 @@ impl Cluster {
         ))
     }
 
-    /// `None` if the release's records cannot be read, which the snapshot then reports.
+    /// Returns the Helm release's next revision, or `None` if its records cannot be read. The snapshot reports that
+    /// failure.
     pub fn next_revision(&self, release: &str) -> Result<Option<u64>, Error> {
         Ok(self.read(async |reader| helm::next_revision(reader, &self.namespace, release).await)?.ok())
     }
 
-    /// A chart may print what it looks up, so it is shown only the objects of its own release.
+    /// Answers a chart's `lookup`. A chart may print what it looks up, so it is shown only the objects of its own
+    /// release.
     pub fn look_up(&self, release: Option<&str>, question: &Question) -> Result<Answer, Error> {
         let Question { api_version, kind, namespace, name } = question;
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
@@ -129,7 +140,8 @@ impl Cluster {
     }
 
     fn read<T>(&self, work: impl AsyncFnOnce(&Reader) -> Result<T, Failure>) -> Result<T, Error> {
-        let done = self.runtime.block_on(work(&Reader::new(self.api.clone())));
+        let reader = Reader::new(self.api.clone(), Arc::clone(&self.discovery));
+        let done = self.runtime.block_on(work(&reader));
         done.map_err(|failure| Error::general(format!("cannot read the cluster {}: {failure}", self.url)))
     }
 }

@@ -1,294 +1,233 @@
-//! Gets and lists: paged, several at a time, and counted on a progress bar.
+//! Gets and lists objects, page by page and several requests at a time, and counts them on a progress bar.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use hyper::StatusCode;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResource, ListMeta};
+use kube::Client;
+use kube::api::{GetParams, ListParams};
+use kube::core::GroupVersion;
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::{Mutex, OnceCell, Semaphore};
 use write_guard_server::kinds::is_builtin_group;
 
-use super::connect::{Api, Failure, parse, unexpected};
+use super::connect::{Api, Failure, unexpected};
+use super::resource::{Item, PAGE_SIZE, Resource, escaped};
 
-/// Requests that are under way at once.
+/// How many requests may be under way at once.
 const CONCURRENCY: usize = 16;
-const PAGE_SIZE: usize = 500;
-/// A get costs the server about as much as this many objects in a list.
+/// One get costs the server about as much as this many objects in a list.
 const OBJECTS_PER_GET: usize = 25;
 
-/// A kind, as a server serves it.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Resource {
-    pub group: String,
-    pub version: String,
-    pub kind: String,
-    pub plural: String,
-    pub is_namespaced: bool,
-}
-
-impl Resource {
-    pub fn new([group, version, kind, plural]: [&str; 4], is_namespaced: bool) -> Self {
-        Self { group: group.into(), version: version.into(), kind: kind.into(), plural: plural.into(), is_namespaced }
-    }
-
-    pub fn crds() -> Self {
-        Self::new(["apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions"], false)
-    }
-
-    /// As RBAC messages and a CRD's name have it.
-    pub fn full_name(&self) -> String {
-        format!("{}.{}", self.plural, self.group).trim_end_matches('.').into()
-    }
-
-    /// An empty namespace is all of them.
-    fn path(&self, namespace: &str) -> String {
-        let scope = if self.is_namespaced && !namespace.is_empty() {
-            format!("/namespaces/{}", escaped(namespace))
-        } else {
-            String::new()
-        };
-        format!("{}{scope}/{}", api_path(&self.group, &self.version), escaped(&self.plural))
-    }
-
-    fn permission(&self, verb: &str, namespace: &str) -> String {
-        let scope = match (self.is_namespaced, namespace) {
-            (false, _) => String::new(),
-            (true, "") => " in all namespaces".into(),
-            (true, namespace) => format!(" in the namespace {namespace}"),
-        };
-        format!("{verb} {}{scope}", self.full_name())
-    }
-
-    /// The objects as the texts of Lists, which give them their `kind` and `apiVersion`.
-    pub fn pages_of(&self, items: &[Item]) -> Vec<String> {
-        let api_version = Value::from(format!("{}/{}", self.group, self.version).trim_start_matches('/'));
-        let kind = Value::from(format!("{}List", self.kind));
-        let page = |items: &[Item]| {
-            let items = items.iter().map(|item| item.json.as_str()).collect::<Vec<_>>().join(",\n");
-            format!("{{\"apiVersion\":{api_version},\"kind\":{kind},\"items\":[\n{items}\n]}}")
-        };
-        items.chunks(PAGE_SIZE).map(page).collect()
-    }
-}
-
-pub fn api_path(group: &str, version: &str) -> String {
-    if group.is_empty() {
-        format!("/api/{}", escaped(version))
-    } else {
-        format!("/apis/{}/{}", escaped(group), escaped(version))
-    }
-}
-
-/// Names come from manifests, and must stay within their part of a URL.
-pub fn escaped(name: &str) -> String {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
-    utf8_percent_encode(name, RESERVED).to_string()
-}
-
-/// One stored object.
-pub struct Item {
-    pub namespace: String,
-    pub name: String,
-    pub json: String,
-}
-
-impl Item {
-    fn read(json: &RawValue) -> Result<Self, Failure> {
-        #[derive(Deserialize)]
-        struct Object {
-            metadata: Metadata,
-        }
-        #[derive(Deserialize)]
-        struct Metadata {
-            #[serde(default)]
-            namespace: String,
-            name: String,
-        }
-        let Metadata { namespace, name } = parse::<Object>(json.get().as_bytes())?.metadata;
-        Ok(Self { namespace, name, json: json.get().into() })
-    }
-}
-
-/// Why a part of the cluster was not read, though the rest can be.
+/// Why one part of the cluster could not be read, while the rest still can be.
 #[derive(Clone)]
-pub struct Unread {
-    /// A clause.
+pub struct ReadFailure {
+    /// A clause that can follow "as", such as "this user may not list pods".
     pub cause: String,
     pub remedy: String,
-    /// Whether RBAC is the cause.
+    /// Whether the user lacks a permission.
     pub is_forbidden: bool,
 }
 
-impl Unread {
+impl ReadFailure {
     pub fn new(cause: impl Into<String>, remedy: &str) -> Self {
         Self { cause: cause.into(), remedy: remedy.into(), is_forbidden: false }
     }
+
+    fn forbidden(permission: &str) -> Self {
+        let cause = format!("this user may not {permission}");
+        Self { is_forbidden: true, ..Self::new(cause, "Grant that permission with a Role or ClusterRole.") }
+    }
 }
 
-/// The outer error ends the run: the cluster is out of reach, or does not know the user.
-pub type Answer<T> = Result<Result<T, Unread>, Failure>;
+/// The result of a read. The outer error ends the command: the cluster is out of reach, or does not know the user.
+pub type Answer<T> = Result<Result<T, ReadFailure>, Failure>;
+
+/// What the server has said that it serves. It outlives each [`Reader`], so that the server is asked only once.
+#[derive(Default)]
+pub struct DiscoveryCache {
+    pub groups: OnceCell<Result<Vec<APIGroup>, ReadFailure>>,
+    pub resources: Mutex<HashMap<GroupVersion, Result<Vec<APIResource>, ReadFailure>>>,
+}
+
+/// One page of a list. kube's `ObjectList` makes up a missing `kind`, and so could take a gateway's answer for a list.
+#[derive(Deserialize)]
+struct Page {
+    #[serde(default)]
+    kind: String,
+    #[serde(default)]
+    metadata: ListMeta,
+    /// This may be `null`, but must not be absent.
+    #[serde(deserialize_with = "Option::deserialize")]
+    items: Option<Vec<Box<RawValue>>>,
+}
+
+/// How much of a list was read.
+enum Listed {
+    All,
+    Part,
+}
 
 pub struct Reader {
     api: Api,
+    pub discovery: Arc<DiscoveryCache>,
     slots: Semaphore,
     bar: ProgressBar,
-    /// The answer for `/apis`.
-    pub groups: OnceCell<Result<Value, Unread>>,
 }
 
 impl Reader {
-    pub fn new(api: Api) -> Self {
+    pub fn new(api: Api, discovery: Arc<DiscoveryCache>) -> Self {
         let style = ProgressStyle::with_template("Reading the cluster {wide_bar} {pos}/{len} {elapsed}");
-        let bar = ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        let bar = bar.with_finish(ProgressFinish::AndClear);
-        Self { api, slots: Semaphore::new(CONCURRENCY), bar, groups: OnceCell::new() }
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+        let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+        Self { api, discovery, slots: Semaphore::new(CONCURRENCY), bar }
     }
 
-    /// `None` is the server's own 404. `permission` is what the request takes.
-    pub async fn fetch(&self, path: &str, permission: impl Fn() -> String) -> Answer<Option<hyper::body::Bytes>> {
+    /// Makes one request to an API group, and decides whether its failure ends the command. The answer is `None` for
+    /// the server's own 404. `permission` names the request in messages.
+    pub async fn fetch<T>(
+        &self,
+        group: &str,
+        permission: &str,
+        request: impl AsyncFnOnce(&Client) -> kube::Result<T>,
+    ) -> Answer<Option<T>> {
         let _slot = self.slots.acquire().await;
-        let failed = |cause: String| Ok(Err(Unread::new(cause, "Try again when that is mended.")));
-        let is_extension =
-            path.strip_prefix("/apis/").is_some_and(|rest| !is_builtin_group(rest.split('/').next().unwrap_or(rest)));
-        match self.api.get(path).await {
-            Ok(body) => Ok(Ok(Some(body))),
-            Err(failure) if failure.is(StatusCode::NOT_FOUND) => Ok(Ok(None)),
-            Err(failure) if failure.is(StatusCode::FORBIDDEN) => {
-                let cause = format!("this user may not {}", permission());
-                Ok(Err(Unread {
-                    is_forbidden: true,
-                    ..Unread::new(cause, "Grant that permission with a Role or ClusterRole.")
-                }))
+        let failure = match self.api.call(request).await {
+            Ok(answer) => return Ok(Ok(Some(answer))),
+            Err(failure) => failure,
+        };
+        let is_extension = !is_builtin_group(group);
+        let cause = match failure {
+            Failure::Answer { code: StatusCode::NOT_FOUND, .. } => return Ok(Ok(None)),
+            Failure::Answer { code: StatusCode::FORBIDDEN, .. } => return Ok(Err(ReadFailure::forbidden(permission))),
+            // These three happen when an aggregated API or a conversion webhook is down, and the server itself is well.
+            Failure::Answer { code, message } if code != StatusCode::UNAUTHORIZED => {
+                format!("the server answered {} to {permission}: {message}", code.as_u16())
             }
-            // The next three come of an aggregated API or a conversion webhook that is down.
-            Err(Failure::Answer { code, message }) if code != StatusCode::UNAUTHORIZED => {
-                failed(format!("the server answered {} to {}: {message}", code.as_u16(), permission()))
+            Failure::Foreign(code) if is_extension && code.is_server_error() => {
+                format!("the server answered {} to {permission}", code.as_u16())
             }
-            Err(Failure::Foreign(code)) if is_extension && code.is_server_error() => {
-                failed(format!("the server answered {} to {}", code.as_u16(), permission()))
+            Failure::Timeout(_) if is_extension && self.api.release().await.is_ok() => {
+                format!("the server gave {failure} to {permission}")
             }
-            Err(late @ Failure::Timeout(_)) if is_extension && self.api.release().await.is_ok() => {
-                failed(format!("the server gave {late} to {}", permission()))
-            }
-            Err(failure) => Err(failure),
-        }
+            _ => return Err(failure),
+        };
+        Ok(Err(ReadFailure::new(cause, "Try again when that is mended.")))
     }
 
+    /// Gets one object. The answer is `None` if it does not exist.
     pub async fn get(&self, resource: &Resource, namespace: &str, name: &str) -> Answer<Option<Item>> {
+        let request = resource.requests(namespace).get(&escaped(name), &GetParams::default())?;
+        let path = request.uri().path().to_owned();
+        let permission = resource.permission("get", namespace);
         self.bar.inc_length(1);
-        let path = format!("{}/{}", resource.path(namespace), escaped(name));
-        let body = self.fetch(&path, || resource.permission("get", namespace)).await?;
+        let answer = self.fetch(&resource.group, &permission, async |client| client.request(request).await).await?;
         self.bar.inc(1);
-        match body {
-            Ok(Some(body)) => match Item::read(parse(&body)?)? {
-                item if item.name == name => Ok(Ok(Some(item))),
-                _ => Err(unexpected(&path)),
-            },
-            other => Ok(other.map(|_| None)),
-        }
+        let json: Box<RawValue> = match answer {
+            Ok(Some(json)) => json,
+            Ok(None) => return Ok(Ok(None)),
+            Err(failure) => return Ok(Err(failure)),
+        };
+        let item = Item::read(&json)?;
+        if item.name == name { Ok(Ok(Some(item))) } else { Err(unexpected(&path)) }
     }
 
-    /// `selector` is on labels, and may be empty.
+    /// Lists the objects that match a label selector, which may be empty.
     pub async fn list(&self, resource: &Resource, namespace: &str, selector: &str) -> Answer<Vec<Item>> {
         let mut all = Vec::new();
-        let listed = self.pages(resource, namespace, selector, |items, _| {
+        let take_page = |items, _| {
             all.extend(items);
-            true
-        });
-        Ok(listed.await?.map(|_| all))
+            ControlFlow::Continue(())
+        };
+        let listed = self.read_pages(resource, namespace, selector, take_page).await?;
+        Ok(listed.map(|_| all))
     }
 
-    /// The named objects that exist, and the names that could not be read. Many are listed rather than fetched one by
-    /// one, for as long as that is cheaper, and if the user may.
+    /// Returns those of the named objects that exist, and the names that could not be read.
+    ///
+    /// Many objects are listed, for as long as that is cheaper than getting each. Whatever the list has not brought is
+    /// then fetched by name, so the user needs no permission to list.
     pub async fn get_all<'n>(
         &self,
         resource: &Resource,
         namespace: &str,
         mut names: HashSet<&'n str>,
-    ) -> Result<(Vec<Item>, Vec<(&'n str, Unread)>), Failure> {
-        let (mut found, mut unread) = (Vec::new(), Vec::new());
-        // Nobody's secrets are read but those that the deployment writes.
+    ) -> Result<(Vec<Item>, Vec<(&'n str, ReadFailure)>), Failure> {
+        let mut found = Vec::new();
+        // Secrets are never listed, so that only those of the deployment are read.
         if names.len() > CONCURRENCY && resource.full_name() != "secrets" {
-            let listed = self.pages(resource, namespace, "", |items, remaining| {
+            let take_page = |items: Vec<Item>, remaining| {
                 found.extend(items.into_iter().filter(|item| names.remove(item.name.as_str())));
-                !names.is_empty() && remaining <= names.len() * OBJECTS_PER_GET
-            });
-            if matches!(listed.await?, Ok(true)) {
-                names.clear();
+                let is_list_cheaper = !names.is_empty() && remaining <= names.len() * OBJECTS_PER_GET;
+                if is_list_cheaper { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            };
+            if let Ok(Listed::All) = self.read_pages(resource, namespace, "", take_page).await? {
+                return Ok((found, Vec::new()));
             }
         }
+        let mut failures = Vec::new();
         let get = async |name| Ok((name, self.get(resource, namespace, name).await?));
         for (name, answer) in each(names, get).await? {
             match answer {
                 Ok(item) => found.extend(item),
-                Err(why) => unread.push((name, why)),
+                Err(failure) => failures.push((name, failure)),
             }
         }
-        Ok((found, unread))
+        Ok((found, failures))
     }
 
-    /// `take` gets each page and the number of objects after it, and says whether to go on. The answer is whether
-    /// the last page was reached.
-    async fn pages(
+    /// Gives each page to `take_page`, with the number of objects after it, until that breaks off or the list ends.
+    async fn read_pages(
         &self,
         resource: &Resource,
         namespace: &str,
         selector: &str,
-        mut take: impl FnMut(Vec<Item>, usize) -> bool,
-    ) -> Answer<bool> {
-        #[derive(Deserialize)]
-        struct Page<'p> {
-            #[serde(default)]
-            kind: String,
-            #[serde(default)]
-            metadata: Continuation,
-            /// It may be `null`, but not absent.
-            #[serde(borrow, deserialize_with = "Option::deserialize")]
-            items: Option<Vec<&'p RawValue>>,
-        }
-        #[derive(Default, Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
-        struct Continuation {
-            r#continue: String,
-            remaining_item_count: usize,
-        }
-        let mut next = Continuation::default();
+        mut take_page: impl FnMut(Vec<Item>, usize) -> ControlFlow<()>,
+    ) -> Answer<Listed> {
+        let requests = resource.requests(namespace);
+        let permission = resource.permission("list", namespace);
+        let mut params = ListParams::default().labels(selector).limit(PAGE_SIZE);
+        // The objects that the progress bar's length already includes, and that have not come yet.
+        let mut announced = 0;
         loop {
-            let (selector, from) = (escaped(selector), escaped(&next.r#continue));
-            let path =
-                format!("{}?limit={PAGE_SIZE}&labelSelector={selector}&continue={from}", resource.path(namespace));
-            let body = match self.fetch(&path, || resource.permission("list", namespace)).await? {
-                Ok(Some(body)) => body,
-                // Discovery has named the resource, so this is no empty list.
+            let request = requests.list(&params)?;
+            let answer = self.fetch(&resource.group, &permission, async |client| client.request(request).await).await?;
+            let page: Page = match answer {
+                Ok(Some(page)) => page,
+                // Discovery has named the resource, so a 404 does not mean that the list is empty.
                 Ok(None) => {
-                    let cause = format!("the server answered 404 to {}", resource.permission("list", namespace));
-                    return Ok(Err(Unread::new(cause, "Try again.")));
+                    return Ok(Err(ReadFailure::new(format!("the server answered 404 to {permission}"), "Try again.")));
                 }
-                Err(why) => return Ok(Err(why)),
+                Err(failure) => return Ok(Err(failure)),
             };
-            let Page { kind, metadata, items } = parse(&body)?;
-            if kind.is_empty() || kind == "Status" {
-                return Err(unexpected(&path));
+            if page.kind.is_empty() || page.kind == "Status" {
+                return Err(unexpected(&requests.url_path));
             }
-            let items = items.into_iter().flatten().map(Item::read).collect::<Result<Vec<_>, _>>()?;
-            self.bar.inc_length(
-                (items.len() + metadata.remaining_item_count).saturating_sub(next.remaining_item_count) as u64,
-            );
+            let items: Vec<_> = page.items.iter().flatten().map(|json| Item::read(json)).collect::<Result<_, _>>()?;
+            let remaining = usize::try_from(page.metadata.remaining_item_count.unwrap_or(0)).unwrap_or(0);
+            self.bar.inc_length((items.len() + remaining).saturating_sub(announced) as u64);
             self.bar.inc(items.len() as u64);
-            next = metadata;
-            if !take(items, next.remaining_item_count) || next.r#continue.is_empty() {
-                self.bar.inc(next.remaining_item_count as u64);
-                return Ok(Ok(next.r#continue.is_empty()));
+            announced = remaining;
+
+            let flow = take_page(items, remaining);
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                return Ok(Ok(Listed::All));
+            }
+            if flow.is_break() {
+                self.bar.inc(remaining as u64);
+                return Ok(Ok(Listed::Part));
             }
         }
     }
 }
 
-/// `read` for every input, several at a time, with the results in order.
+/// Calls `read` for every input, several at a time, and returns the results in the order of the inputs.
 pub async fn each<I, T>(
     inputs: impl IntoIterator<Item = I>,
     read: impl AsyncFn(I) -> Result<T, Failure>,

@@ -1,7 +1,8 @@
-//! What a cluster holds that bears on some manifests.
+//! Reads the objects of a cluster that matter to the deployment of some manifests.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use kube::discovery::Scope;
 use write_guard_forecast::Presence;
 use write_guard_forecast::appliers::tool::{Applier, RELEASE_NAME, RELEASE_NAMESPACE};
 use write_guard_value::json::{Arena, Json};
@@ -11,10 +12,11 @@ use super::discovery::Served;
 use super::helm;
 use super::missing::MissingInput;
 use super::namespaces;
-use super::reader::{Item, Reader, Resource, Unread, each};
+use super::reader::{ReadFailure, Reader, each};
+use super::resource::{Item, Resource};
 use crate::input::{CLUSTER_NAME, Input, Object};
 
-/// What is known of a deployment. The cluster may add to it.
+/// What the flags say about a deployment. A Helm release's record in the cluster may fill in the rest.
 #[derive(Default)]
 pub struct DeploymentFacts {
     pub applier: Option<Applier>,
@@ -25,14 +27,15 @@ pub struct DeploymentFacts {
     pub prunes: bool,
 }
 
+/// The state before a deployment.
 #[derive(Default)]
 pub struct Snapshot<'o> {
     pub deployment: DeploymentFacts,
-    /// The stored selves of the manifests, and of those of the last deployment.
+    /// The stored objects that the new manifests, or those of the last deployment, name.
     pub stored: Input,
     /// Storage classes, and the stored objects of the CRDs that change.
     pub context: Input,
-    /// Whether no object of those CRDs is missing.
+    /// Whether every object of those CRDs could be listed.
     pub is_complete: bool,
     /// Whether nothing of the deployment is there yet.
     pub is_first_install: bool,
@@ -40,7 +43,7 @@ pub struct Snapshot<'o> {
     pub missing: Vec<MissingInput<'o>>,
 }
 
-/// `namespace` is that of objects that have none.
+/// Takes a snapshot for the deployment of `objects`. `namespace` is the default for those that have none.
 pub async fn take<'o>(
     reader: &Reader,
     served: &Served,
@@ -48,7 +51,7 @@ pub async fn take<'o>(
     deployment: DeploymentFacts,
     namespace: &str,
 ) -> Result<Snapshot<'o>, Failure> {
-    let (stored, missing) = stored_selves(reader, served, objects.iter(), namespace).await?;
+    let (stored, missing) = fetch_stored(reader, served, objects.iter(), namespace).await?;
     let is_first_install = stored.objects.is_empty() && missing.is_empty() && deployment.previous.is_none();
     let namespaces = namespaces::of(reader, objects, &stored.objects).await?;
     let mut snapshot = Snapshot { deployment, stored, is_first_install, namespaces, missing, ..Snapshot::default() };
@@ -61,12 +64,17 @@ pub async fn take<'o>(
     Ok(snapshot)
 }
 
-/// The same for an object and its stored self. An object of a cluster-scoped kind gets `namespace` too.
+/// The key that pairs a manifest with its stored object. A cluster-scoped object gets the default `namespace` too.
 fn identity<'o>(object: &'o Object, namespace: &'o str) -> [&'o str; 4] {
-    [&object.group, &object.kind, if object.namespace.is_empty() { namespace } else { &object.namespace }, &object.name]
+    [&object.group, &object.kind, namespace_or(object, namespace), &object.name]
 }
 
-async fn stored_selves<'o>(
+fn namespace_or<'o>(object: &'o Object, default: &'o str) -> &'o str {
+    if object.namespace.is_empty() { default } else { &object.namespace }
+}
+
+/// Fetches the stored object for each manifest that has one. Also returns what could not be read.
+async fn fetch_stored<'o>(
     reader: &Reader,
     served: &Served,
     objects: impl Iterator<Item = &'o Object>,
@@ -82,11 +90,11 @@ async fn stored_selves<'o>(
     };
     let mut missing = Vec::new();
     let mut wanted: BTreeMap<(&Resource, &str), BTreeMap<&str, &'o Object>> = BTreeMap::new();
-    // An object whose name is generated is made anew each time.
+    // An object with a generated name is created afresh each time, so it has no stored counterpart.
     for object in objects.filter(|object| !object.name.is_empty()) {
         match served.of(object) {
             Ok(Some(resource)) => {
-                let namespace = if resource.is_namespaced { identity(object, namespace)[2] } else { "" };
+                let namespace = if resource.is_namespaced { namespace_or(object, namespace) } else { "" };
                 wanted.entry((resource, namespace)).or_default().insert(&object.name, object);
             }
             Ok(None) => {}
@@ -107,7 +115,8 @@ async fn stored_selves<'o>(
 }
 
 impl<'o> Snapshot<'o> {
-    /// Without `--release` it is the one release that the stored objects name.
+    /// Reads the Helm release's last manifest. Without `--release`, the release is the one that the stored objects
+    /// name.
     async fn add_release(&mut self, reader: &Reader, namespace: &str) -> Result<(), Failure> {
         let arena = Arena::default();
         let marked = self.stored.objects.iter().filter(|object| object.json.contains(RELEASE_NAME));
@@ -118,21 +127,21 @@ impl<'o> Snapshot<'o> {
             (Some(name), _) => (namespace, name.clone()),
             (None, Some((namespace, name))) if releases.len() == 1 => (*namespace, (*name).to_owned()),
             (None, Some(_)) => {
-                let why = Unread::new("the stored objects belong to several releases", "Check one at a time.");
+                let why = ReadFailure::new("the stored objects belong to several releases", "Check one at a time.");
                 self.missing.push(MissingInput::new(None, "what Helm will remove is not known", why));
                 return Ok(());
             }
             (None, None) => return Ok(()),
         };
         let effect = format!("what the Helm release {name} last deployed is not known");
-        // An object that Helm is told to keep outlasts its release.
+        // An object that Helm is told to keep outlives its release, so it does not prove that the release exists.
         let shows_release = |marks: &Json<'_>| {
             release_of(*marks) == (namespace, &name) && marks.get("helm.sh/resource-policy").text() != "keep"
         };
         match helm::last_revision(reader, namespace, &name).await? {
             Ok(Some(revision)) => {
                 self.is_first_install = false;
-                // Who names a release deploys with Helm, which goes on applying as it did.
+                // `--release` implies Helm, which goes on applying in the way that the last revision did.
                 let named_applier = self.deployment.release.is_some().then_some(revision.applier);
                 self.deployment.applier = self.deployment.applier.or(named_applier);
                 self.deployment.previous =
@@ -141,7 +150,7 @@ impl<'o> Snapshot<'o> {
             Ok(None) if annotations.iter().any(shows_release) => {
                 let cause = format!("stored objects name it, and the namespace {namespace} has no record of it");
                 let remedy = "Set HELM_DRIVER as for Helm, give its manifest with --previous, or name another tool with --applier.";
-                self.missing.push(MissingInput::essential(None, &effect, Unread::new(cause, remedy)));
+                self.missing.push(MissingInput::essential(None, &effect, ReadFailure::new(cause, remedy)));
             }
             Ok(None) => self.is_first_install = true,
             Err(why) => self.missing.push(MissingInput::of_secret(None, &effect, why)),
@@ -150,11 +159,11 @@ impl<'o> Snapshot<'o> {
         Ok(())
     }
 
-    /// The stored selves of what the last deployment had and this one lacks.
+    /// Adds the stored objects that the last deployment had and this one lacks.
     async fn add_removed(&mut self, reader: &Reader, objects: &[Object], namespace: &str) -> Result<(), Failure> {
         let Some(previous) = &mut self.deployment.previous else {
             if self.deployment.prunes {
-                let why = Unread::new(
+                let why = ReadFailure::new(
                     "the cluster does not say what the last deployment held",
                     "Give its manifests with --previous.",
                 );
@@ -165,9 +174,9 @@ impl<'o> Snapshot<'o> {
         let kept: HashSet<_> = objects.iter().map(|object| identity(object, namespace)).collect();
         let removed = previous.objects.iter().filter(|object| !kept.contains(&identity(object, namespace)));
         let served = Served::discover(reader, removed.clone()).await?;
-        let (mut found, unread) = stored_selves(reader, &served, removed.clone(), namespace).await?;
+        let (mut found, unread) = fetch_stored(reader, &served, removed.clone(), namespace).await?;
 
-        // What is gone already cannot be lost. What may not be read is judged by its last manifest.
+        // An object that is already gone cannot be lost. One that cannot be read is judged by its last manifest.
         let name = |object: &Object| [&object.group, &object.kind, &object.name].map(String::clone);
         let present: HashSet<_> = found
             .objects
@@ -197,13 +206,7 @@ impl<'o> Snapshot<'o> {
         let changed = objects.iter().filter(|object| object.is_crd()).filter_map(|new| {
             let [old_spec, new_spec] =
                 [*stored_crds.get(&new.name)?, new].map(|crd| read(&arena, &crd.json).get("spec"));
-            let has_webhook = |spec: Json<'_>| spec.at("conversion.strategy").text() == "Webhook";
-            let is_changed = ["versions", "scope", "names.kind"]
-                .iter()
-                .any(|part| old_spec.at(part) != new_spec.at(part))
-                || has_webhook(old_spec) != has_webhook(new_spec)
-                || old_spec.get("preserveUnknownFields").is_true() != new_spec.get("preserveUnknownFields").is_true();
-            Some((new, resource_of(old_spec)?)).filter(|_| is_changed)
+            Some((new, resource_of(old_spec)?)).filter(|_| may_affect_objects(old_spec, new_spec))
         });
         let changed: Vec<_> = changed.collect();
         let lists =
@@ -230,14 +233,15 @@ impl<'o> Snapshot<'o> {
         Ok(())
     }
 
-    /// They say whether a claim may grow.
+    /// Adds the StorageClasses if the deployment has a stored claim, because a claim can grow only if its class allows
+    /// it.
     async fn add_storage_classes(&mut self, reader: &Reader, objects: &'o [Object]) -> Result<(), Failure> {
         let is_claim = |object: &&Object| object.group.is_empty() && object.kind == "PersistentVolumeClaim";
         let stored_claims: Vec<_> = self.stored.objects.iter().filter(is_claim).collect();
         if stored_claims.is_empty() {
             return Ok(());
         }
-        let classes = Resource::new(["storage.k8s.io", "v1", "StorageClass", "storageclasses"], false);
+        let classes = Resource::new(["storage.k8s.io", "v1", "StorageClass", "storageclasses"], Scope::Cluster);
         match reader.list(&classes, "", "").await? {
             Ok(items) => append(&mut self.context, Input::from_texts(CLUSTER_NAME, classes.pages_of(&items))),
             Err(why) => {
@@ -260,6 +264,14 @@ impl<'o> Snapshot<'o> {
     }
 }
 
+/// Whether two specs of a CRD differ in a way that can matter to its stored objects.
+fn may_affect_objects<'a>(old: Json<'a>, new: Json<'a>) -> bool {
+    let has_webhook = |spec: Json<'_>| spec.at("conversion.strategy").text() == "Webhook";
+    ["versions", "scope", "names.kind"].iter().any(|part| old.at(part) != new.at(part))
+        || has_webhook(old) != has_webhook(new)
+        || old.get("preserveUnknownFields").is_true() != new.get("preserveUnknownFields").is_true()
+}
+
 /// The namespace and the name of the release that some annotations name.
 fn release_of(annotations: Json<'_>) -> (&str, &str) {
     (annotations.get(RELEASE_NAMESPACE).text(), annotations.get(RELEASE_NAME).text())
@@ -273,10 +285,12 @@ fn read<'a>(arena: &'a Arena, json: &'a str) -> Json<'a> {
     arena.read(json).unwrap_or_default()
 }
 
-/// A CRD's objects, in the version that stores them if that is served, so that nothing is converted.
+/// Returns the resource under which to list a CRD's objects. It prefers the storage version, so that nothing is
+/// converted.
 fn resource_of(spec: Json<'_>) -> Option<Resource> {
     let served = spec.get("versions").items().iter().filter(|version| version.get("served").is_true());
     let version = served.max_by_key(|version| version.get("storage").is_true())?;
     let names = [spec.get("group"), version.get("name"), spec.at("names.kind"), spec.at("names.plural")];
-    Some(Resource::new(names.map(Json::text), spec.get("scope").text() == "Namespaced"))
+    let scope = if spec.get("scope").text() == "Namespaced" { Scope::Namespaced } else { Scope::Cluster };
+    Some(Resource::new(names.map(Json::text), scope))
 }

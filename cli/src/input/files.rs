@@ -1,10 +1,10 @@
 //! Finds the files under the given paths, and reads their text.
 
+use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use glob::{MatchOptions, Pattern};
 use walkdir::{DirEntry, WalkDir};
 
 use super::source::{Origin, Source};
@@ -16,90 +16,73 @@ pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Returns what reports call a path.
 pub fn name(path: &Path) -> String {
     if is_stdin(path) {
         return "<stdin>".into();
     }
-    path.strip_prefix("./").ok().filter(|rest| rest.components().next().is_some()).unwrap_or(path).display().to_string()
+    match path.strip_prefix("./") {
+        Ok(rest) if rest.components().next().is_some() => rest.display().to_string(),
+        _ => path.display().to_string(),
+    }
 }
 
-/// The folder that holds the `.git` above a path.
+/// Returns the nearest folder above a path that holds a `.git`.
 pub fn repository_of(absolute: &Path) -> Option<&Path> {
     absolute.ancestors().find(|folder| folder.join(".git").exists())
-}
-
-/// The `--exclude` patterns.
-#[derive(Clone, Copy, Default)]
-pub struct Exclusions<'e>(pub &'e [Pattern]);
-
-impl Exclusions<'_> {
-    /// Whether a pattern fits some run of the path's parts, as in `.gitignore`.
-    pub fn cover(self, path: &Path) -> bool {
-        if self.0.is_empty() {
-            return false;
-        }
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        let parts: Vec<_> = path.components().filter(|part| *part != Component::CurDir).collect();
-        let mut runs = (0..parts.len()).flat_map(|start| (start..parts.len()).map(move |end| start..=end));
-        runs.any(|run| {
-            let is_leading = *run.start() == 0;
-            let run: PathBuf = parts[run].iter().collect();
-            self.0.iter().any(|pattern| {
-                let is_anchored = is_leading && pattern.as_str().starts_with('/');
-                pattern.matches_path_with(&Path::new(if is_anchored { "/" } else { "" }).join(&run), options)
-            })
-        })
-    }
 }
 
 /// A file to read.
 pub struct File {
     pub path: PathBuf,
-    /// With links resolved.
+    /// The path with its links resolved.
     pub real_path: PathBuf,
-    /// Found in a folder, rather than named.
+    /// Whether it was found in a folder, and not named by the user.
     pub is_found: bool,
 }
 
-/// Each file once, however many paths and links lead to it.
+/// Finds each file once, however many paths and links lead to it.
 pub fn find(paths: &[PathBuf], is_excluded: impl Fn(&Path) -> bool) -> (Vec<File>, Vec<Error>) {
-    let (mut files, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    let (mut files, mut errors) = (Vec::new(), Vec::new());
+    let mut seen = HashSet::new();
     let mut real_paths = RealPaths::default();
     for root in paths {
         if is_stdin(root) || !root.is_dir() {
-            let is_wanted = is_stdin(root) || !is_excluded(root);
-            files.extend(is_wanted.then(|| File { path: root.clone(), real_path: real(root), is_found: false }));
+            if is_stdin(root) || !is_excluded(root) {
+                files.push(File { path: root.clone(), real_path: real(root), is_found: false });
+            }
             continue;
         }
         let is_wanted = |entry: &DirEntry| {
-            let is_hidden = entry.depth() > 0 && is_hidden(entry.path());
-            !is_hidden && !is_excluded(entry.path()) && (!entry.file_type().is_dir() || seen.insert(real(entry.path())))
+            if (entry.depth() > 0 && is_hidden(entry.path())) || is_excluded(entry.path()) {
+                return false;
+            }
+            !entry.file_type().is_dir() || seen.insert(real(entry.path()))
         };
-        // Links come last, so that a file is reported under its own name.
-        let order = |a: &DirEntry, b: &DirEntry| {
-            (a.path_is_symlink(), a.file_name()).cmp(&(b.path_is_symlink(), b.file_name()))
-        };
-        for entry in WalkDir::new(root).follow_links(true).sort_by(order).into_iter().filter_entry(is_wanted) {
+        for entry in WalkDir::new(root).follow_links(true).sort_by(links_last).into_iter().filter_entry(is_wanted) {
             match entry {
-                Ok(entry) if entry.file_type().is_file() && is_manifest(entry.path()) => {
+                Ok(entry) if entry.file_type().is_dir() || !is_manifest(entry.path()) => {}
+                Ok(entry) if entry.file_type().is_file() => {
                     files.push(File { real_path: real_paths.of(&entry), path: entry.into_path(), is_found: true });
                 }
-                Ok(entry) if !entry.file_type().is_dir() && is_manifest(entry.path()) => {
+                Ok(entry) => {
                     let message = "it is a pipe, a socket or a device, which is read only when it is given by name";
                     errors.push(Error::in_file(&name(entry.path()), None, message.into()));
                 }
-                Err(error)
-                    if error.loop_ancestor().is_none()
-                        && error.path().is_none_or(|path| matters(path) && !is_excluded(path)) =>
-                {
-                    errors.push(Error::general(error.to_string()));
-                }
-                _ => {}
+                // A link back to a folder above it leads to nothing new.
+                Err(error) if error.loop_ancestor().is_some() => {}
+                Err(error) if error.path().is_some_and(|path| !may_hold_objects(path) || is_excluded(path)) => {}
+                Err(error) => errors.push(Error::general(error.to_string())),
             }
         }
     }
     files.retain(|file| seen.insert(file.real_path.clone()));
     (files, errors)
+}
+
+/// Sorts by name, with links last, so that a file is reported under its own name and not under a link's.
+fn links_last(a: &DirEntry, b: &DirEntry) -> Ordering {
+    (a.path_is_symlink(), a.file_name()).cmp(&(b.path_is_symlink(), b.file_name()))
 }
 
 fn real(path: &Path) -> PathBuf {
@@ -112,9 +95,12 @@ struct RealPaths(HashMap<PathBuf, PathBuf>);
 
 impl RealPaths {
     fn of(&mut self, file: &DirEntry) -> PathBuf {
-        match file.path().parent().filter(|_| !file.path_is_symlink()) {
-            Some(folder) => self.0.entry(folder.into()).or_insert_with(|| real(folder)).join(file.file_name()),
-            None => real(file.path()),
+        match file.path().parent() {
+            Some(folder) if !file.path_is_symlink() => {
+                let real_folder = self.0.entry(folder.into()).or_insert_with(|| real(folder));
+                real_folder.join(file.file_name())
+            }
+            _ => real(file.path()),
         }
     }
 }
@@ -123,8 +109,8 @@ pub fn is_manifest(path: &Path) -> bool {
     path.extension().is_some_and(|end| ["yaml", "yml", "json"].iter().any(|known| end.eq_ignore_ascii_case(known)))
 }
 
-/// Whether something that cannot be read may have held objects. A dangling link to anything else has not.
-fn matters(path: &Path) -> bool {
+/// Whether a path that cannot be read is worth an error. A dangling link to a README, for example, is not.
+fn may_hold_objects(path: &Path) -> bool {
     !is_hidden(path) && (is_manifest(path) || path.is_dir())
 }
 
@@ -134,31 +120,36 @@ pub fn is_hidden(path: &Path) -> bool {
 
 impl File {
     pub fn read(&self) -> Result<Source, Error> {
-        let origin = match (is_stdin(&self.path), self.is_found) {
-            (true, _) => Origin::Stream,
-            (_, true) => Origin::Found(self.path.clone()),
-            (_, false) => Origin::Named(self.path.clone()),
+        let origin = if is_stdin(&self.path) {
+            Origin::Stream
+        } else if self.is_found {
+            Origin::Found(self.path.clone())
+        } else {
+            Origin::Named(self.path.clone())
         };
         Ok(Source::new(name(&self.path), read_text(&self.path)?, origin))
     }
 }
 
+/// Reads a file as UTF-8, or as UTF-16 if it begins with that encoding's byte-order mark.
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    let fail = |message: String| Error::in_file(&name(path), None, message);
-    let too_large = || fail("it is larger than 1 GiB".into());
-    let size = if is_stdin(path) { 0 } else { path.metadata().map_or(0, |file| file.len()) };
-    if size > MAX_BYTES {
+    let too_large = || Error::in_file(&name(path), None, "it is larger than 1 GiB".into());
+    let unreadable = |error| Error::in_file(&name(path), None, format!("cannot be read: {error}"));
+    let expected_size = if is_stdin(path) { 0 } else { path.metadata().map_or(0, |file| file.len()) };
+    if expected_size > MAX_BYTES {
         return Err(too_large());
     }
-    let mut bytes = Vec::with_capacity(size as usize);
-    let mut read = |reader: &mut dyn Read| reader.take(MAX_BYTES + 1).read_to_end(&mut bytes);
-    let size = if is_stdin(path) {
-        read(&mut std::io::stdin())
+    let reader: Box<dyn Read> = if is_stdin(path) {
+        Box::new(std::io::stdin())
     } else {
-        std::fs::File::open(path).and_then(|mut file| read(&mut file))
+        Box::new(std::fs::File::open(path).map_err(unreadable)?)
     };
-    if size.map_err(|error| fail(format!("cannot be read: {error}")))? as u64 > MAX_BYTES {
+    let mut bytes = Vec::with_capacity(expected_size as usize);
+    reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    // The size of a stream is known only now.
+    if bytes.len() as u64 > MAX_BYTES {
         return Err(too_large());
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(text.into_owned())
 }

@@ -1,4 +1,4 @@
-//! JSON, which is kept as the text that it is.
+//! Looks into JSON text without building a tree of it.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 struct Text<'j>(#[serde(borrow)] Cow<'j, str>);
 
-/// One level of an object. Any other value has no members.
+/// The members of an object, with their values still as text. A value that is not an object has no members.
 #[derive(Default)]
 pub struct Members<'j>(BTreeMap<Text<'j>, &'j RawValue>);
 
@@ -21,7 +21,7 @@ impl<'j> Members<'j> {
         Self(serde_json::from_str(json).unwrap_or_default())
     }
 
-    /// A member's JSON, which may be `null`.
+    /// Returns a member's JSON, which may be `null`.
     pub fn raw(&self, key: &'static str) -> Option<&'j str> {
         self.0.get(&Text(key.into())).map(|value| value.get())
     }
@@ -34,7 +34,7 @@ impl<'j> Members<'j> {
         self.raw(key).is_some_and(|value| value != "null")
     }
 
-    /// `None` unless the member is a string.
+    /// Returns a member if it is a string.
     pub fn text(&self, key: &'static str) -> Option<String> {
         serde_json::from_str(self.raw(key)?).ok()
     }
@@ -44,20 +44,20 @@ impl<'j> Members<'j> {
     }
 }
 
-/// `None` unless it is an array.
+/// Returns the JSON of each item, or `None` if the text is not an array.
 pub fn items(json: &str) -> Option<Vec<&str>> {
     let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
     Some(items.into_iter().map(RawValue::get).collect())
 }
 
-/// Reads all of a text, and tells whether some object in it has a key twice.
+/// Checks that a text is valid JSON, and tells whether some object in it has a key twice.
 pub fn has_repeated_key(json: &str) -> serde_json::Result<bool> {
-    serde_json::from_str(json).map(|HasRepeat(found)| found)
+    serde_json::from_str(json).map(|HasRepeatedKey(found)| found)
 }
 
-struct HasRepeat(bool);
+struct HasRepeatedKey(bool);
 
-impl<'j> Deserialize<'j> for HasRepeat {
+impl<'j> Deserialize<'j> for HasRepeatedKey {
     fn deserialize<D: Deserializer<'j>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Self(false))
     }
@@ -71,7 +71,7 @@ macro_rules! scalars {
     )+};
 }
 
-impl<'j> Visitor<'j> for HasRepeat {
+impl<'j> Visitor<'j> for HasRepeatedKey {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -94,6 +94,7 @@ impl<'j> Visitor<'j> for HasRepeat {
             self.0 |= found;
         }
         keys.sort_unstable();
-        Ok(Self(self.0 || keys.windows(2).any(|pair| pair[0] == pair[1])))
+        self.0 |= keys.windows(2).any(|pair| pair[0] == pair[1]);
+        Ok(self)
     }
 }

@@ -1,9 +1,9 @@
-//! The events of a text that is valid JSON. A YAML parser refuses some of it, such as an escaped emoji or a long key.
+//! Reads valid JSON as YAML events. The YAML parser itself refuses some JSON, such as an escaped emoji or a long key.
 
 use libyaml_safer::{EventData, MappingStyle, ScalarStyle, SequenceStyle};
 use serde_json::Value;
 
-/// The next event at or after `from`, with where it starts and ends. `None` if the text is no JSON.
+/// Returns the next event at or after `from`, with its start and its end, or `None` if the text there is not JSON.
 pub fn next(text: &str, from: usize) -> Option<(EventData, usize, usize)> {
     let rest = text[from..].trim_start_matches(|c: char| c.is_ascii_whitespace() || c == ',' || c == ':');
     let start = text.len() - rest.len();

@@ -1,4 +1,5 @@
-//! Finds a path in an object's text. Only objects with something to report are read this second time.
+//! Finds the line and column of a path in an object's text. This parses the text again, so it is done only for objects
+//! with findings.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -8,12 +9,13 @@ use write_guard_value::path::{Path, Step};
 use write_guard_value::text::{printable, shorten};
 use write_guard_value::url::HIDDEN;
 
-use super::events::{self, Event, EventData, Events, Fault};
+use super::events::{Event, EventData, Events, SyntaxError};
 use super::object::Object;
 use super::source::Source;
 use super::yaml::is_merge_key;
 
-/// Counting the columns of minified JSON, for each finding, would take quadratic time.
+/// Columns are not counted beyond this many bytes. In minified JSON, doing so for each finding would take quadratic
+/// time.
 const LONGEST_COUNTED_LINE: usize = 1 << 16;
 const MOST_INDENTATION: usize = 120;
 
@@ -22,9 +24,12 @@ const MOST_INDENTATION: usize = 120;
 pub struct Place {
     pub line: usize,
     pub column: Option<usize>,
-    /// Indentation, and then the key and value; either may be empty.
-    pub excerpt: [String; 2],
-    /// The key there is a private value that a slip has turned into one, as in `{password:x}` or `{password: a,b}`.
+    /// The spaces and list dashes to print before the excerpt.
+    pub indentation: String,
+    /// The key and the value to show. It is empty if there is nothing to show.
+    pub excerpt: String,
+    /// Whether the key is really a private value that a typo has turned into a key, as in `{password:x}` or `{password:
+    /// a,b}`.
     pub is_key_private: bool,
 }
 
@@ -36,8 +41,9 @@ impl Place {
             Some(_) if before.chars().all(|c| c == ' ' || c == '-') => before.into(),
             width => " ".repeat(width.unwrap_or_default()),
         };
-        let (line, column) = (source.line_of(offset), width.map(|width| width + 1));
-        Self { line, column, excerpt: [indentation, excerpt], is_key_private: false }
+        let line = source.line_of(offset);
+        let column = width.map(|width| width + 1);
+        Self { line, column, indentation, excerpt, is_key_private: false }
     }
 }
 
@@ -48,16 +54,16 @@ pub enum Excerpt {
     KeyAndValue,
 }
 
-/// Offsets count from the start of the object's text.
+/// A YAML value with its position. Offsets count from the start of the object's text.
 enum Node {
     Scalar {
         value: String,
         start: usize,
         end: usize,
     },
-    List(Vec<Placed>),
+    List(Vec<Child>),
     Map {
-        members: HashMap<String, Placed>,
+        members: HashMap<String, Child>,
         /// The key that comes first in the text.
         first: Option<String>,
     },
@@ -65,42 +71,32 @@ enum Node {
     Unknown,
 }
 
-/// A node, and where it or its key stands.
-type Placed = (usize, Rc<Node>);
+/// An item of a list, or a member of a map.
+#[derive(Clone)]
+struct Child {
+    /// The offset of the item, or of the member's key.
+    at: usize,
+    node: Rc<Node>,
+}
 
-/// The text around an object, which the items of a nested `List` share.
+/// The parsed text that holds an object. The items of a nested `List` all share one.
 pub struct Outline(Rc<Node>);
 
 impl Outline {
     pub fn around(object: &Object) -> Self {
         let text = &object.source.text[object.span.clone()];
         let indentation = if text.starts_with('{') { 0 } else { object.source.before(object.span.start).len() };
-        let root = events::read(text, indentation, |mut events| match events.root()? {
-            Some(root) => read_node(root, &mut events, &mut HashMap::new()),
-            None => Ok(Rc::new(Node::Unknown)),
-        });
-        Self(root.unwrap_or_else(|_| Rc::new(Node::Unknown)))
+        let mut events = Events::of(text, indentation);
+        let first_event = events.root().ok().flatten();
+        let root = first_event.and_then(|event| read_node(event, &mut events, &mut HashMap::new()).ok());
+        Self(root.unwrap_or_else(|| Rc::new(Node::Unknown)))
     }
 
-    /// The nearest place that is in the text. The excerpt is built from that one key and value and from nothing else
-    /// on the line, which may hold private values too.
+    /// Returns the path's place, or that of its nearest ancestor in the text.
+    ///
+    /// The excerpt has only that one key and value, because the rest of the line may hold private values.
     pub fn find<'p>(&'p self, object: &Object, steps: &[Step<'p>], shown: Excerpt) -> Place {
-        let item =
-            |list: &'p Node, index: &usize| Some(&*list.child(Step::Key("items"))?.1.child(Step::Index(*index))?.1);
-        let mut node = object.within.iter().try_fold(&*self.0, item).unwrap_or(&Node::Unknown);
-        let (mut reached, mut at) = (Path::default(), 0);
-        for step in steps {
-            let Some(child) = node.child(*step) else { break };
-            (at, node) = (child.0, &child.1);
-            reached.0.push(*step);
-        }
-        if !matches!(reached.0.last(), Some(Step::Key(_)))
-            && let Node::Map { members, first: Some(key) } = node
-            && let Some(first) = members.get(key)
-        {
-            (at, node) = (first.0, &first.1);
-            reached.0.push(Step::Key(key));
-        }
+        let (reached, at, node) = self.descend(object, steps);
         let written =
             |start: usize, end: usize| object.source.text.get(object.span.start + start..object.span.start + end);
         let is_private = is_private(&object.kind, &reached);
@@ -130,10 +126,37 @@ impl Outline {
         let excerpt = printable((key + &shorten(value, 80)).trim_end());
         Place { is_key_private, ..Place::at(&object.source, object.span.start + at, excerpt) }
     }
+
+    /// Follows `steps` as far as the text has them. Returns the path that was reached, its offset and its node.
+    fn descend<'p>(&'p self, object: &Object, steps: &[Step<'p>]) -> (Path<'p>, usize, &'p Node) {
+        let item = |list: &'p Node, index: &usize| {
+            let items = list.child(Step::Key("items"))?;
+            Some(&*items.node.child(Step::Index(*index))?.node)
+        };
+        let mut node = object.within.iter().try_fold(&*self.0, item).unwrap_or(&Node::Unknown);
+        let mut reached = Path::default();
+        let mut at = 0;
+        for step in steps {
+            let Some(child) = node.child(*step) else { break };
+            at = child.at;
+            node = &child.node;
+            reached.0.push(*step);
+        }
+        // The root and a list's item have no key of their own to show, so a map is shown by its first member.
+        if !matches!(reached.0.last(), Some(Step::Key(_)))
+            && let Node::Map { members, first: Some(key) } = node
+            && let Some(first) = members.get(key)
+        {
+            at = first.at;
+            node = &first.node;
+            reached.0.push(Step::Key(key));
+        }
+        (reached, at, node)
+    }
 }
 
 impl Node {
-    fn child(&self, step: Step<'_>) -> Option<&Placed> {
+    fn child(&self, step: Step<'_>) -> Option<&Child> {
         match (self, step) {
             (Self::Map { members, .. }, Step::Key(key)) => members.get(key),
             (Self::List(items), Step::Index(index)) => items.get(index),
@@ -142,12 +165,13 @@ impl Node {
     }
 }
 
-/// The text has been read once, so its depth and its aliases are within bounds.
+/// Builds the node that begins with `event`. It needs no limits on depth or aliases, because the first parse enforced
+/// them.
 fn read_node(
     event: Event,
     events: &mut Events<'_>,
     anchors: &mut HashMap<String, Rc<Node>>,
-) -> Result<Rc<Node>, Fault> {
+) -> Result<Rc<Node>, SyntaxError> {
     let (anchor, node) = match event.data {
         EventData::Scalar { anchor, value, .. } => (anchor, Node::Scalar { value, start: event.start, end: event.end }),
         EventData::Alias { anchor } => {
@@ -156,13 +180,13 @@ fn read_node(
         EventData::SequenceStart { anchor, .. } => {
             let mut items = Vec::new();
             while let Some(item) = events.child()? {
-                items.push((item.start, read_node(item, events, anchors)?));
+                items.push(Child { at: item.start, node: read_node(item, events, anchors)? });
             }
             (anchor, Node::List(items))
         }
         EventData::MappingStart { anchor, .. } => {
             let members = read_members(events, anchors)?;
-            let first = members.iter().min_by_key(|(_, placed)| placed.0).map(|(key, _)| key.clone());
+            let first = members.iter().min_by_key(|(_, member)| member.at).map(|(key, _)| key.clone());
             (anchor, Node::Map { members, first })
         }
         _ => (None, Node::Unknown),
@@ -175,17 +199,18 @@ fn read_node(
 fn read_members(
     events: &mut Events<'_>,
     anchors: &mut HashMap<String, Rc<Node>>,
-) -> Result<HashMap<String, Placed>, Fault> {
+) -> Result<HashMap<String, Child>, SyntaxError> {
     let mut members = HashMap::new();
     while let Some(key) = events.child()? {
-        let (at, is_merge) = (key.start, is_merge_key(&key.data));
+        let at = key.start;
+        let is_merge = is_merge_key(&key.data);
         let key = read_node(key, events, anchors)?;
         let value = read_node(events.next()?, events, anchors)?;
         let merged = match (&*key, &*value) {
-            (_, Node::List(maps)) if is_merge => maps.iter().rev().map(|map| &map.1).collect(),
+            (_, Node::List(maps)) if is_merge => maps.iter().rev().map(|map| &map.node).collect(),
             _ if is_merge => vec![&value],
             (Node::Scalar { value: key, .. }, _) => {
-                members.insert(key.clone(), (at, Rc::clone(&value)));
+                members.insert(key.clone(), Child { at, node: Rc::clone(&value) });
                 continue;
             }
             _ => continue,

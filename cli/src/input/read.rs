@@ -1,4 +1,4 @@
-//! From paths to Kubernetes objects. What cannot be read becomes an error, and the rest is still read.
+//! Reads paths into Kubernetes objects. What cannot be read becomes an error, and the rest is still read.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use write_guard_forecast::Draft;
 
 use super::collection::{Input, Reason, Unread};
-use super::documents::{self, Broken, Document};
+use super::documents::{self, Document};
 use super::files::{self, File};
 use super::kustomize::Drafts;
 use super::recognise::Recogniser;
@@ -18,7 +18,7 @@ use crate::error::Error;
 use crate::progress;
 
 impl Input {
-    /// The objects under some paths, of which there must be at least one.
+    /// Reads the objects under some paths. Finding no object at all is an error.
     pub fn read(paths: &[PathBuf]) -> Self {
         let (files, errors) = files::find(paths, |_| false);
         let mut input = Self::from_files(&files, File::read);
@@ -27,7 +27,7 @@ impl Input {
         input
     }
 
-    /// YAML or JSON that is in no file. It may hold no object.
+    /// Reads YAML or JSON that comes from no file. Finding no object is not an error here.
     pub fn from_texts(name: &str, texts: Vec<String>) -> Self {
         Self::from_sources(texts.into_iter().map(|text| Source::new(name.into(), text, Origin::Stream)))
     }
@@ -44,7 +44,8 @@ impl Input {
             Ok(Arc::new(source))
         };
         let texts: Vec<_> = files.par_iter().map(with_edits).collect();
-        let (mut input, mut sources) = (Self::default(), Vec::new());
+        let mut input = Self::default();
+        let mut sources = Vec::new();
         for (file, text) in files.iter().zip(texts) {
             match text {
                 Ok(source) if source.text.contains("{{") && templates::chart_of(&file.real_path).is_some() => {
@@ -79,6 +80,7 @@ impl Input {
         input
     }
 
+    /// Turns each fragment that follows an object in the same source into an error.
     fn refuse_fragments(&mut self) {
         let starts = self.objects.iter().rev().map(|object| (Arc::as_ptr(&object.source), object.start()));
         let first_object: HashMap<_, _> = starts.collect();
@@ -94,11 +96,6 @@ impl Input {
 
     fn add(&mut self, document: &Document<'_>, draft: Option<Draft>) {
         let unread = |at, reason| Unread { source: Arc::clone(document.source), at: Some(at), reason };
-        if let Some(at) = document.text().find('\0') {
-            let message = "it has a NUL byte, so it is no UTF-8 text: it may be compressed, encrypted or damaged, \
-                or be UTF-16 without a byte-order mark";
-            return self.errors.push(document.source.error_at(document.span.start + at, message.into()));
-        }
         match document.parse() {
             Ok(parsed) => {
                 let may_matter = |_: &usize| mentions_a_type(document.text());
@@ -119,15 +116,18 @@ impl Input {
                 }
                 Recogniser { document, draft, input: self }.add_document(parsed);
             }
-            Err(Broken { at, .. }) if templates::explains(document, at) => {
-                self.unread.push(unread(at, Reason::Template))
+            Err(error) if !error.is_binary && templates::explains(document, error.at) => {
+                self.unread.push(unread(error.at, Reason::Template));
             }
-            Err(Broken { at, .. }) if is_other_json(document.source) => self.unread.push(unread(at, Reason::OtherJson)),
-            Err(Broken { at, message }) => self.errors.push(document.source.error_at(at, message)),
+            Err(error) if !error.is_binary && is_other_json(document.source) => {
+                self.unread.push(unread(error.at, Reason::OtherJson));
+            }
+            Err(error) => self.errors.push(document.source.error_at(error.at, error.message)),
         }
     }
 }
 
+/// Whether a source is a `.json` file that was merely found in a folder, and shows no sign of a Kubernetes object.
 fn is_other_json(source: &Source) -> bool {
     matches!(source.origin, Origin::Found(_) | Origin::Revision(_))
         && source.name.ends_with(".json")

@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use libyaml_safer::ScalarStyle;
 
 const STANDARD_TAG: &str = "tag:yaml.org,2002:";
 
@@ -14,9 +15,10 @@ pub enum Scalar {
 }
 
 impl Scalar {
-    pub fn read(text: String, tag: Option<&str>, is_plain: bool) -> Result<Self, &'static str> {
+    pub fn read(text: String, tag: Option<&str>, style: ScalarStyle) -> Result<Self, &'static str> {
         let Some(tag) = tag else {
-            return Ok(if is_plain { Self::plain(&text).unwrap_or(Self::Text(text)) } else { Self::Text(text) });
+            let typed = if style == ScalarStyle::Plain { Self::plain(&text) } else { None };
+            return Ok(typed.unwrap_or(Self::Text(text)));
         };
         match (tag.strip_prefix(STANDARD_TAG), Self::plain(&text)) {
             (Some("null"), Some(value @ Self::Null))
@@ -32,7 +34,7 @@ impl Scalar {
         }
     }
 
-    /// `None` for text.
+    /// Reads a scalar that has no quotes. Returns `None` if it is ordinary text.
     fn plain(text: &str) -> Option<Self> {
         match text {
             "" | "~" | "null" | "Null" | "NULL" => Some(Self::Null),
@@ -54,7 +56,7 @@ impl Scalar {
         }
     }
 
-    /// JSON's keys are text.
+    /// Turns the value into text, since JSON has no other keys.
     pub fn into_key(self) -> Result<String, &'static str> {
         match self {
             Self::Null => Err("a key is empty or null: put it in quotes"),
@@ -81,7 +83,7 @@ impl Scalar {
     }
 }
 
-/// Decimal, `0x`, `0o`, `0b`, or octal by a leading zero; within 64 bits.
+/// Reads an integer of up to 64 bits. It may begin with `0x`, `0o` or `0b`, and a leading zero alone makes it octal.
 fn integer(text: &str) -> Option<i128> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (radix, digits) = match unsigned.as_bytes() {
@@ -91,9 +93,15 @@ fn integer(text: &str) -> Option<i128> {
         [b'0', ..] => (8, unsigned),
         _ => (10, unsigned),
     };
-    let size = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
-    let number = if text.starts_with('-') { -size } else { size };
-    (i64::try_from(number).is_ok() || unsigned == text).then_some(number)
+    // Rust would accept a second sign here.
+    if digits.starts_with('+') {
+        return None;
+    }
+    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
+    let number = if text.starts_with('-') { -magnitude } else { magnitude };
+    // Go reads a number with a sign as an int64, and one without as a uint64 too.
+    let has_sign = unsigned != text;
+    (!has_sign || i64::try_from(number).is_ok()).then_some(number)
 }
 
 /// A number that is too large, such as the hash `123e456`, stays text.
@@ -106,7 +114,7 @@ fn has_only_inner_underscores(text: &str) -> bool {
     text.match_indices('_').all(|(at, _)| is_digit(at - 1) && is_digit(at + 1))
 }
 
-/// As Go's `%g` writes it.
+/// Writes a number as Go's `%g` does, which is how kubectl makes a key of it.
 fn float_key(number: f32) -> String {
     let scientific = format!("{number:e}");
     match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {

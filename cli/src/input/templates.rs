@@ -1,50 +1,74 @@
-//! Tells a template, which is no YAML until it is rendered, from a broken manifest.
+//! Tells a template, which is not YAML until it is rendered, from a broken manifest.
 
+use std::ops::Range;
 use std::path::Path;
 
 use super::documents::Document;
+use super::events::Events;
 use super::source::Origin;
 use super::yaml;
 
 /// How Go, Jinja, envsubst and ERB open and close a placeholder.
 const BRACKETS: [(&str, &str); 5] = [("{{", "}}"), ("{%", "%}"), ("{#", "#}"), ("${", "}"), ("<%", "%>")];
 
-/// The chart in whose `templates` folder a file lies.
+/// Returns the chart in whose `templates` folder a file lies.
 pub fn chart_of(file: &Path) -> Option<&Path> {
     let folders = file.ancestors().skip(1).filter(|folder| folder.ends_with("templates"));
     folders.filter_map(Path::parent).find(|chart| chart.join("Chart.yaml").is_file())
 }
 
-/// Whether placeholders are why a document in a folder breaks at this offset: without them, the parser gets past it.
+/// Whether placeholders are the reason why a document breaks at this offset. They are if the parser gets past that line
+/// without them. Only a file that was found in a folder may be a template, and not one that Helm has rendered.
 pub fn explains(document: &Document<'_>, at: usize) -> bool {
-    if !matches!(document.source.origin, Origin::Found(_) | Origin::Revision(_)) || document.helm_source.is_some() {
+    let source = document.source;
+    if !matches!(source.origin, Origin::Found(_) | Origin::Revision(_)) || document.helm_source.is_some() {
         return false;
     }
-    let masked = without_placeholders(document.text());
-    let line_at = |offset| document.source.line_of(document.span.start + offset);
-    let stop = yaml::convert(&masked).map_or_else(|fault| Some(fault.at), |converted| converted.unread);
-    masked != document.text() && stop.is_none_or(|stop| line_at(stop) > document.source.line_of(at))
+    let filled = without_placeholders(document.text());
+    if filled == document.text() {
+        return false;
+    }
+    let stop = match yaml::convert(Events::of(&filled, 0)) {
+        Ok(converted) => converted.unread,
+        Err(error) => Some(error.at),
+    };
+    stop.is_none_or(|stop| source.line_of(document.span.start + stop) > source.line_of(at))
 }
 
-/// The text at the same length. A line that holds only placeholders is blank, and any other placeholder is a word.
+/// Blanks each line that holds only placeholders, and turns any other placeholder into a word. Offsets stay the same.
 fn without_placeholders(text: &str) -> String {
     // UTF-8 never has this byte, so it cannot be taken for one of the text's own.
     const MARK: u8 = 0xff;
-    let (mut bytes, mut end, mut unclosed) = (text.as_bytes().to_vec(), 0, Vec::new());
-    for (start, _) in text.match_indices(['{', '$', '<']) {
-        let opens =
-            |(opening, closing): &&(&str, &str)| text[start..].starts_with(opening) && !unclosed.contains(closing);
-        let Some((_, closing)) = BRACKETS.iter().find(opens).filter(|_| start >= end) else { continue };
-        let Some(length) = text[start..].find(closing) else {
-            unclosed.push(*closing);
-            continue;
-        };
-        end = start + length + closing.len();
-        bytes[start..end].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = MARK);
+    let mut bytes = text.as_bytes().to_vec();
+    for placeholder in placeholders(text) {
+        for byte in bytes[placeholder].iter_mut().filter(|byte| **byte != b'\n') {
+            *byte = MARK;
+        }
     }
     for line in bytes.split_mut(|byte| *byte == b'\n') {
-        let is_blank = line.iter().all(|byte| *byte == MARK || byte.is_ascii_whitespace());
-        line.iter_mut().filter(|byte| **byte == MARK).for_each(|byte| *byte = if is_blank { b' ' } else { b'x' });
+        let has_only_placeholders = line.iter().all(|byte| *byte == MARK || byte.is_ascii_whitespace());
+        let filler = if has_only_placeholders { b' ' } else { b'x' };
+        for byte in line.iter_mut().filter(|byte| **byte == MARK) {
+            *byte = filler;
+        }
     }
     String::from_utf8_lossy(&bytes).into_owned()
+}
+
+fn placeholders(text: &str) -> Vec<Range<usize>> {
+    let mut found: Vec<Range<usize>> = Vec::new();
+    // A bracket that is never closed is dropped, since searching for its end again would take quadratic time.
+    let mut brackets = BRACKETS.to_vec();
+    for (start, _) in text.match_indices(['{', '$', '<']) {
+        if found.last().is_some_and(|previous| start < previous.end) {
+            continue;
+        }
+        let rest = &text[start..];
+        let Some(&(_, closing)) = brackets.iter().find(|(opening, _)| rest.starts_with(opening)) else { continue };
+        match rest.find(closing) {
+            Some(length) => found.push(start..start + length + closing.len()),
+            None => brackets.retain(|(_, other)| *other != closing),
+        }
+    }
+    found
 }

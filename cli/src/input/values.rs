@@ -9,21 +9,21 @@ use super::source::{Origin, Source};
 use super::{documents, files};
 use crate::error::Error;
 
-/// A file that holds one YAML or JSON document, such as the settings.
+/// Reads a file that holds one YAML or JSON document, such as the settings.
 pub fn read_single(path: &Path) -> Result<Value, Error> {
     let mut values = values_in(files::name(path), files::read_text(path)?)?;
-    match (values.pop(), values.is_empty()) {
-        (value, true) => Ok(value.unwrap_or_default()),
-        _ => Err(Error::in_file(&files::name(path), None, "expected one document, found more".into())),
+    if values.len() > 1 {
+        return Err(Error::in_file(&files::name(path), None, "expected one document, found more".into()));
     }
+    Ok(values.pop().unwrap_or_default())
 }
 
-/// The documents of a text that are not empty.
+/// Parses the documents of a text, and leaves out the empty ones.
 pub fn values_in(name: String, text: String) -> Result<Vec<Value>, Error> {
     let source = Arc::new(Source::new(name, text, Origin::Stream));
     let mut values = Vec::new();
     for document in documents::split(&source) {
-        let parsed = document.parse().map_err(|broken| source.error_at(broken.at, broken.message))?;
+        let parsed = document.parse().map_err(|error| source.error_at(error.at, error.message))?;
         if let Some(at) = parsed.unread {
             return Err(source.error_at(at, "expected one document, found more".into()));
         }

@@ -1,7 +1,7 @@
 //! Answers a chart's calls of `lookup`, which `helm template` leaves empty.
 //!
-//! In a copy of the chart, each call goes to a template that holds the answers. One that has none yet fails with its
-//! question, and the chart is rendered again with the answer.
+//! In a copy of the chart, each call goes to a template that holds the answers. If it has no answer yet, it fails
+//! with the question in its message, and the chart is rendered again with the answer.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ pub struct Question {
     pub api_version: String,
     pub kind: String,
     pub namespace: String,
-    /// Empty for a list.
+    /// This is empty if the chart asks for a list.
     pub name: String,
 }
 
@@ -30,21 +30,23 @@ pub enum Answer {
     Unknown,
 }
 
-/// By the question, as the template encodes it.
+/// The answers so far. Each key is a question, encoded as the template encodes it.
 #[derive(Default)]
 pub struct Answers(pub BTreeMap<String, Answer>);
 
 impl Answers {
-    /// The question that a failed rendering has asked, with its key.
-    pub fn asked_in(complaint: &str) -> Option<(String, Question)> {
-        let key = complaint.rsplit_once(QUESTION)?.1.split(';').next()?;
-        let arguments: [Value; 4] = serde_json::from_slice(&BASE64_STANDARD.decode(key).ok()?).ok()?;
+    /// Finds the question that a failed rendering has asked, and returns it with its key.
+    pub fn asked_in(stderr: &str) -> Option<(String, Question)> {
+        let (_, after) = stderr.rsplit_once(QUESTION)?;
+        let key = after.split(';').next()?;
+        let json = BASE64_STANDARD.decode(key).ok()?;
+        let arguments: [Value; 4] = serde_json::from_slice(&json).ok()?;
         let [api_version, kind, namespace, name] =
             arguments.map(|argument| argument.as_str().unwrap_or_default().into());
         Some((key.into(), Question { api_version, kind, namespace, name }))
     }
 
-    /// Whether the chart has got other values than it will get from the cluster.
+    /// Whether some answer may differ from the one that the cluster will give.
     pub fn are_in_doubt(&self) -> bool {
         self.0.values().any(|answer| match answer {
             Answer::Stored(object) => object["kind"] == "Secret",
@@ -60,7 +62,7 @@ impl Answers {
         })
     }
 
-    /// The template that gives these answers. Each `round` has other stand-ins, to show what depends on them.
+    /// Writes the template that gives these answers. Each `round` has other stand-ins, to show what depends on them.
     pub fn template(&self, round: usize) -> String {
         let entry = |(key, answer): (&String, &Answer)| {
             let object = match answer {
@@ -85,14 +87,14 @@ fn with_stand_ins(secret: &Value, round: usize) -> Value {
     for value in secret["data"].as_object_mut().into_iter().flat_map(|data| data.values_mut()) {
         *value = BASE64_STANDARD.encode(format!("storedvalue{round}")).into();
     }
-    // These may hold a copy of the values.
+    // An annotation with JSON in it, such as kubectl's last applied configuration, may hold a copy of the values.
     if let Some(annotations) = secret["metadata"]["annotations"].as_object_mut() {
         annotations.retain(|_, value| !value.as_str().is_some_and(|text| text.contains('{')));
     }
     secret
 }
 
-/// A template whose calls of `lookup` go to [`Answers::template`]. Its lines stay where they are.
+/// Rewrites a template so that its calls of `lookup` go to [`Answers::template`]. Line numbers stay the same.
 ///
 /// `lookup A B C D` becomes `list A B C D | include TEMPLATE | fromJson`, which fits wherever the call did.
 pub fn redirected(template: &str) -> String {
@@ -104,28 +106,25 @@ pub fn redirected(template: &str) -> String {
     result + rest
 }
 
-/// Copies one action up to its closing braces, and gives the text from there.
+/// Copies one action up to its closing braces, and returns the text from there.
 fn redirect_action<'t>(mut rest: &'t str, result: &mut String) -> &'t str {
-    let is_in_name = |c: char| c.is_alphanumeric() || "_.$".contains(c);
-    // The depth of parentheses at each call whose arguments are still being copied.
-    let (mut calls, mut depth) = (Vec::new(), 0usize);
+    // For each call whose arguments are still being copied, this holds the depth of parentheses at which it began.
+    let mut open_calls = Vec::new();
+    let mut depth = 0usize;
     loop {
-        let is_end = rest.is_empty()
-            || rest.starts_with("}}")
-            || rest.starts_with(char::is_whitespace) && rest.trim_start().starts_with("-}}");
-        if (is_end || rest.starts_with(['|', ')'])) && calls.pop_if(|at| *at == depth).is_some() {
+        let is_trimming_end = rest.starts_with(char::is_whitespace) && rest.trim_start().starts_with("-}}");
+        let is_end = rest.is_empty() || rest.starts_with("}}") || is_trimming_end;
+        let ends_arguments = is_end || rest.starts_with(['|', ')']);
+        if ends_arguments && open_calls.last() == Some(&depth) {
+            open_calls.pop();
             *result += &format!(" | include {TEMPLATE:?} | fromJson");
         }
-        let Some(first) = rest.chars().next().filter(|_| !is_end) else { return rest };
-        let length = match first {
-            '"' | '\'' | '`' => quotation_length(rest, first),
-            '/' if rest.starts_with("/*") => rest.find("*/").map_or(rest.len(), |end| end + 2),
-            _ if is_in_name(first) => rest.find(|c| !is_in_name(c)).unwrap_or(rest.len()),
-            _ => first.len_utf8(),
-        };
-        let (token, after) = rest.split_at(length);
+        if is_end {
+            return rest;
+        }
+        let (token, after) = rest.split_at(token_length(rest));
         match token {
-            "lookup" => calls.push(depth),
+            "lookup" => open_calls.push(depth),
             "(" => depth += 1,
             ")" => depth = depth.saturating_sub(1),
             _ => {}
@@ -135,14 +134,28 @@ fn redirect_action<'t>(mut rest: &'t str, result: &mut String) -> &'t str {
     }
 }
 
-fn quotation_length(text: &str, mark: char) -> usize {
+/// Returns the length of the string, comment, name or single character that a text begins with.
+fn token_length(text: &str) -> usize {
+    let is_in_name = |c: char| c.is_alphanumeric() || "_.$".contains(c);
+    match text.chars().next() {
+        Some(quote @ ('"' | '\'' | '`')) => string_length(text, quote),
+        Some('/') if text.starts_with("/*") => text.find("*/").map_or(text.len(), |end| end + 2),
+        Some(first) if is_in_name(first) => text.find(|c| !is_in_name(c)).unwrap_or(text.len()),
+        Some(first) => first.len_utf8(),
+        None => 0,
+    }
+}
+
+fn string_length(text: &str, quote: char) -> usize {
     let mut is_escaped = false;
-    let end = text.char_indices().skip(1).find(|(_, c)| {
-        let is_end = *c == mark && !is_escaped;
-        is_escaped = *c == '\\' && !is_escaped && mark != '`';
-        is_end
-    });
-    end.map_or(text.len(), |(at, _)| at + 1)
+    for (at, character) in text.char_indices().skip(1) {
+        if character == quote && !is_escaped {
+            return at + 1;
+        }
+        // Between backticks a backslash is an ordinary character.
+        is_escaped = character == '\\' && !is_escaped && quote != '`';
+    }
+    text.len()
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
-//! Gets OLD and NEW: from files, from git, or by rendering.
+//! Reads the two sides of a comparison, OLD and NEW, from files, from git, or by rendering.
 
 mod chart_copy;
+mod dependencies;
 pub mod git;
 mod helm;
 pub mod lookups;
@@ -16,14 +17,14 @@ mod values;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::args::Options;
+use crate::args::{Exclusions, Options};
 use crate::error::Error;
 use crate::input::files::{self, File};
-use crate::input::{Exclusions, Input, Object, Origin, Source, kustomize};
+use crate::input::{Input, Object, Origin, Source, kustomize};
 pub use helm::{Apis, Occasion, chart_name, is_helm_3};
 use helm::{Release, Rendering};
 use render::Renderable;
-use revision::Revision;
+use revision::{Extent, Revision};
 use unrendered::{Found, Unrendered};
 use values::Values;
 
@@ -33,7 +34,7 @@ pub enum Old<'o> {
     Path(&'o Path),
     /// NEW's path, at this git revision.
     Revision(&'o str),
-    /// The stored selves of NEW's objects, which can be read only after those.
+    /// The cluster's stored objects. NEW has to be read first, to know which of them to fetch.
     Cluster,
 }
 
@@ -41,7 +42,7 @@ pub enum Old<'o> {
 #[derive(Default)]
 pub struct Side {
     pub input: Input,
-    /// What was taken for granted in reading it, in sentences.
+    /// What had to be assumed in order to read it, as whole sentences.
     pub assumptions: Vec<String>,
     unrendered: Unrendered,
 }
@@ -69,6 +70,7 @@ pub struct Target<'t> {
     pub occasion: Option<Occasion<'t>>,
 }
 
+/// Reads OLD and NEW as the flags ask.
 pub struct Sides<'s> {
     new: &'s [PathBuf],
     options: &'s Options,
@@ -76,7 +78,7 @@ pub struct Sides<'s> {
     values: Option<Values>,
 }
 
-/// Where something is read, and what reports call it.
+/// The path that a side is read from, and the path that reports show. They differ for a copy of a git revision.
 #[derive(Clone, Copy)]
 struct Root<'r> {
     actual: &'r Path,
@@ -104,7 +106,8 @@ impl<'r> Root<'r> {
 
 impl<'s> Sides<'s> {
     pub fn new(new: &'s [PathBuf], options: &'s Options) -> Result<Self, Error> {
-        let (sides, values) = (Self { new, options, values: None }, &options.input.values);
+        let sides = Self { new, options, values: None };
+        let values = &options.input.values;
         if options.input.render && !new.iter().any(|path| Renderable::at(path).is_some()) {
             let names = names(new);
             return Err(Error::general(format!("--render finds no Chart.yaml and no kustomization.yaml in {names}")));
@@ -131,7 +134,7 @@ impl<'s> Sides<'s> {
         Exclusions(&self.options.input.exclude)
     }
 
-    /// The input of `check`.
+    /// Reads the input of `check`.
     pub fn read_all(&self, target: Target<'_>) -> Result<Input, Error> {
         let (rendered, plain): (Vec<_>, Vec<_>) =
             self.new.iter().cloned().partition(|path| self.renderable(path).is_some());
@@ -147,14 +150,14 @@ impl<'s> Sides<'s> {
         Ok(input)
     }
 
-    /// The NEW of `diff`, which is one path.
+    /// Reads the NEW of `diff`, which is one path.
     pub fn read_new(&self, target: Target<'_>) -> Result<Side, Error> {
         let mut side = self.read(Root::at(self.only_path()?), target)?;
         side.input.expect_objects(&names(self.new), "");
         Ok(side)
     }
 
-    /// A chart is rendered as its first install.
+    /// Reads OLD. A chart is rendered as for its first install.
     pub fn read_old(&self, old: Old<'_>, apis: &Apis) -> Result<Side, Error> {
         let target = Target { apis, occasion: None };
         let (mut side, name) = match old {
@@ -175,7 +178,8 @@ impl<'s> Sides<'s> {
 
     fn read_revision(&self, name: &str, target: Target<'_>) -> Result<Side, Error> {
         let path = self.only_path()?;
-        let revision = Revision::export(name, path, self.options.input.render)?;
+        let extent = if self.options.input.render { Extent::AllFiles } else { Extent::PathAndManifests };
+        let revision = Revision::export(name, path, extent)?;
         let Some(copy) = revision.place_of(path) else { return Ok(Side::default()) };
         let root = Root { actual: &copy, shown: path, revision: Some(&revision) };
         let holes = revision.holes_in(&copy, |path| self.exclusions().cover(&root.shown(path)));
@@ -185,7 +189,8 @@ impl<'s> Sides<'s> {
         Ok(side)
     }
 
-    /// Two renderings are one release, so a template that spells out its namespace changes nothing by that.
+    /// Clears Helm's default namespace from both renderings. They are the same release, so a template that begins to
+    /// spell out its namespace has not moved its object.
     pub fn forget_release_namespace(&self, old: &mut Input, new: &mut Input) {
         let is_rendered = |input: &Input| {
             input.objects.first().is_some_and(|object| matches!(object.source.origin, Origin::Chart(_)))
@@ -204,12 +209,12 @@ impl<'s> Sides<'s> {
         } else {
             root.shown
         };
-        let (name, mut side) = (root.name(shown), Side::default());
+        let name = root.name(shown);
+        let mut side = Side::default();
         let (rendering, origin) = match renderable {
             Renderable::Chart(chart) => {
-                let mut release = self
-                    .release_values(&chart, root, &mut side.assumptions)
-                    .map(|values| self.release(&chart, values, target))?;
+                let values = self.release_values(&chart, root, &mut side.assumptions)?;
+                let mut release = self.release(&chart, values, target);
                 let rendering =
                     if root.revision.is_some() { release.render_copy(&chart, shown) } else { release.render(&chart) };
                 (rendering, Origin::Chart(shown.into()))
@@ -264,7 +269,8 @@ impl<'s> Sides<'s> {
         let read = |file: &File| {
             let mut source = file.read()?;
             if root.revision.is_some() {
-                (source.name, source.origin) = (name(&file.path), Origin::Revision(root.shown(&file.path)));
+                source.name = name(&file.path);
+                source.origin = Origin::Revision(root.shown(&file.path));
             }
             Ok(source)
         };
@@ -276,6 +282,7 @@ impl<'s> Sides<'s> {
     }
 }
 
+/// Gives each object its JSON from a second rendering of the chart, if that differs, as it does with random values.
 fn add_second_rendering(objects: &mut [Object], text: Option<String>) {
     let identity = |object: &Object| [&object.group, &object.kind, &object.namespace, &object.name].map(String::clone);
     let second = Input::from_texts("", text.into_iter().collect()).objects;

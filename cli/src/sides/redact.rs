@@ -11,19 +11,20 @@ use super::references;
 use crate::input::{self, files};
 
 /// A shorter value cannot be told from a line number or a small word.
-const SHORTEST: usize = 4;
+const MIN_LENGTH: usize = 4;
 /// Words of the programs' own messages that are common values too, and that nobody keeps secret.
 const VOCABULARY: [&str; 16] = [
     "chart", "debug", "default", "error", "false", "file", "json", "kind", "name", "null", "object", "path", "string",
     "template", "true", "yaml",
 ];
-/// How Go prints a whole map, struct or patch. It may hold anything.
+/// How Go begins to print a whole map, struct or patch. Such a dump may hold any value.
 const DUMPS: [&str; 6] = ["map[", "{", "[patch:", "[]interface", "from [", "line ["];
-/// Kustomize goes on with the whole line of an env file.
+/// After these words, Kustomize quotes a whole line of an env file.
 const BEFORE_A_LINE: &str = "has invalid utf8 bytes";
-/// A quoted word after one of these, or before one of the next, is a value.
+/// Quoted text that follows one of these is a value.
 const BEFORE_A_VALUE: [&str; 8] =
     ["anchor ", "!!str ", "!!int ", "!!float ", "parsing ", "separator: ", "literal source ", "got "];
+/// Quoted text that comes before one of these is a value.
 const AFTER_A_VALUE: [&str; 3] = [" does not match", " is not valid", " is not a valid"];
 /// The keys under which a manifest or a kustomization has private values.
 const PRIVATE_KEYS: [&str; 7] = ["data", "stringData", "binaryData", "env", "literals", "value", "patch"];
@@ -33,49 +34,64 @@ const PRIVATE_KEYS: [&str; 7] = ["data", "stringData", "binaryData", "env", "lit
 pub struct PrivateValues(BTreeSet<String>);
 
 impl PrivateValues {
-    /// Any of a chart's values may end up in a Secret.
+    /// Adds all the values of a file, since any of a chart's values may end up in a Secret.
     pub fn add_values_file(&mut self, file: &Path) {
         self.add_values(&files::read_text(file).unwrap_or_default());
     }
 
     pub fn add_values(&mut self, text: &str) {
-        text.lines().for_each(|line| self.add_line(line));
-        input::values_in(String::new(), text.into()).iter().flatten().for_each(|value| self.add_tree(value));
+        self.add_lines(text);
+        for document in input::values_in(String::new(), text.into()).unwrap_or_default() {
+            self.add_tree(&document);
+        }
     }
 
-    /// The private parts of the manifests that a kustomization reads, and all of its other files.
+    /// Adds the private parts of the manifests that a kustomization reads, and all that its other files hold.
     pub fn add_kustomization(&mut self, folder: &Path) {
         for file in references::files_of(folder) {
             let text = files::read_text(&file).unwrap_or_default();
             if files::is_manifest(&file) || file.ends_with("Kustomization") {
                 self.add_private_blocks(&text);
-                input::values_in(String::new(), text).iter().flatten().for_each(|value| self.add_private_parts(value));
+                for document in input::values_in(String::new(), text).unwrap_or_default() {
+                    self.add_private_parts(&document);
+                }
             } else {
-                text.lines().for_each(|line| self.add_line(line));
+                self.add_lines(&text);
             }
         }
     }
 
-    /// By the lines, as the file that an error is about is often no YAML.
+    /// Adds the lines under a private key. It goes by indentation, since the file that an error is about is often not
+    /// valid YAML.
     fn add_private_blocks(&mut self, text: &str) {
-        let mut block = None;
+        let mut key_indentation = None;
         for line in text.lines().filter(|line| !line.trim().is_empty()) {
-            let depth = line.len() - line.trim_start().len();
-            block = block.filter(|outer| depth > *outer || depth == *outer && line.trim_start().starts_with('-'));
-            let opens = |key: &&str| line.contains(&format!("{key}:")) && !line.trim_start().starts_with("metadata:");
-            if block.is_none() && PRIVATE_KEYS.iter().any(opens) {
-                block = Some(depth);
+            let content = line.trim_start();
+            let indentation = line.len() - content.len();
+            // The items of a list may stand level with their key.
+            let is_in_block = key_indentation
+                .is_some_and(|key| indentation > key || (indentation == key && content.starts_with('-')));
+            if !is_in_block {
+                let has_private_key = PRIVATE_KEYS.iter().any(|key| line.contains(&format!("{key}:")));
+                // `metadata:` ends in `data:`, but is not private.
+                key_indentation = (has_private_key && !content.starts_with("metadata:")).then_some(indentation);
             }
-            if block.is_some() {
+            if key_indentation.is_some() {
                 self.add_line(line);
             }
         }
     }
 
     fn add_private_parts(&mut self, value: &Value) {
-        value.as_array().into_iter().flatten().for_each(|item| self.add_private_parts(item));
+        for item in value.as_array().into_iter().flatten() {
+            self.add_private_parts(item);
+        }
         for (key, member) in value.as_object().into_iter().flatten() {
-            if PRIVATE_KEYS.contains(&key.as_str()) { self.add_tree(member) } else { self.add_private_parts(member) }
+            if PRIVATE_KEYS.contains(&key.as_str()) {
+                self.add_tree(member);
+            } else {
+                self.add_private_parts(member);
+            }
         }
     }
 
@@ -88,7 +104,13 @@ impl PrivateValues {
         }
     }
 
-    /// What follows the key of a line of YAML or of an env file, or else all of the line.
+    fn add_lines(&mut self, text: &str) {
+        for line in text.lines() {
+            self.add_line(line);
+        }
+    }
+
+    /// Adds what follows the key in a line of YAML, or the whole line if it has no key.
     fn add_line(&mut self, line: &str) {
         let line = line.trim().trim_start_matches("- ");
         if !line.starts_with('#') && !line.ends_with(':') {
@@ -96,6 +118,7 @@ impl PrivateValues {
         }
     }
 
+    /// Adds a value in each of the forms in which a program may print it.
     fn add(&mut self, value: &str) {
         let value = value.trim().trim_matches(['"', '\'']);
         let decoded = BASE64_STANDARD.decode(value).ok().and_then(|bytes| String::from_utf8(bytes).ok());
@@ -104,81 +127,104 @@ impl PrivateValues {
         let bare = value.trim_start_matches(['*', '&', '!', '@', '%', '[', '{']).trim_end_matches([']', '}']);
         let escaped = Value::from(value).to_string();
         let forms = [value, assigned, bare, escaped.trim_matches('"'), decoded.as_deref().unwrap_or_default()];
-        for form in forms.into_iter().filter(|form| form.len() >= SHORTEST && !VOCABULARY.contains(form)) {
+        for form in forms.into_iter().filter(|form| form.len() >= MIN_LENGTH && !VOCABULARY.contains(form)) {
             self.0.extend([form.to_owned(), BASE64_STANDARD.encode(form)]);
         }
     }
 
-    /// The error in a program's standard error. Its warnings, which quote values freely, are left out.
-    pub fn hidden_in(&self, complaint: &str) -> String {
+    /// Returns the error in a program's standard error, with the private values hidden. The warnings before it quote
+    /// values freely, and are left out.
+    pub fn redact(&self, stderr: &str) -> String {
         let is_error = |line: &&str| line.starts_with("Error") || line.starts_with("error");
-        let error: Vec<_> = complaint.lines().skip_while(|line| !is_error(line)).collect();
-        let text = if error.is_empty() { complaint.to_owned() } else { error.join("\n") };
+        let error: Vec<_> = stderr.lines().skip_while(|line| !is_error(line)).collect();
+        let text = if error.is_empty() { stderr.to_owned() } else { error.join("\n") };
         let text = text.split_inclusive(BEFORE_A_LINE).next().unwrap_or_default();
         let text: String = text.split_inclusive(char::is_whitespace).map(with_whole_url).collect();
-        self.without_values(&self.without_quotations(&without_dumps(&without_passwords(text))))
+        let text = without_passwords(text);
+        let text = without_dumps(&text);
+        let text = self.without_quoted_values(&text);
+        self.without_known_values(&text)
     }
 
-    fn without_quotations(&self, text: &str) -> String {
+    fn without_quoted_values(&self, text: &str) -> String {
         let (mut shown, mut rest) = (String::new(), text);
         while let Some(start) = rest.find(['"', '\'', '`']) {
-            let (before, after) = rest.split_at(start + 1);
-            shown += before;
-            let (mark, lead) = (char::from(before.as_bytes()[start]), &shown[..shown.len() - 1]);
-            let follows_sign = BEFORE_A_VALUE.iter().any(|sign| lead.ends_with(sign));
-            let line = after.lines().next().unwrap_or_default();
-            let at_sign = AFTER_A_VALUE.iter().filter_map(|sign| line.find(&format!("{mark}{sign}"))).min();
-            // Helm quotes the value's place first, and that quotation ends before `: `.
-            let is_value = |end: &usize| !line[..*end].contains(&format!("{mark}: ")) && !line.starts_with(": ");
-            let end = at_sign.filter(is_value).or_else(|| {
-                let end = line.find(mark)?;
-                let quoted = line[..end].trim_end_matches("...");
-                let is_part = quoted.len() >= SHORTEST && self.0.iter().any(|value| value.contains(quoted));
-                (follows_sign || is_part && !is_place(quoted) && !VOCABULARY.contains(&quoted)).then_some(end)
-            });
-            rest = end.map_or(after, |end| {
-                shown.extend([HIDDEN, &after[end..=end]]);
-                &after[end + 1..]
-            });
+            let quote = char::from(rest.as_bytes()[start]);
+            shown += &rest[..start];
+            rest = &rest[start + 1..];
+            let line = rest.lines().next().unwrap_or_default();
+            let value_length = self.length_of_quoted_value(&shown, quote, line);
+            shown.push(quote);
+            if let Some(length) = value_length {
+                shown += HIDDEN;
+                shown.push(quote);
+                rest = &rest[length + 1..];
+            }
         }
         shown + rest
     }
 
-    fn without_values(&self, text: &str) -> String {
+    /// Returns the length of the value that a quotation mark opens, or `None` if it opens something that may be shown.
+    /// `before` is the text before the mark, and `line` is the rest of its line.
+    fn length_of_quoted_value(&self, before: &str, quote: char, line: &str) -> Option<usize> {
+        // The value may hold quotation marks of its own, so the words after it are the surest sign of its end.
+        if let Some(end) = AFTER_A_VALUE.iter().filter_map(|words| line.find(&format!("{quote}{words}"))).min() {
+            // Helm quotes the value's place first, and that quotation ends before `: `.
+            let is_around_place = line[..end].contains(&format!("{quote}: ")) || line.starts_with(": ");
+            if !is_around_place {
+                return Some(end);
+            }
+        }
+        let end = line.find(quote)?;
+        if BEFORE_A_VALUE.iter().any(|words| before.ends_with(words)) {
+            return Some(end);
+        }
+        // A long value may be cut short, and end in dots.
+        let quoted = line[..end].trim_end_matches("...");
+        let is_part_of_value = quoted.len() >= MIN_LENGTH && self.0.iter().any(|value| value.contains(quoted));
+        (is_part_of_value && !is_place(quoted) && !VOCABULARY.contains(&quoted)).then_some(end)
+    }
+
+    fn without_known_values(&self, text: &str) -> String {
         let mut is_hidden = vec![false; text.len()];
-        let is_in_word = |neighbour: Option<char>| neighbour.is_some_and(char::is_alphabetic);
         for value in self.0.iter().filter(|value| value.len() <= text.len()) {
             for (start, _) in text.match_indices(value.as_str()) {
-                let (before, after) = (&text[..start], &text[start + value.len()..]);
-                let word_start = before.rfind(char::is_whitespace).map_or(0, |space| space + 1);
-                let word = text.get(word_start..).and_then(|rest| rest.split_whitespace().next()).unwrap_or_default();
-                let is_plain_word = value.chars().all(char::is_alphabetic);
-                let is_part_of_word =
-                    is_plain_word && (is_in_word(before.chars().next_back()) || is_in_word(after.chars().next()));
-                let is_part_of_place = is_place(word) && word.len() > value.len() + 4;
-                if !is_part_of_word && !is_part_of_place {
+                if !is_coincidence(text, start, value) {
                     is_hidden[start..start + value.len()].fill(true);
                 }
             }
         }
         let mut shown = String::new();
-        for (at, c) in text.char_indices() {
-            match (is_hidden[at], at > 0 && is_hidden[at - 1]) {
-                (false, _) => shown.push(c),
-                (true, false) => shown += HIDDEN,
-                (true, true) => {}
+        for (at, character) in text.char_indices() {
+            if !is_hidden[at] {
+                shown.push(character);
+            } else if at == 0 || !is_hidden[at - 1] {
+                shown += HIDDEN;
             }
         }
         shown
     }
 }
 
-/// Kustomize also tries a URL as a path, which leaves one slash after the scheme, and the password in place.
+/// Whether a value that stands at `start` is only a part of a longer word, or of a file's name.
+fn is_coincidence(text: &str, start: usize, value: &str) -> bool {
+    let (before, after) = (&text[..start], &text[start + value.len()..]);
+    let touches_a_letter = before.ends_with(char::is_alphabetic) || after.starts_with(char::is_alphabetic);
+    if touches_a_letter && value.chars().all(char::is_alphabetic) {
+        return true;
+    }
+    let word_start = before.rfind(char::is_whitespace).map_or(0, |space| space + 1);
+    let word = text.get(word_start..).and_then(|rest| rest.split_whitespace().next()).unwrap_or_default();
+    is_place(word) && word.len() > value.len() + 4
+}
+
+/// Restores the `://` of a URL, so that its password is found. Kustomize drops a slash when it tries one as a path.
 fn with_whole_url(word: &str) -> String {
     if word.contains('@') { word.replace("://", ":/").replace(":/", "://") } else { word.into() }
 }
 
-/// A file's name, or an expression of a template. Charts are often named after one of their values.
+/// Whether a word names a file or is an expression of a template. It is shown even if it holds one of the values, since
+/// charts are often named after one.
 fn is_place(word: &str) -> bool {
     [".yaml", ".yml", ".json", ".tpl", ".txt", ".Values."].iter().any(|part| word.contains(part))
 }

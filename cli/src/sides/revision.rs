@@ -1,6 +1,6 @@
-//! `--base`: a git revision, copied to a temporary folder. The work tree and the index are left alone.
+//! Copies the git revision of `--base` to a temporary folder. The work tree and the index are left alone.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
@@ -13,8 +13,33 @@ use super::{git, program};
 use crate::error::Error;
 use crate::input::files;
 
-const LINK: &[u8] = b"120000";
-const SUBMODULE: &[u8] = b"160000";
+/// The modes that git gives to links and submodules.
+const LINK: &str = "120000";
+const SUBMODULE: &str = "160000";
+
+/// How much of a revision to copy.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// Every file, since a rendering may read any.
+    AllFiles,
+    /// The given path, and the manifests elsewhere that a link or a kustomization may lead to.
+    PathAndManifests,
+}
+
+/// One line of `git ls-files --stage`, which reads `MODE OBJECT STAGE<tab>NAME`.
+struct TrackedFile<'l> {
+    mode: &'l str,
+    object: &'l str,
+    name: &'l [u8],
+}
+
+impl<'l> TrackedFile<'l> {
+    fn parse(line: &'l [u8]) -> Option<Self> {
+        let tab = line.iter().position(|byte| *byte == b'\t')?;
+        let mut fields = str::from_utf8(&line[..tab]).ok()?.split(' ');
+        Some(Self { mode: fields.next()?, object: fields.next()?, name: &line[tab + 1..] })
+    }
+}
 
 pub struct Revision {
     pub name: String,
@@ -27,8 +52,8 @@ pub struct Revision {
 }
 
 impl Revision {
-    /// With `is_whole`, every file is copied, since a rendering may read any.
-    pub fn export(name: &str, path: &Path, is_whole: bool) -> Result<Self, Error> {
+    /// Copies the revision `name` of the repository that holds `path`.
+    pub fn export(name: &str, path: &Path, extent: Extent) -> Result<Self, Error> {
         let unreadable = |error| Error::in_file(&path.display().to_string(), None, format!("cannot be read: {error}"));
         path.metadata().map_err(unreadable)?;
         let path = as_git_knows(path).map_err(unreadable)?;
@@ -36,9 +61,11 @@ impl Revision {
         let scratch = tempfile::tempdir().map_err(not_copied)?;
         let tree = scratch.path().canonicalize().map_err(not_copied)?.join("tree");
         let mut revision = Self { name: name.into(), repository, scratch, tree, holes: HashMap::new() };
-        // Links may lead from the path to any manifest, and so may a kustomization.
         let is_wanted = |file: &Path| {
-            is_whole || file.starts_with(&path) || files::is_manifest(file) || file.ends_with("Kustomization")
+            extent == Extent::AllFiles
+                || file.starts_with(&path)
+                || files::is_manifest(file)
+                || file.ends_with("Kustomization")
         };
         let mut links = Vec::new();
         revision.copy(&revision.repository.clone(), name, &is_wanted, &mut links)?;
@@ -59,28 +86,29 @@ impl Revision {
         program::output(git().args(["read-tree", "--end-of-options", commit]))?;
         let listing = program::output(git().args(["ls-files", "--stage", "-z"]))?;
         let (mut names, mut submodules) = (Vec::new(), Vec::new());
-        for entry in git::fields(&listing) {
-            // An entry reads `MODE OBJECT STAGE<tab>NAME`.
-            let Some((head, name)) =
-                entry.iter().position(|byte| *byte == b'\t').map(|tab| (&entry[..tab], &entry[tab + 1..]))
-            else {
+        for file in git::fields(&listing).filter_map(TrackedFile::parse) {
+            let path = checkout.join(git::path(file.name));
+            if file.mode == SUBMODULE {
+                submodules.push((path, file.object));
                 continue;
-            };
-            let path = checkout.join(git::path(name));
-            if head.starts_with(SUBMODULE) {
-                submodules.push((path, String::from_utf8_lossy(head).split(' ').nth(1).unwrap_or_default().to_owned()));
-            } else if head.starts_with(LINK) || is_wanted(&path) {
-                names.extend(name.iter().chain([&0]));
-                links.extend(head.starts_with(LINK).then_some(path));
+            }
+            if file.mode == LINK || is_wanted(&path) {
+                names.extend(file.name);
+                names.push(0);
+            }
+            if file.mode == LINK {
+                links.push(path);
             }
         }
         let list = folder.path().join("names");
-        let list = fs::write(&list, names).and_then(|()| fs::File::open(list)).map_err(not_copied)?;
+        fs::write(&list, names).map_err(not_copied)?;
+        let list = fs::File::open(list).map_err(not_copied)?;
         let mut prefix = OsString::from("--prefix=");
         prefix.push(self.in_copy(checkout).join(""));
         program::output(git().args(["checkout-index", "-z", "--stdin"]).arg(prefix).stdin(list))?;
         for (submodule, commit) in submodules {
-            if !submodule.join(".git").exists() || self.copy(&submodule, &commit, is_wanted, links).is_err() {
+            let is_checked_out = submodule.join(".git").exists();
+            if !is_checked_out || self.copy(&submodule, commit, is_wanted, links).is_err() {
                 let why = "it is a submodule, and the commit that it had then is not here: fetch that, after git submodule update --init";
                 self.add_hole(&submodule, why).map_err(not_copied)?;
             }
@@ -88,25 +116,25 @@ impl Revision {
         Ok(())
     }
 
-    /// Keeps the copy's links from leading to what is there today.
+    /// Points the copy's links into the copy, so that none of them leads to today's files.
     fn confine(&mut self, links: &[PathBuf]) -> io::Result<()> {
         let mut inside = Vec::new();
         for link in links {
             let copy = self.in_copy(link);
             // Without `core.symlinks`, git writes a plain file.
             let Ok(target) = copy.read_link() else { continue };
-            let meant = link.parent().unwrap_or(link).join(&target);
-            let meant = as_git_knows(&meant).unwrap_or(meant);
+            let target = link.parent().unwrap_or(link).join(target);
+            let target = as_git_knows(&target).unwrap_or(target);
             fs::remove_file(&copy)?;
-            if meant.starts_with(&self.repository) {
-                symlink(&self.in_copy(&meant), &copy)?;
-                inside.push((link, meant));
-            } else if meant.is_dir() || files::is_manifest(link) {
+            if target.starts_with(&self.repository) {
+                symlink(&self.in_copy(&target), &copy)?;
+                inside.push((link, target));
+            } else if target.is_dir() || files::is_manifest(link) {
                 self.add_hole(link, "it is a link that leaves the repository, so what it led to is not known")?;
             }
         }
-        for (link, meant) in inside {
-            if !self.in_copy(link).exists() && meant.is_dir() && !git::has_entry(&meant) {
+        for (link, target) in inside {
+            if !self.in_copy(link).exists() && target.is_dir() && !git::has_entry(&target) {
                 fs::remove_file(self.in_copy(link))?;
                 self.add_hole(
                     link,
@@ -128,12 +156,13 @@ impl Revision {
         self.tree.join(path.strip_prefix(&self.repository).unwrap_or(path))
     }
 
-    /// Where the copy has something of the work tree, or would have it. `None` outside the repository.
+    /// Returns the place in the copy that corresponds to a path of the work tree, or `None` outside the repository.
     pub fn place_of(&self, path: &Path) -> Option<PathBuf> {
-        as_git_knows(path).ok().filter(|path| path.starts_with(&self.repository)).map(|path| self.in_copy(&path))
+        let path = as_git_knows(path).ok()?;
+        path.starts_with(&self.repository).then(|| self.in_copy(&path))
     }
 
-    /// What the copy lacks at or under `root`, and why.
+    /// Returns what the copy lacks at or under `root`, and why.
     pub fn holes_in(&self, root: &Path, is_excluded: impl Fn(&Path) -> bool) -> Vec<(PathBuf, &'static str)> {
         if self.holes.is_empty() {
             return Vec::new();
@@ -142,7 +171,7 @@ impl Revision {
         if let Some(why) = root.ancestors().find_map(why) {
             return vec![(root.into(), why)];
         }
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let entries = WalkDir::new(root).min_depth(1).follow_links(true).into_iter().filter_entry(|entry| {
             let path = entry.path();
             entry.file_type().is_dir()
@@ -153,7 +182,7 @@ impl Revision {
         entries.flatten().filter_map(|entry| Some((entry.path().into(), why(entry.path())?))).collect()
     }
 
-    /// The files that the revision has and the work tree has not: where each was, and its copy.
+    /// Returns the files that have been deleted since the revision, each as its former path and the path of its copy.
     pub fn deleted_files(&self) -> Vec<(PathBuf, PathBuf)> {
         let copies = WalkDir::new(&self.tree).into_iter().flatten().filter(|entry| entry.file_type().is_file());
         let pairs = copies.filter_map(|copy| {
@@ -174,9 +203,11 @@ fn with_own_index(checkout: &Path, index: &Path) -> Command {
     git
 }
 
-/// An absolute path with its links resolved, up to one that git tracks: that may have led elsewhere at the revision.
+/// Makes a path absolute and resolves its links. It stops at a link that git tracks, since that link may have led
+/// elsewhere at the revision.
 pub fn as_git_knows(path: &Path) -> io::Result<PathBuf> {
-    let (absolute, mut known) = (std::path::absolute(path)?, PathBuf::new());
+    let absolute = std::path::absolute(path)?;
+    let mut known = PathBuf::new();
     let mut parts = absolute.components();
     while let Some(part) = parts.next() {
         if part == Component::ParentDir {
@@ -194,20 +225,23 @@ pub fn as_git_knows(path: &Path) -> io::Result<PathBuf> {
     Ok(known)
 }
 
-/// A revision names a commit of the repository that the user works in, also for a path in one of its submodules.
+/// Returns the repository whose commits a revision names. That is the one that the user works in, even if the path lies
+/// in one of its submodules.
 fn repository_of(path: &Path) -> Result<PathBuf, Error> {
     let ask = |folder: &Path, question| {
         let answer = program::output(git::at(folder).args(["rev-parse", question]))?;
         Ok::<_, Error>(git::path(answer.strip_suffix(b"\n").unwrap_or(&answer)))
     };
     let is_real_folder = |folder: &&Path| folder.is_dir() && folder.canonicalize().is_ok_and(|real| real == *folder);
-    let mut top = ask(path.ancestors().find(is_real_folder).unwrap_or(path), "--show-toplevel")?;
+    let folder = path.ancestors().find(is_real_folder).unwrap_or(path);
+    let mut top = ask(folder, "--show-toplevel")?;
     let here = std::env::current_dir().map_err(not_copied)?;
     while !here.starts_with(&top) {
-        match ask(&top, "--show-superproject-working-tree")? {
-            outer if outer.as_os_str().is_empty() => break,
-            outer => top = outer,
+        let outer = ask(&top, "--show-superproject-working-tree")?;
+        if outer.as_os_str().is_empty() {
+            break;
         }
+        top = outer;
     }
     top.canonicalize().map_err(not_copied)
 }

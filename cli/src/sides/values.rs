@@ -1,4 +1,4 @@
-//! `--values`: the files that each side is rendered with.
+//! Finds the `--values` files that each side is rendered with.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,9 +11,9 @@ use crate::error::Error;
 use crate::input::files;
 
 pub struct Values {
-    /// For NEW. What can be read only once has been copied.
+    /// The files for NEW. A stream can be read only once, so a copy stands in for it.
     pub files: Vec<PathBuf>,
-    /// Only the user may enter it.
+    /// The folder of those copies, which only the user may enter.
     copies: TempDir,
 }
 
@@ -28,8 +28,8 @@ impl Values {
                 || file.starts_with("/dev/fd")
                 || file.starts_with("/proc")
                 || file == Path::new("/dev/stdin");
-            let copy = values.copies.path().join(format!("values-{}.yaml", index + 1));
             if is_stream && !is_url {
+                let copy = values.copies.path().join(format!("values-{}.yaml", index + 1));
                 fs::write(&copy, files::read_text(file)?).map_err(not_kept)?;
                 values.files.push(copy);
             } else {
@@ -39,33 +39,41 @@ impl Values {
         Ok(values)
     }
 
-    /// The files as they were at a revision, and a sentence for each that is left out.
+    /// Returns the files as they were at a revision, and a sentence for each that is left out.
     pub fn at(&self, revision: &Revision, chart: &Path) -> Result<(Vec<PathBuf>, Vec<String>), Error> {
-        let (mut then, mut assumptions) = (Vec::new(), Vec::new());
+        let (mut old_files, mut assumptions) = (Vec::new(), Vec::new());
         for file in &self.files {
-            let place = revision.place_of(file).filter(|_| file.exists() && !file.starts_with(self.copies.path()));
-            match place {
-                // A link that leaves the repository is a hole there, and its file is outside git.
-                Some(copy) if copy.is_file() => then.push(copy),
-                Some(copy) if !copy.exists() => match self.former_self(file, revision, chart)? {
-                    Some(renamed) => then.push(renamed),
-                    None if git::is_tracked(file) => {
-                        assumptions.push(format!(
-                            "OLD is rendered without {}, which {} does not have.",
-                            files::name(file),
-                            revision.name
-                        ));
-                    }
-                    None => then.push(file.clone()),
-                },
-                _ => then.push(file.clone()),
+            match self.old_version(file, revision, chart)? {
+                Some(old) => old_files.push(old),
+                None => {
+                    let (file, revision) = (files::name(file), &revision.name);
+                    assumptions.push(format!("OLD is rendered without {file}, which {revision} does not have."));
+                }
             }
         }
-        Ok((then, assumptions))
+        Ok((old_files, assumptions))
     }
 
-    /// The copy of a file that has since been renamed to this one, as git judges that.
-    fn former_self(&self, file: &Path, revision: &Revision, chart: &Path) -> Result<Option<PathBuf>, Error> {
+    /// Returns the file that OLD gets in place of this one, or `None` if it was added to git after the revision.
+    /// A file that git does not know, such as a URL or a stream, is the same for both sides.
+    fn old_version(&self, file: &Path, revision: &Revision, chart: &Path) -> Result<Option<PathBuf>, Error> {
+        let may_be_in_git = file.exists() && !file.starts_with(self.copies.path());
+        let Some(copy) = revision.place_of(file).filter(|_| may_be_in_git) else { return Ok(Some(file.into())) };
+        if copy.is_file() {
+            return Ok(Some(copy));
+        }
+        // The copy has a folder in place of a link that leaves the repository.
+        if copy.exists() {
+            return Ok(Some(file.into()));
+        }
+        if let Some(renamed) = self.before_rename(file, revision, chart)? {
+            return Ok(Some(renamed));
+        }
+        Ok(if git::is_tracked(file) { None } else { Some(file.into()) })
+    }
+
+    /// Returns the copy of a file that has since been renamed to this one, as git judges that.
+    fn before_rename(&self, file: &Path, revision: &Revision, chart: &Path) -> Result<Option<PathBuf>, Error> {
         let may_hold_values = |copy: &Path| {
             let is_manifest = |text: String| text.lines().any(|line| line.starts_with("apiVersion:"));
             files::is_manifest(copy) && !files::read_text(copy).is_ok_and(is_manifest)
@@ -77,6 +85,7 @@ impl Values {
         if let Some(index) = most_similar(file, gone.iter().map(|(_, copy)| copy))? {
             return Ok(gone.get(index).map(|(_, copy)| copy.clone()));
         }
+        // Git sees no rename, but a file may have been renamed and rewritten at once.
         let [here, chart] = [file, chart].map(|path| revision::as_git_knows(path).unwrap_or_default());
         let is_near = |former: &Path| {
             former.parent() == here.parent()
@@ -94,14 +103,16 @@ impl Values {
     }
 }
 
-/// Which of the candidates git takes for the file under an earlier name.
+/// Returns the index of the candidate that git takes for the same file under an earlier name.
 fn most_similar<'c>(file: &Path, candidates: impl Iterator<Item = &'c PathBuf>) -> Result<Option<usize>, Error> {
     let folder = private_folder()?;
-    let copies = candidates.enumerate().map(|(index, candidate)| (candidate.as_path(), format!("old/{index}")));
-    for (from, to) in copies.chain([(file, "new/file".into())]) {
-        let to = folder.path().join(to);
-        fs::create_dir_all(to.parent().unwrap_or(&to)).and_then(|()| fs::copy(from, to)).map_err(not_kept)?;
+    let (old, new) = (folder.path().join("old"), folder.path().join("new"));
+    fs::create_dir(&old).map_err(not_kept)?;
+    fs::create_dir(&new).map_err(not_kept)?;
+    for (index, candidate) in candidates.enumerate() {
+        fs::copy(candidate, old.join(index.to_string())).map_err(not_kept)?;
     }
+    fs::copy(file, new.join("file")).map_err(not_kept)?;
     let mut git = git::at(folder.path());
     git.args(["diff", "--no-index", "--find-renames", "--diff-filter=R", "--name-status", "-z", "old", "new"]);
     let listing = program::output_at_any_status(&mut git)?;
