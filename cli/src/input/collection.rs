@@ -1,4 +1,4 @@
-//! The objects that were read, with all that could not be read beside them.
+//! The result of reading some input: its objects, and whatever could not be read.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use super::object::Object;
 use super::source::Source;
 use crate::error::Error;
 
-/// Text that was passed over on purpose, and which the user should know of.
+/// Text that was skipped on purpose, and that the report must mention.
 pub struct Unread {
     pub source: Arc<Source>,
     pub at: Option<usize>,
@@ -21,7 +21,7 @@ pub struct Unread {
 pub enum Reason {
     ChartTemplate,
     Template,
-    /// JSON with comments, say, that belongs to some other tool.
+    /// A `.json` file for some other tool that does not parse, such as one with comments.
     OtherJson,
     Encrypted,
     /// A file that holds only unquoted text, such as a link's target or an encrypted file in ASCII.
@@ -47,7 +47,7 @@ pub struct Input {
     pub skipped: usize,
     pub unread: Vec<Unread>,
     pub errors: Vec<Error>,
-    /// Where skipped documents begin that are errors if they follow an object.
+    /// The start of each skipped document that looks like a part of an object. It is an error if an object precedes it.
     pub(super) fragments: Vec<(Arc<Source>, usize)>,
 }
 
@@ -63,7 +63,7 @@ impl Input {
         self
     }
 
-    /// Gives the objects their namespaces. Of a stored object that kubectl was asked for twice, one copy stays.
+    /// Gives the objects their namespaces, and drops the extra copies of a stored object that kubectl listed twice.
     pub fn settle_namespaces(&mut self, catalog: &Catalog, default: Option<&str>) {
         for object in &mut self.objects {
             pairing::settle_namespace(object, catalog, default);
@@ -92,13 +92,14 @@ impl Input {
         let mut first = HashMap::with_capacity(self.objects.len());
         let mut is_first = Vec::with_capacity(self.objects.len());
         for object in &self.objects {
-            // A chart may hold a hook twice, for different moments.
+            // A chart may have the same hook twice, for different events.
             let may_repeat = object.name.is_empty() || object.is_hook;
             let identity = [&object.group, &object.kind, &object.name, &object.namespace];
             let earlier: &Object = if may_repeat { object } else { first.entry(identity).or_insert(object) };
             is_first.push(std::ptr::eq(earlier, object));
             if !std::ptr::eq(earlier, object) {
-                let (file, line) = (&earlier.source.name, earlier.source.line_of(earlier.start()));
+                let file = &earlier.source.name;
+                let line = earlier.source.line_of(earlier.start());
                 self.errors.push(object.error(format!(
                     "{} {} is given twice: also at {file}:{line}. Compare one environment at a time",
                     object.kind, object.name

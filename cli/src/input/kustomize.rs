@@ -1,4 +1,5 @@
-//! What the kustomizations around some files say of them: which are patches, and which are changed before use.
+//! Reads the kustomizations near some files, to learn which files are patches and which are changed before they are
+//! deployed.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -12,16 +13,16 @@ use super::files::read_text;
 use super::values::{read_single, values_in};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-/// How far above a file its kustomization is looked for.
+/// How many folders above a file are searched for its kustomization.
 const MOST_LEVELS: usize = 4;
 
 pub fn file_in(folder: &Path) -> Option<PathBuf> {
     FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
 }
 
-/// Paths have their links resolved.
+/// The parts of a kustomization that matter here. Its paths are canonical.
 struct Kustomization {
-    /// With the components.
+    /// Its resources, bases and components.
     resources: Vec<PathBuf>,
     components: Vec<PathBuf>,
     patches: Vec<PathBuf>,
@@ -54,6 +55,7 @@ fn documents(path_or_text: &str, folder: &Path) -> Option<Vec<Value>> {
 
 type Kustomizations = HashMap<PathBuf, Kustomization>;
 
+/// Tells which files are drafts: patches, or bases that a kustomization changes.
 pub struct Drafts {
     /// The folders that have a kustomization.
     folders: HashSet<PathBuf>,
@@ -65,8 +67,8 @@ pub struct Drafts {
 impl Drafts {
     pub fn around<'f>(files: impl Iterator<Item = &'f Path>) -> Self {
         let kustomizations = read_with_components(files.flat_map(folders_above).collect());
-        let (all, mut edits) = (|| kustomizations.values(), HashMap::<_, Vec<_>>::new());
-        for kustomization in all() {
+        let mut edits = HashMap::<_, Vec<_>>::new();
+        for kustomization in kustomizations.values() {
             let components = reached(&kustomizations, kustomization, |outer| &outer.components);
             let editors = components.iter().filter_map(|folder| kustomizations.get(*folder)).chain([kustomization]);
             let made: Vec<_> = editors.map(|editor| &editor.edits).filter(|edits| !edits.is_empty()).collect();
@@ -79,8 +81,8 @@ impl Drafts {
         }
         Self {
             folders: kustomizations.keys().cloned().collect(),
-            resources: all().flat_map(|kustomization| kustomization.resources.clone()).collect(),
-            patches: all().flat_map(|kustomization| kustomization.patches.clone()).collect(),
+            resources: kustomizations.values().flat_map(|kustomization| kustomization.resources.clone()).collect(),
+            patches: kustomizations.values().flat_map(|kustomization| kustomization.patches.clone()).collect(),
             edits,
         }
     }
@@ -99,7 +101,8 @@ impl Drafts {
         self.edits.get(file).cloned().unwrap_or_default()
     }
 
-    /// Scaffolds such as Kubebuilder's keep patches that are commented out until they are needed.
+    /// Whether a file that no kustomization lists is named like a patch. Scaffolds such as Kubebuilder's ship patches
+    /// whose entries are commented out.
     fn is_spare_patch(&self, file: &Path) -> bool {
         let folder = folders_above(file).find(|folder| self.folders.contains(*folder));
         folder.and_then(|folder| file.strip_prefix(folder).ok()).is_some_and(|inside| {
@@ -110,7 +113,8 @@ impl Drafts {
 
 /// The kustomizations in these folders, and their components wherever those lie.
 fn read_with_components(folders: HashSet<&Path>) -> Kustomizations {
-    let (mut pending, mut found): (Vec<PathBuf>, _) = (folders.into_iter().map(Into::into).collect(), HashMap::new());
+    let mut pending: Vec<PathBuf> = folders.into_iter().map(Into::into).collect();
+    let mut found = HashMap::new();
     while let Some(folder) = pending.pop() {
         if !found.contains_key(&folder)
             && let Some(kustomization) = Kustomization::in_folder(&folder)
@@ -122,13 +126,14 @@ fn read_with_components(folders: HashSet<&Path>) -> Kustomizations {
     found
 }
 
-/// What a kustomization lists, and what those list in turn.
+/// Returns the paths that a kustomization lists, directly or through other kustomizations.
 fn reached<'k>(
     all: &'k Kustomizations,
     start: &'k Kustomization,
     listed: fn(&Kustomization) -> &Vec<PathBuf>,
 ) -> HashSet<&'k PathBuf> {
-    let (mut pending, mut reached) = (Vec::from_iter(listed(start)), HashSet::new());
+    let mut pending = Vec::from_iter(listed(start));
+    let mut reached = HashSet::new();
     while let Some(path) = pending.pop() {
         if reached.insert(path) {
             pending.extend(all.get(path).into_iter().flat_map(listed));

@@ -7,24 +7,39 @@ use std::sync::Arc;
 use serde_json::Value;
 use write_guard_forecast::{Draft, DuplicateKey};
 
+use super::classify::{self, DocumentClass};
 use super::collection::{Input, Reason, Unread};
 use super::documents::{Document, Parsed};
 use super::json::{self, Members};
 use super::object::Object;
-use super::sort::{self, Sort};
 use super::source::Origin;
 use super::yaml::RepeatedKey;
 
 /// A value that may be an object or a list of them.
 struct Candidate<'j> {
     json: Cow<'j, str>,
+    /// The part of the source's text that holds it, or that holds the list around it.
     span: Range<usize>,
+    /// Its index in each list between the root of that text and itself.
     within: Vec<usize>,
     repeated_keys: Vec<RepeatedKey>,
-    /// It is in a `List` or in Helm's output, where anything but an object makes the tool fail.
+    /// Whether it is in a `List` or in Helm's output, where anything but an object makes the tool fail.
     must_be_object: bool,
 }
 
+/// What to do with a candidate that is not a list.
+enum Treatment {
+    ReadAsObject,
+    /// It is no object, and stands where the tool demands one.
+    Refuse,
+    /// Skip it, and tell the user.
+    PassOver(Reason),
+    /// Skip it, unless it follows an object that it may have been cut off from.
+    SkipAsFragment,
+    Skip,
+}
+
+/// Adds the objects of one document to an [`Input`].
 pub struct Recogniser<'r> {
     pub document: &'r Document<'r>,
     /// What kustomizations say of the file.
@@ -35,7 +50,8 @@ pub struct Recogniser<'r> {
 impl Recogniser<'_> {
     pub fn add_document(&mut self, parsed: Parsed<'_>) {
         let Parsed { json, start, items, repeated_keys, .. } = parsed;
-        let (span, must_be_object) = (start..self.document.span.end, self.is_rendered());
+        let span = start..self.document.span.end;
+        let must_be_object = self.is_rendered();
         self.add(Candidate { json, span, within: Vec::new(), repeated_keys, must_be_object }, &items);
     }
 
@@ -43,7 +59,7 @@ impl Recogniser<'_> {
         self.document.helm_source.is_some() || matches!(self.document.source.origin, Origin::Chart(_))
     }
 
-    /// Whether the whole file is one unquoted string. YAML accepts that of nearly any text, so it shows nothing.
+    /// Whether the whole file is one unquoted string. Nearly any text parses so, which says nothing about its content.
     fn is_bare_text(&self, candidate: &Candidate<'_>) -> bool {
         let file = self.document.source.text.trim();
         candidate.json.starts_with('"') && !file.starts_with('"') && self.document.text().trim().len() == file.len()
@@ -55,11 +71,11 @@ impl Recogniser<'_> {
     }
 
     fn pass_over(&mut self, candidate: &Candidate<'_>, reason: Reason) {
-        let (source, at) = (Arc::clone(self.document.source), Some(candidate.span.start));
-        self.input.unread.push(Unread { source, at, reason });
+        let source = Arc::clone(self.document.source);
+        self.input.unread.push(Unread { source, at: Some(candidate.span.start), reason });
     }
 
-    /// `spans` are those of its items, where they are known.
+    /// Adds a candidate, or each of its items if it is a list. `spans` are the items' places, if they are known.
     fn add(&mut self, mut candidate: Candidate<'_>, spans: &[Range<usize>]) {
         if matches!(&*candidate.json, "" | "null") {
             return;
@@ -67,16 +83,10 @@ impl Recogniser<'_> {
         let repeated_keys = std::mem::take(&mut candidate.repeated_keys);
         let members = Members::of(&candidate.json);
         let [api_version, kind] = ["apiVersion", "kind"].map(|key| members.text(key).unwrap_or_default());
-        // SOPS can also encrypt a file whole, and then keeps all of it under `data`.
-        let is_encrypted_whole = members.has("sops")
-            && members.keys().all(|key| ["data", "sops"].contains(&key))
-            && members.text("data").is_some_and(|data| data.starts_with("ENC["));
-        if kind.starts_with("ENC[") || is_encrypted_whole {
+        if kind.starts_with("ENC[") || is_encrypted_whole(&members) {
             return self.pass_over(&candidate, Reason::Encrypted);
         }
-        // To kubectl anything with `items` is a list, whatever its kind and name.
-        let items = members.raw("items").filter(|_| !kind.is_empty());
-        let items = items.and_then(|items| if items == "null" { Some(Vec::new()) } else { json::items(items) });
+        let items = list_items(&members).filter(|_| !kind.is_empty());
         let is_repeated = |name: &str| repeated_keys.iter().any(|key| key.path == [name]);
         if items.is_some() && is_repeated("items") || is_repeated("metadata") && members.members("metadata").has("uid")
         {
@@ -86,47 +96,67 @@ impl Recogniser<'_> {
             );
         }
         if let Some(items) = items {
-            return self.add_items(&candidate, &items, spans, repeated_keys, [&api_version, &kind]);
+            return self.add_items(&candidate, &items, spans, repeated_keys, &api_version, &kind);
         }
         if kind == "List" && members.keys().all(|key| ["apiVersion", "kind", "metadata"].contains(&key)) {
-            return self.input.skipped += 1;
+            self.input.skipped += 1;
+            return;
         }
-        if candidate.json.starts_with('[') && sort::holds_objects(&candidate.json) {
+        if candidate.json.starts_with('[') && classify::holds_objects(&candidate.json) {
             return self
                 .fail(&candidate, "objects must be separate documents or the items of a List, not a bare array");
         }
         let draft = self.draft_of(&candidate, &members);
-        let is_patch = draft.is_some_and(Draft::is_patch);
-        let text = if candidate.within.is_empty() { &self.document.source.text[candidate.span.clone()] } else { "" };
-        match sort::of(&members, text) {
-            Sort::Object => {}
-            Sort::Other if candidate.must_be_object => {
-                return self.fail(
-                    &candidate,
-                    "this is no Kubernetes object, and the tool will refuse it: it has no apiVersion and kind",
-                );
+        match self.treatment(&candidate, &members, draft) {
+            Treatment::ReadAsObject => match self.recognise(&members, &api_version, kind, draft) {
+                Ok(object) => self.add_object(object, candidate, repeated_keys),
+                // A patch with a target needs no name of its own.
+                Err(_) if draft.is_some_and(Draft::is_patch) => self.input.skipped += 1,
+                Err(fault) => self.fail(&candidate, fault),
+            },
+            Treatment::Refuse => self.fail(
+                &candidate,
+                "this is no Kubernetes object, and the tool will refuse it: it has no apiVersion and kind",
+            ),
+            Treatment::PassOver(reason) => self.pass_over(&candidate, reason),
+            Treatment::SkipAsFragment => {
+                self.input.fragments.push((Arc::clone(self.document.source), candidate.span.start));
+                self.input.skipped += 1;
             }
-            _ if candidate.must_be_object && self.is_rendered() => {}
-            Sort::Other if self.is_bare_text(&candidate) => return self.pass_over(&candidate, Reason::BareText),
-            Sort::Doubtful if !is_patch => return self.pass_over(&candidate, Reason::Nameless),
-            sort => {
-                let is_indented = self.document.source.before(candidate.span.start).starts_with(' ');
-                if sort == Sort::Other && !is_patch && sort::may_be_fragment(&candidate.json, &members, is_indented) {
-                    self.input.fragments.push((Arc::clone(self.document.source), candidate.span.start));
-                }
-                return self.input.skipped += 1;
-            }
+            Treatment::Skip => self.input.skipped += 1,
         }
-        match self.recognise(&members, &api_version, kind, draft) {
-            Ok(mut object) => {
-                object.duplicate_keys = repeated_keys.into_iter().map(|key| self.duplicate_key(key)).collect();
-                object.json = candidate.json.into_owned();
-                let list = if is_patch { &mut self.input.patches } else { &mut self.input.objects };
-                list.push(Object { span: candidate.span, within: candidate.within, ..object });
-            }
-            // A patch with a target needs no name of its own.
-            Err(_) if is_patch => self.input.skipped += 1,
-            Err(fault) => self.fail(&candidate, fault),
+    }
+
+    fn treatment(&self, candidate: &Candidate<'_>, members: &Members<'_>, draft: Option<Draft>) -> Treatment {
+        let source = self.document.source;
+        let is_patch = draft.is_some_and(Draft::is_patch);
+        let text = if candidate.within.is_empty() { &source.text[candidate.span.clone()] } else { "" };
+        let may_be_fragment = || {
+            let is_indented = source.before(candidate.span.start).starts_with(' ');
+            is_indented || classify::may_be_fragment(&candidate.json, members)
+        };
+        match classify::document(members, text) {
+            DocumentClass::Object => Treatment::ReadAsObject,
+            DocumentClass::Other if candidate.must_be_object => Treatment::Refuse,
+            _ if candidate.must_be_object && self.is_rendered() => Treatment::ReadAsObject,
+            DocumentClass::Other if self.is_bare_text(candidate) => Treatment::PassOver(Reason::BareText),
+            _ if is_patch => Treatment::Skip,
+            DocumentClass::UnknownType => Treatment::PassOver(Reason::Nameless),
+            DocumentClass::Other if may_be_fragment() => Treatment::SkipAsFragment,
+            DocumentClass::Other | DocumentClass::Configuration => Treatment::Skip,
+        }
+    }
+
+    /// Gives a recognised object its text and its place, and adds it to the objects or the patches.
+    fn add_object(&mut self, mut object: Object, candidate: Candidate<'_>, repeated_keys: Vec<RepeatedKey>) {
+        object.duplicate_keys = repeated_keys.into_iter().map(|key| self.duplicate_key(key)).collect();
+        object.json = candidate.json.into_owned();
+        object.span = candidate.span;
+        object.within = candidate.within;
+        if object.draft.is_some_and(Draft::is_patch) {
+            self.input.patches.push(object);
+        } else {
+            self.input.objects.push(object);
         }
     }
 
@@ -136,7 +166,8 @@ impl Recogniser<'_> {
         items: &[&str],
         spans: &[Range<usize>],
         mut repeated_keys: Vec<RepeatedKey>,
-        [api_version, kind]: [&str; 2],
+        api_version: &str,
+        kind: &str,
     ) {
         let item_kind = kind.strip_suffix("List").unwrap_or(kind);
         for (index, item) in items.iter().enumerate() {
@@ -149,20 +180,20 @@ impl Recogniser<'_> {
             let from_item = |key: RepeatedKey| RepeatedKey { path: key.path[2..].to_vec(), ..key };
             let repeated_keys = repeated_keys.extract_if(.., is_inside).map(from_item).collect();
             let json = if item_kind.is_empty() { Cow::from(*item) } else { with_type(item, api_version, item_kind) };
-            let (span, must_be_object) =
-                (span.unwrap_or(list.span.clone()), list.must_be_object || !api_version.is_empty());
+            let span = span.unwrap_or(list.span.clone());
+            let must_be_object = list.must_be_object || !api_version.is_empty();
             self.add(Candidate { json, span, within, repeated_keys, must_be_object }, &[]);
         }
     }
 
-    /// Where JSON stands that is a slice of the source.
+    /// Returns the place of `json` in the source's text, if it is a slice of that text and not a copy.
     fn span_in_source(&self, json: &str) -> Option<Range<usize>> {
         let text = &self.document.source.text;
         let start = json.as_ptr().addr().checked_sub(text.as_ptr().addr()).filter(|start| *start < text.len())?;
         Some(start..start + json.len())
     }
 
-    /// The object without its text.
+    /// Reads an object's type and metadata. [`Self::add_object`] fills in its text and its place.
     fn recognise(
         &self,
         members: &Members<'_>,
@@ -175,22 +206,24 @@ impl Recogniser<'_> {
         let annotations = metadata.members("annotations");
         let [name, generate_name, namespace] =
             ["name", "generateName", "namespace"].map(|key| metadata.text(key).unwrap_or_default());
-        let fault = if api_version.is_empty() {
-            Some("the object has no apiVersion")
-        } else if kind.is_empty() {
-            Some("the object has no kind")
-        } else if kind == "List" {
-            Some("the List has no items that are a list")
-        } else if !members.has("metadata") {
-            Some("the object has no metadata: check that key's spelling, and the indentation under it")
-        } else if name.is_empty() && generate_name.is_empty() {
-            Some("the object has no metadata.name that is a string")
-        } else if metadata.has("namespace") && metadata.text("namespace").is_none() {
-            Some("metadata.namespace is not a string: put it in quotes")
-        } else {
-            None
-        };
-        fault.map_or(Ok(()), Err)?;
+        if api_version.is_empty() {
+            return Err("the object has no apiVersion");
+        }
+        if kind.is_empty() {
+            return Err("the object has no kind");
+        }
+        if kind == "List" {
+            return Err("the List has no items that are a list");
+        }
+        if !members.has("metadata") {
+            return Err("the object has no metadata: check that key's spelling, and the indentation under it");
+        }
+        if name.is_empty() && generate_name.is_empty() {
+            return Err("the object has no metadata.name that is a string");
+        }
+        if metadata.has("namespace") && metadata.text("namespace").is_none() {
+            return Err("metadata.namespace is not a string: put it in quotes");
+        }
         let is_filled = |key| metadata.raw(key).is_some_and(|value| !matches!(value, "null" | "\"\""));
         let source = self.document.source;
         let model = write_guard_forecast::Object {
@@ -213,7 +246,7 @@ impl Recogniser<'_> {
 
     fn duplicate_key(&self, key: RepeatedKey) -> DuplicateKey {
         let source = self.document.source;
-        // The user never sees the text that a chart is rendered to here.
+        // A line number in a chart's rendered output would not help, because the user never sees that text.
         let first_line = (!matches!(source.origin, Origin::Chart(_))).then(|| source.line_of(key.earlier));
         DuplicateKey { path: key.path, first_line }
     }
@@ -234,7 +267,20 @@ impl Recogniser<'_> {
     }
 }
 
-/// The API server leaves the type out of the items of a typed list.
+/// Whether SOPS has encrypted the file as a whole, in which case it keeps all of it under `data`.
+fn is_encrypted_whole(members: &Members<'_>) -> bool {
+    members.has("sops")
+        && members.keys().all(|key| ["data", "sops"].contains(&key))
+        && members.text("data").is_some_and(|data| data.starts_with("ENC["))
+}
+
+/// Returns the JSON of each item. kubectl treats anything with `items` as a list, whatever its kind and name.
+fn list_items<'m>(members: &'m Members<'_>) -> Option<Vec<&'m str>> {
+    let items = members.raw("items")?;
+    if items == "null" { Some(Vec::new()) } else { json::items(items) }
+}
+
+/// Adds the `apiVersion` and `kind` that the API server leaves out of the items of a typed list, such as a PodList.
 fn with_type<'j>(item: &'j str, api_version: &str, kind: &str) -> Cow<'j, str> {
     let members = Members::of(item);
     match item.strip_prefix('{').filter(|_| members.raw("kind").is_none() && members.has("metadata")) {

@@ -7,7 +7,7 @@ use write_guard_forecast::kustomize::Edit;
 
 use crate::error::Error;
 
-/// What stands in place of a file's name for objects that were read from a cluster.
+/// The source name of objects that were read from a cluster.
 pub const CLUSTER_NAME: &str = "<cluster>";
 
 pub enum Origin {
@@ -26,7 +26,7 @@ pub enum Origin {
 }
 
 pub struct Source {
-    /// For reports.
+    /// The name that reports show for it.
     pub name: String,
     pub text: String,
     pub origin: Origin,
@@ -49,12 +49,12 @@ impl Source {
         self.line_ends().partition_point(|end| *end < offset) + 1
     }
 
-    /// Where a line begins; past the last one, where the text ends.
+    /// Returns the offset at which a line begins, or the end of the text if there is no such line.
     pub fn line_start(&self, line: usize) -> usize {
         line.checked_sub(2).map_or(0, |index| self.line_ends().get(index).map_or(self.text.len(), |end| end + 1))
     }
 
-    /// What stands before a byte on its line.
+    /// Returns the text between the start of a byte's line and that byte.
     pub fn before(&self, offset: usize) -> &str {
         let before = self.text.get(self.line_start(self.line_of(offset))..offset).unwrap_or_default();
         before.trim_start_matches('\u{feff}')

@@ -1,11 +1,11 @@
-//! A finding with all that a report shows around it.
+//! A finding together with the object and the location that a report shows for it.
 
 use write_guard_policy::finding::Finding;
 use write_guard_value::text::printable;
 
 use super::location::Location;
 
-/// A finding, with its object and its place. One that is about a file or the whole run has no kind.
+/// A finding, with its object and its location. `kind` is empty if it is about a file or the whole run.
 pub struct Diagnostic {
     pub finding: Finding,
     pub kind: String,
@@ -17,12 +17,13 @@ pub struct Diagnostic {
     pub is_accepted: bool,
 }
 
-/// Who made the writes that a report stands for, and how many.
+/// Who made the writes of a test suite that had this finding, and how many there were.
 pub struct Writes {
     pub writer: String,
     pub count: usize,
 }
 
+/// Formats a number with a noun, which is plural unless the number is 1.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
@@ -51,7 +52,8 @@ impl Diagnostic {
         printable(&format!("{}{separator}{}", object.trim_end(), self.finding.problem()))
     }
 
-    /// The remedy's words, and the command that it ends in. No other line break survives: it may be the user's.
+    /// Splits the remedy into its advice and the `kubectl` command at its end, if it has one. Any other line break is
+    /// escaped, because it may come from the user's input.
     pub(super) fn remedy(&self) -> (String, Option<String>) {
         match self.finding.remedy().rsplit_once('\n') {
             Some((words, command)) if command.trim_start().starts_with("kubectl ") => {
@@ -65,7 +67,7 @@ impl Diagnostic {
         self.writes.as_ref().map(|writes| printable(&format!("{} by {}", count(writes.count, "write"), writes.writer)))
     }
 
-    /// All of it on one line.
+    /// The whole diagnostic as one line of text.
     pub(super) fn message(&self) -> String {
         let (remedy, command) = self.remedy();
         let writes = self.writes().map(|writes| format!(" ({writes})")).unwrap_or_default();

@@ -4,7 +4,7 @@ use write_guard_value::text::{is_unprintable, printable};
 
 use crate::error::Error;
 
-/// JSON allows some control characters as they are; a terminal or a CI log should not get them.
+/// Formats a value as JSON. It also escapes the control characters that JSON allows, so that none reaches a terminal.
 pub fn json_text(value: &impl serde::Serialize) -> String {
     let mut text = String::new();
     for c in serde_json::to_string_pretty(value).unwrap_or_default().chars().chain(['\n']) {
@@ -13,7 +13,7 @@ pub fn json_text(value: &impl serde::Serialize) -> String {
     text
 }
 
-/// An error with its place.
+/// Formats an error, with its file and line if it has them.
 pub(super) fn error_text(error: &Error) -> String {
     let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
     let place = error.file.as_ref().map(|file| format!("{file}{line}: ")).unwrap_or_default();

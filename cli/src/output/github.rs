@@ -9,7 +9,7 @@ use super::escape::error_text;
 use super::location::{Position, Repository, in_repository};
 use super::outcome::{Outcome, Severity, grouped, same_words};
 
-fn data(text: &str) -> String {
+fn escaped(text: &str) -> String {
     printable(text).replace('%', "%25")
 }
 
@@ -21,26 +21,26 @@ fn command(severity: Severity, position: Option<Position>, title: &str, message:
     };
     let mut properties = Vec::new();
     if let Some(Position { file, line, column }) = position {
-        properties.push(format!("file={}", data(&file).replace(':', "%3A").replace(',', "%2C")));
+        properties.push(format!("file={}", escaped(&file).replace(':', "%3A").replace(',', "%2C")));
         properties.extend(line.map(|line| format!("line={line}")));
         properties.extend(column.map(|column| format!("col={column}")));
     }
     properties.push(format!("title={title}"));
-    format!("::{level} {}::{}\n", properties.join(","), data(message))
+    format!("::{level} {}::{}\n", properties.join(","), escaped(message))
 }
 
 pub fn render(outcome: &Outcome) -> String {
     let mut repository = Repository::default();
-    let mut annotate = |diagnostic: &Diagnostic, severity, likewise: Option<String>| {
+    let mut annotate = |diagnostic: &Diagnostic, severity, repeats: Option<String>| {
         let position = diagnostic.location.as_ref().and_then(|location| repository.position(location));
-        let likewise = likewise.map(|likewise| format!(" Likewise {likewise}.")).unwrap_or_default();
+        let likewise = repeats.map(|repeats| format!(" Likewise {repeats}.")).unwrap_or_default();
         command(severity, position, diagnostic.finding.rule().id, &(diagnostic.message() + &likewise))
     };
     let mut text: String =
         outcome.findings().map(|(diagnostic, severity)| annotate(diagnostic, severity, None)).collect();
-    // GitHub shows ten annotations of each level, so repeats must not crowd out the rest.
+    // GitHub shows only ten annotations of each level, so repeated ones are merged to leave room for the rest.
     for group in grouped(outcome.others(), same_words) {
-        text += &annotate(group.first, group.severity, group.likewise());
+        text += &annotate(group.first, group.severity, group.describe_rest());
     }
     for error in &outcome.errors {
         let file = error.file.as_deref().map(Path::new).filter(|file| file.is_file());

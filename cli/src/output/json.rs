@@ -7,7 +7,7 @@ use super::outcome::Outcome;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Document<'o> {
+pub(super) struct Document<'o> {
     findings: Vec<JsonFinding<'o>>,
     not_checked: Vec<JsonFinding<'o>>,
     notes: Vec<JsonFinding<'o>>,

@@ -1,4 +1,4 @@
-//! Where a report points: at the text that was read, and at the file in the repository that it came from.
+//! Where a diagnostic points: into the text that was read, and at the repository's file that the text came from.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -14,11 +14,12 @@ use crate::sides::{chart_name, git};
 /// How far below the current folder a chart is looked for.
 const DEEPEST_CHART: usize = 6;
 
+/// Where in the input a finding is.
 pub struct Location {
     pub source: Arc<Source>,
     /// The path in Helm's `# Source:` comment.
     pub template: Option<String>,
-    /// In the source's text.
+    /// The line and column in the source's text.
     pub place: Option<Place>,
 }
 
@@ -43,7 +44,7 @@ impl std::fmt::Display for Position {
 }
 
 impl Location {
-    /// What the user can open: the input itself, unless it was rendered here.
+    /// The position to show to the user. For input that the command rendered, it is the template or the kustomization.
     pub fn position(&self) -> Position {
         match &self.source.origin {
             Origin::Chart(chart) => Position::whole(files::name(&template_in(chart, self.template.as_deref()))),
@@ -58,14 +59,14 @@ impl Location {
     }
 }
 
-/// A template's file. A packed subchart has none, so the `Chart.yaml` that asks for it stands in.
+/// Finds a template's file. A packed subchart has no such file, so the nearest `Chart.yaml` is used.
 fn template_in(chart: &Path, template: Option<&str>) -> PathBuf {
     let file = chart.join(template.and_then(|template| template.split_once('/')).map_or("", |(_, inside)| inside));
     let charts = file.ancestors().map(|folder| folder.join("Chart.yaml"));
     [file.clone()].into_iter().chain(charts).chain([chart.into()]).find(|file| file.is_file()).unwrap_or(file)
 }
 
-/// Finds the files that annotations belong on. Paths count from the root of their repository.
+/// Finds the file that a GitHub or SARIF annotation belongs on. Paths are relative to the repository's root.
 #[derive(Default)]
 pub struct Repository {
     charts: OnceCell<Vec<(String, PathBuf)>>,
@@ -79,19 +80,20 @@ impl Repository {
             (Origin::Chart(chart), template) => whole(&template_in(chart, template)),
             (Origin::Kustomization(file) | Origin::Revision(file), _) => whole(file),
             (Origin::Named(file) | Origin::Found(file), template) if template.is_none() || self.is_tracked(file) => {
-                // The likes of /dev/fd/63 are streams.
+                // A path such as /dev/fd/63 is a stream, which cannot be annotated.
                 file.is_file().then(|| location.in_text(in_repository(file)))
             }
             (_, template) => template.map(|template| Position::whole(self.find_template(template))),
         }
     }
 
-    /// Rendered output that has been committed is the source, as far as this repository goes.
+    /// Whether git tracks the file. Rendered output that is committed is annotated itself, in place of its template.
     fn is_tracked(&mut self, file: &Path) -> bool {
         *self.is_tracked.entry(file.into()).or_insert_with(|| git::is_tracked(file))
     }
 
-    /// `# Source:` begins with a chart's name, not its folder. It stays as it is unless one chart here fits.
+    /// Turns the path in a `# Source:` comment, which begins with the chart's name, into a path in the repository. It
+    /// is returned unchanged unless exactly one chart here has that name.
     fn find_template(&self, template: &str) -> String {
         let charts = self.charts.get_or_init(charts_here).iter();
         let namesakes = charts.filter(|(name, _)| template.split('/').next() == Some(name));
@@ -113,6 +115,7 @@ fn charts_here() -> Vec<(String, PathBuf)> {
     folders.filter_map(|folder| Some((chart_name(&folder)?, folder))).collect()
 }
 
+/// Returns a file's path relative to the root of its git repository, or as it is given if it is in none.
 pub fn in_repository(file: &Path) -> String {
     let real = file.canonicalize().unwrap_or_default();
     let inside =

@@ -1,4 +1,4 @@
-//! What a run has found, before it takes a form.
+//! The result of a command, before it is rendered in one of the output formats.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -25,12 +25,12 @@ pub struct Outcome {
     pub not_checked: Vec<Diagnostic>,
     pub notes: Vec<Diagnostic>,
     pub errors: Vec<Error>,
-    /// What was taken for granted, in sentences.
+    /// What the command had to assume, as whole sentences.
     pub assumptions: Vec<String>,
     pub objects: usize,
     /// What was checked, in words: "3 objects in 1 file".
     pub checked: String,
-    /// Documents that are not Kubernetes objects.
+    /// The number of documents that are not Kubernetes objects.
     pub skipped: usize,
     pub fail_on: FailOn,
 }
@@ -66,20 +66,18 @@ impl Outcome {
         self.findings.iter().map(move |finding| (finding, severity(finding)))
     }
 
-    /// All that is no finding.
+    /// The diagnostics that cannot fail the run: what was not checked, and then the notes.
     pub(super) fn others(&self) -> impl Iterator<Item = (&Diagnostic, Severity)> {
         let notes = self.notes.iter().map(|note| (note, Severity::Note));
         self.not_checked.iter().map(|diagnostic| (diagnostic, Severity::Warning)).chain(notes)
     }
 
-    /// What was checked, and what was not.
+    /// The last lines of a report: the assumptions, what was checked, and how much was found.
     pub(super) fn summary(&self) -> String {
         let mut findings = count(self.findings.len(), "finding");
         if self.fail_on == FailOn::Deny && !self.findings.is_empty() {
-            findings += &format!(
-                " ({} with the action deny)",
-                self.findings().filter(|(_, severity)| *severity == Severity::Error).count()
-            );
+            let denied = self.findings.iter().filter(|finding| self.fails_for(finding)).count();
+            findings += &format!(" ({denied} with the action deny)");
         }
         let mut results = vec![findings, format!("{} not checked", self.not_checked.len())];
         results.extend((!self.notes.is_empty()).then(|| count(self.notes.len(), "note")));
@@ -90,19 +88,20 @@ impl Outcome {
     }
 }
 
-/// Reports that are shown as one.
+/// Diagnostics that are shown as one.
 pub(super) struct Group<'o> {
     pub first: &'o Diagnostic,
     pub severity: Severity,
     pub rest: Vec<&'o Diagnostic>,
 }
 
-/// In the order of each group's first report.
+/// Groups the diagnostics that have the same rule, severity and key. Groups are in the order of their first members.
 pub(super) fn grouped<'o, K: Hash + Eq>(
     diagnostics: impl Iterator<Item = (&'o Diagnostic, Severity)>,
     key: impl Fn(&'o Diagnostic) -> K,
 ) -> Vec<Group<'o>> {
-    let (mut groups, mut indices) = (Vec::<Group<'o>>::new(), HashMap::new());
+    let mut groups = Vec::<Group<'o>>::new();
+    let mut indices = HashMap::new();
     for (diagnostic, severity) in diagnostics {
         let index = *indices.entry((diagnostic.finding.rule().id, severity, key(diagnostic))).or_insert(groups.len());
         match groups.get_mut(index) {
@@ -113,14 +112,14 @@ pub(super) fn grouped<'o, K: Hash + Eq>(
     groups
 }
 
-/// The same words about many objects or files are said once.
+/// A key for [`grouped`], so that a message that is the same for many objects or files is shown once.
 pub(super) fn same_words(diagnostic: &Diagnostic) -> (&str, &str, bool) {
     (diagnostic.finding.problem(), diagnostic.finding.remedy(), diagnostic.is_accepted)
 }
 
 impl Group<'_> {
-    /// For a group of [`same_words`]: how many it stands for beside the first.
-    pub fn likewise(&self) -> Option<String> {
+    /// Counts the members after the first, as in "3 more objects". Returns `None` if there are none.
+    pub fn describe_rest(&self) -> Option<String> {
         let noun = if self.first.kind.is_empty() {
             "more file"
         } else if self.first.is_about_whole_object() {

@@ -16,7 +16,8 @@ fn uri(file: &str) -> String {
     format!("{}{}", if path.starts_with('/') { "file://" } else { "" }, utf8_percent_encode(&path, RESERVED))
 }
 
-/// In SARIF's plain text, `[words](address)` is a link. Where there can be none, paths keep their brackets as they are.
+/// SARIF reads `[words](address)` as a link. Brackets are escaped only if the text could be read so, which keeps most
+/// paths legible.
 fn message(text: &str) -> Value {
     if text.contains("](") {
         json!({"text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")})
@@ -35,8 +36,8 @@ fn physical_location(position: Position) -> Value {
     json!({"physicalLocation": location})
 }
 
-/// GitHub rejects a whole upload in which one result has no location, so what is in no file gets a name all the same.
-fn stand_in(diagnostic: &Diagnostic) -> &'static str {
+/// Names a file for a diagnostic that has none, because GitHub rejects an upload in which any result lacks a location.
+fn placeholder_file(diagnostic: &Diagnostic) -> &'static str {
     match diagnostic {
         Diagnostic { writes: Some(_), .. } => "test-suite",
         Diagnostic { location: Some(_), .. } => "standard-input",
@@ -52,7 +53,8 @@ fn result(diagnostic: &Diagnostic, severity: Severity, repository: &mut Reposito
         Severity::Note => "note",
     };
     let position = diagnostic.location.as_ref().and_then(|location| repository.position(location));
-    let position = position.unwrap_or_else(|| Position { file: stand_in(diagnostic).into(), line: None, column: None });
+    let position =
+        position.unwrap_or_else(|| Position { file: placeholder_file(diagnostic).into(), line: None, column: None });
     let mut result = json!({
         "ruleId": diagnostic.finding.rule().id,
         "ruleIndex": rules::position(diagnostic.finding.rule()),

@@ -12,8 +12,9 @@ use super::location::Location;
 use super::outcome::{Group, Outcome, Severity, grouped, same_words};
 use crate::error::Error;
 use crate::input;
+use crate::input::locate::Place;
 
-/// How many more findings of one cause a block lists.
+/// The most findings that a block lists after its first.
 const MOST_LISTED: usize = 20;
 const RED: Style = AnsiColor::BrightRed.on_default().bold();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
@@ -30,9 +31,9 @@ pub fn render(outcome: &Outcome) -> String {
 
     let causes = grouped(outcome.findings().chain(single), same_cause);
     let mut text: String =
-        causes.par_iter().map(|group| block(group.first, group.severity, &also(&group.rest))).collect();
+        causes.par_iter().map(|group| block(group.first, group.severity, &also_lines(&group.rest))).collect();
     for group in repeated {
-        let likewise = group.likewise().map(|likewise| format!("likewise {likewise}"));
+        let likewise = group.describe_rest().map(|rest| format!("likewise {rest}"));
         text += &block(group.first, group.severity, likewise.as_slice());
     }
     text += &missing_crds(&grouped(without_crd.into_iter(), same_words));
@@ -43,14 +44,15 @@ pub fn render(outcome: &Outcome) -> String {
     text + if accepted.is_empty() { "" } else { "\n" } + &outcome.summary()
 }
 
-/// One remedy for one object has one cause.
+/// A key for [`grouped`]. Findings on one object with the same remedy are taken to have the same cause.
 fn same_cause(diagnostic: &Diagnostic) -> impl std::hash::Hash + Eq {
     let file = diagnostic.location.as_ref().map(|location| &location.source.name);
     let writer = diagnostic.writes.as_ref().map(|writes| &writes.writer);
     (file, writer, &diagnostic.kind, &diagnostic.namespace, &diagnostic.name, diagnostic.finding.remedy())
 }
 
-fn also(diagnostics: &[&Diagnostic]) -> Vec<String> {
+/// Lists the findings that share a block with its first one, a line for each.
+fn also_lines(diagnostics: &[&Diagnostic]) -> Vec<String> {
     let line = |diagnostic: &&Diagnostic| {
         let line = diagnostic.location.as_ref().and_then(|location| location.position().line);
         let place = line.map(|line| format!("line {line}")).or_else(|| diagnostic.writes());
@@ -65,6 +67,7 @@ fn also(diagnostics: &[&Diagnostic]) -> Vec<String> {
     diagnostics.iter().take(MOST_LISTED).map(line).chain(more).collect()
 }
 
+/// Renders one diagnostic with its location, its excerpt and its remedy.
 fn block(diagnostic: &Diagnostic, severity: Severity, extra_lines: &[String]) -> String {
     let level = match severity {
         Severity::Error => Level::ERROR,
@@ -76,8 +79,7 @@ fn block(diagnostic: &Diagnostic, severity: Severity, extra_lines: &[String]) ->
     );
     if let Some(location) = &diagnostic.location {
         let has_excerpt = severity != Severity::Note && !diagnostic.is_about_whole_object();
-        let excerpt =
-            location.place.as_ref().map(|place| &place.excerpt).filter(|[_, text]| has_excerpt && !text.is_empty());
+        let excerpt = location.place.as_ref().filter(|place| has_excerpt && !place.excerpt.is_empty());
         block = point_at(block, location, excerpt);
     }
     let (remedy, command) = diagnostic.remedy();
@@ -91,26 +93,28 @@ fn block(diagnostic: &Diagnostic, severity: Severity, extra_lines: &[String]) ->
 fn point_at<'b>(
     block: annotate_snippets::Group<'b>,
     location: &Location,
-    excerpt: Option<&[String; 2]>,
+    excerpt: Option<&Place>,
 ) -> annotate_snippets::Group<'b> {
     let position = location.position();
     let block = match (excerpt, position.line) {
-        // A snippet works out its own column, which is the file's unless a very long line was cut.
-        (Some([indentation, text]), Some(line)) if position.column == Some(indentation.len() + 1) => {
+        // A snippet computes its own column. That is wrong if a very long line was cut, so then no snippet is drawn.
+        (Some(Place { indentation, excerpt: text, .. }), Some(line))
+            if position.column == Some(indentation.len() + 1) =>
+        {
             let marked = AnnotationKind::Primary.span(indentation.len()..indentation.len() + text.len());
             let snippet = Snippet::source(format!("{indentation}{text}")).line_start(line);
             block.element(snippet.path(printable(&position.file)).annotation(marked))
         }
         _ => {
             let block = block.element(Origin::path(printable(&position.to_string())));
-            block.elements(excerpt.map(|[_, text]| Level::NOTE.no_name().message(text.clone())))
+            block.elements(excerpt.map(|place| Level::NOTE.no_name().message(place.excerpt.clone())))
         }
     };
     let template = location.template.as_ref().filter(|_| !matches!(location.source.origin, input::Origin::Chart(_)));
     block.elements(template.map(|template| Level::NOTE.no_name().message(format!("from {}", printable(template)))))
 }
 
-/// A line for each CRD, and the way to get them.
+/// Renders one line for each missing CRD, and then one hint on how to give CRDs.
 fn missing_crds(groups: &[Group<'_>]) -> String {
     let line = |group: &Group<'_>| {
         let Diagnostic { finding, location, .. } = group.first;

@@ -1,4 +1,5 @@
-//! What `diff` can compare only by rendering it. If that differs between OLD and NEW, no verdict would be true.
+//! Tracks the charts, kustomizations and templates that `diff` read without rendering. If one differs between OLD and
+//! NEW, the effect is unknown, and so that is an error.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -12,7 +13,7 @@ use crate::error::Error;
 use crate::input::files::{self, File};
 use crate::input::{self, Input, Reason, kustomize, templates};
 
-/// Paths count from the side's root.
+/// The unrendered parts of one side. Paths are relative to the side's root.
 #[derive(Default)]
 pub struct Unrendered {
     parts: BTreeMap<PathBuf, Part>,
@@ -21,17 +22,17 @@ pub struct Unrendered {
 }
 
 struct Part {
-    /// For reports.
+    /// The name that reports show for it.
     name: String,
-    sort: Sort,
-    /// Of all that it does beyond listing files of the input; `None` if it does nothing else.
+    kind: PartKind,
+    /// A hash of everything that it does besides listing files of the input, or `None` if it does nothing else.
     digest: Option<u64>,
     /// The files and folders of the input that a kustomization lists.
     listed: BTreeSet<PathBuf>,
 }
 
 #[derive(Clone, Copy)]
-enum Sort {
+enum PartKind {
     Kustomization,
     Chart,
     Template,
@@ -71,21 +72,21 @@ impl Unrendered {
         for unread in input.unread.iter().filter(|unread| unread.reason.hides_objects()) {
             let Some(path) = paths.get(&unread.source.name) else { continue };
             let chart = templates::chart_of(path).filter(|chart| chart.starts_with(found.root));
-            let (path, sort) = match (chart, unread.reason) {
-                (Some(chart), Reason::ChartTemplate) => (chart, Sort::Chart),
-                (_, Reason::Encrypted) => (path.as_path(), Sort::Encrypted),
-                (_, Reason::BareText) => (path.as_path(), Sort::BareText),
-                _ => (path.as_path(), Sort::Template),
+            let (path, kind) = match (chart, unread.reason) {
+                (Some(chart), Reason::ChartTemplate) => (chart, PartKind::Chart),
+                (_, Reason::Encrypted) => (path.as_path(), PartKind::Encrypted),
+                (_, Reason::BareText) => (path.as_path(), PartKind::BareText),
+                _ => (path.as_path(), PartKind::Template),
             };
             this.parts.entry(inside(path)).or_insert_with(|| {
                 let digest = Some(digest(&Value::Null, files_under(path, found.is_excluded)));
-                Part { name: (found.name)(path), sort, digest, listed: BTreeSet::new() }
+                Part { name: (found.name)(path), kind, digest, listed: BTreeSet::new() }
             });
         }
         this
     }
 
-    /// `folder` is that of `file`, from the root.
+    /// Describes the kustomization in `file`. `folder` is that file's folder, relative to the root.
     fn kustomization(&self, file: &Path, folder: &Path, name: String) -> Part {
         let mut settings = input::read_single(file).unwrap_or_default().as_object().cloned().unwrap_or_default();
         let is_empty = |value: &Value| value.is_null() || value.as_array().is_some_and(Vec::is_empty);
@@ -103,10 +104,11 @@ impl Unrendered {
             });
         }
         settings.retain(|_, value| !is_empty(value));
-        let (does_more, settings) = (!settings.is_empty(), Value::Object(settings));
+        let does_more = !settings.is_empty();
+        let settings = Value::Object(settings);
         let named = references::named_in(&settings, file.parent().unwrap_or(file));
         let digest = does_more.then(|| digest(&settings, named.iter().flat_map(|path| references::files_of(path))));
-        Part { name, sort: Sort::Kustomization, digest, listed }
+        Part { name, kind: PartKind::Kustomization, digest, listed }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -115,7 +117,8 @@ impl Unrendered {
 
     /// An error for each part that is not the same on both sides.
     pub fn changes(old: &Self, new: &Self) -> Vec<Error> {
-        // A file that comes or goes with its entry is compared as it is.
+        // Listing or unlisting a file matters only if the other side has that file too. One that is added or removed
+        // together with its entry is compared like any other manifest.
         let relists = |own: &Part, other: &Part, other_side: &Self| {
             own.listed.difference(&other.listed).any(|path| other_side.present.contains(path))
         };
@@ -133,24 +136,24 @@ impl Unrendered {
 
 impl Part {
     fn error(&self) -> Error {
-        let message = match self.sort {
-            Sort::Kustomization => {
+        let message = match self.kind {
+            PartKind::Kustomization => {
                 "this kustomization, or a file that it reads, is not the same in OLD and NEW, and only its rendering \
                  shows what that does: run diff with --render on its folder"
             }
-            Sort::Chart => {
+            PartKind::Chart => {
                 "this chart is not the same in OLD and NEW, and only its rendering shows what that does: run diff with \
                  --render on its folder, and leave it out here with --exclude"
             }
-            Sort::Template => {
+            PartKind::Template => {
                 "this template is not the same in OLD and NEW, and is no YAML yet, so its objects were not compared: \
                  give its output, or leave it out with --exclude"
             }
-            Sort::Encrypted => {
+            PartKind::Encrypted => {
                 "this file is not the same in OLD and NEW, and SOPS has encrypted its kinds, so its objects were not \
                  compared: give the output of sops decrypt, or leave it out with --exclude"
             }
-            Sort::BareText => {
+            PartKind::BareText => {
                 "this file is not the same in OLD and NEW, and holds only plain text, so what it stands for was not \
                  compared: give that content, or leave it out with --exclude"
             }
@@ -159,7 +162,7 @@ impl Part {
     }
 }
 
-/// A file, or those of a chart's folder that a template may read.
+/// Returns the file itself, or the files in a chart's folder that a template may read.
 fn files_under(path: &Path, is_excluded: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
     let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
     let visible = entries
@@ -182,7 +185,7 @@ fn digest(settings: &Value, files: impl IntoIterator<Item = PathBuf>) -> u64 {
     hasher.finish()
 }
 
-/// Without `.` and `..`; `None` if it leaves the root.
+/// Resolves `.` and `..` in a relative path. Returns `None` if the path leaves the root.
 fn normalised(path: &Path) -> Option<PathBuf> {
     path.components().try_fold(PathBuf::new(), |mut normal, part| match part {
         Component::CurDir => Some(normal),

@@ -7,10 +7,10 @@ use super::helm::Apis;
 use super::lookups::{Answer, Question};
 use crate::input::Object;
 
-/// For a release whose revision is not known. It is one that no stored object can bear in its name yet.
+/// Used when a release's revision is not known. It is so high that no stored object has it in its name yet.
 pub const UNKNOWN_REVISION: u64 = 9999;
 
-/// Manifests are taken for a first install.
+/// Returns the revision that NEW is rendered as. If OLD is manifests, they count as the first install.
 pub fn revision_after(old: &[Object]) -> u64 {
     match old {
         [] => 1,
@@ -19,14 +19,14 @@ pub fn revision_after(old: &[Object]) -> u64 {
     }
 }
 
-/// With the custom kinds that OLD defines, or has objects of.
+/// Adds the custom kinds that OLD defines, or has objects of.
 pub fn apis_after(apis: Apis, old: &[Object]) -> Apis {
     let custom = old.iter().filter(|object| !is_builtin_group(&object.group) && object.group.contains('.'));
     apis.with(old.iter().filter(|object| object.is_crd()).flat_map(|crd| served_by(&crd.json)))
         .with(custom.map(|object| [&object.group, &object.version, &object.kind].map(String::clone)))
 }
 
-/// OLD tells nothing of the objects that it lacks.
+/// Answers a chart's `lookup` from OLD. An object that OLD lacks may still exist, so the answer for it is `Unknown`.
 pub fn look_up(old: &[Object], release: Option<&str>, question: &Question) -> Answer {
     let group = question.api_version.split_once('/').map_or("", |(group, _)| group);
     let is_asked_for = |object: &&Object| {

@@ -1,4 +1,4 @@
-//! Tells what sort of document one is, before it is taken for an object or skipped.
+//! Decides whether a document is a Kubernetes object, or something else that is to be skipped.
 
 use write_guard_server::{kinds, shape};
 use write_guard_value::text::nearest;
@@ -26,69 +26,70 @@ const CONFIGURATION_GROUPS: [&str; 16] = [
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sort {
+pub enum DocumentClass {
     /// A Kubernetes object, or an attempt at one.
     Object,
-    /// It says of itself that it is for some tool, and not for a server.
+    /// A file that configures some tool, and is not meant for an API server.
     Configuration,
-    /// It has a type that is not known here, and nothing else of an object.
-    Doubtful,
+    /// It has an `apiVersion` and a `kind` that are not known here, and no other part of an object.
+    UnknownType,
     /// Anything else, such as a chart's values.
     Other,
 }
 
-/// `text` is the document as it is written, if it is a whole one.
-pub fn of(members: &Members<'_>, text: &str) -> Sort {
+/// Classifies a document by its top-level members. `text` is its source text, or empty for an item of a nested list.
+pub fn document(members: &Members<'_>, text: &str) -> DocumentClass {
     let [api_version, kind] = ["apiVersion", "kind"].map(|key| members.text(key).unwrap_or_default());
     let group = api_version.split_once('/').map_or("", |(group, _)| group);
     let local = members.members("metadata").members("annotations").text("config.kubernetes.io/local-config");
     if group == "kustomize.config.k8s.io" || api_version == "builtin" || local.is_some_and(|value| value != "false") {
-        return Sort::Configuration;
+        return DocumentClass::Configuration;
     }
     let has_like = |key| members.has(key) || members.keys().any(|own| own != key && is_like(own, key));
     let has_metadata = members.raw("metadata").is_some() || has_like("metadata");
     if api_version.is_empty() || kind.is_empty() {
-        // A slip, such as a missing space after the colon, can leave these without a key of their own.
+        // A typo, such as a missing space after the colon, can keep these two from being parsed as keys.
         let begins_a_line =
             |key| text.lines().any(|line| line.strip_prefix(key).is_some_and(|rest| rest.starts_with([':', '：'])));
-        let has_type = ["apiVersion", "kind"].map(|key| has_like(key) || begins_a_line(key));
+        let has_type = ["apiVersion", "kind"].into_iter().all(|key| has_like(key) || begins_a_line(key));
         let has_part_of_type = !api_version.is_empty() || !kind.is_empty();
-        let is_attempt = has_type == [true; 2]
+        let is_attempt = has_type
             || has_part_of_type && has_like("metadata")
             || members.members("metadata").has("name") && members.has("spec");
-        return if is_attempt { Sort::Object } else { Sort::Other };
+        return if is_attempt { DocumentClass::Object } else { DocumentClass::Other };
     }
     let is_built_in = || shape::resources().any(|resource| resource.kind == kind) || kind == "List";
     let is_within = |known: &&str| group.strip_suffix(known).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
     if members.has("metadata") {
-        return Sort::Object;
+        return DocumentClass::Object;
     }
     if CONFIGURATION_GROUPS.iter().any(is_within) || (&*api_version, &*kind) == ("v1", "Config") {
-        return Sort::Configuration;
+        return DocumentClass::Configuration;
     }
     if has_metadata || is_built_in() {
-        return Sort::Object;
+        return DocumentClass::Object;
     }
     // No CRD can have a group without a dot.
     if !group.contains('.') && (group.is_empty() || !kinds::is_builtin_group(group)) && api_version != "v1" {
-        return Sort::Configuration;
+        return DocumentClass::Configuration;
     }
     if members.has("spec") || kinds::is_builtin_group(group) {
-        return Sort::Object;
+        return DocumentClass::Object;
     }
-    // Operators name the group of their own configuration file so.
-    if group.starts_with("config.") { Sort::Configuration } else { Sort::Doubtful }
+    // By convention, the group of an operator's own configuration file begins with `config.`.
+    if group.starts_with("config.") { DocumentClass::Configuration } else { DocumentClass::UnknownType }
 }
 
-/// Whether a key is a misspelling of a known one. Of short words, too many are one letter apart.
+/// Whether a key is a misspelling of a known one. Short keys get no tolerance, because too many short words differ by
+/// one letter.
 fn is_like(key: &str, known: &'static str) -> bool {
     nearest(key.trim(), [known], if known.len() > 4 { 2 } else { 0 }).is_some()
 }
 
 /// Whether a document looks like the rest of an object that a stray `---` has cut off.
-pub fn may_be_fragment(json: &str, members: &Members<'_>, is_indented: bool) -> bool {
+pub fn may_be_fragment(json: &str, members: &Members<'_>) -> bool {
     let is_top_level = |key: &str| shape::resources().any(|resource| resource.shape().member(key).is_some());
-    is_indented || !json.starts_with('{') || members.keys().any(is_top_level)
+    !json.starts_with('{') || members.keys().any(is_top_level)
 }
 
 /// Whether a bare array has an object among its items.
