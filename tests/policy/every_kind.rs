@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::json;
+use write_guard_server::versions::Versions;
 use write_guard_server::{kinds, shape};
 
 use crate::kind_table::{self, Subject};
@@ -46,6 +47,22 @@ fn each_case_gets_its_findings_and_no_others() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+/// The end-to-end tests go by these marks, and a wrong one would make them skip a case or expect the impossible.
+#[test]
+fn the_marks_for_a_real_server_fit_their_cases() {
+    let release = Versions::parse(kind_table::SERVER_VERSION).unwrap();
+    for subject in subjects() {
+        let [group, version, kind] = subject.identity();
+        let is_in_release = shape::versions_of(group, kind)
+            .any(|resource| resource.version == version && resource.releases.include(release));
+        let runs_on_the_server =
+            subject.cases.iter().any(|case| subject.version_of(case) == kind_table::SERVER_VERSION);
+        assert!(subject.gated || is_in_release || !runs_on_the_server, "the server has no {kind} in {group}/{version}");
+        // A write that is refused discards nothing.
+        assert!(subject.cases.iter().all(|case| !case.unmeant || case.refused.is_empty()), "{kind}");
+    }
 }
 
 #[test]

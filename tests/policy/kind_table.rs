@@ -19,7 +19,6 @@ pub struct Subject {
     pub status: Option<Value>,
     /// Whether the kind is served only with feature gates on.
     #[serde(default)]
-    #[allow(dead_code)] // Only a real server cares.
     pub gated: bool,
     version: Option<String>,
     pub cases: Vec<Case>,
@@ -45,7 +44,6 @@ pub struct Case {
     pub dropped: Vec<String>,
     /// Whether the server discards values that the writer did not mean.
     #[serde(default)]
-    #[allow(dead_code)] // Only a real server cares.
     pub unmeant: bool,
     /// Words that every warning has.
     #[serde(default)]

@@ -27,6 +27,7 @@ mod pull_request;
 mod remedies;
 mod run;
 mod schemas;
+mod shapes;
 mod stored;
 mod summary;
 

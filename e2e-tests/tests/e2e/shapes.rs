@@ -9,9 +9,9 @@ use e2e_tests::cluster::{Cluster, JSON};
 use e2e_tests::process::wait_until;
 use e2e_tests::webhooks::Webhooks;
 use serde_json::{Value, json};
-use write_guard_policy::internal::server::shape::{self, ListType, Resource, Shape, Type};
-use write_guard_policy::internal::server::versions::Versions;
-use write_guard_policy::internal::value::json::Arena;
+use write_guard_server::shape::{self, GoStruct, ListType, Resource, Shape, Type};
+use write_guard_server::versions::Versions;
+use write_guard_value::json::Arena;
 
 /// Starts a server with every API version turned on, and returns it with its release.
 fn start_server() -> Result<(Cluster, Versions)> {
@@ -33,7 +33,7 @@ fn group_path(resource: &Resource) -> String {
 struct Comparison<'c> {
     schemas: &'c Value,
     release: Versions,
-    seen: &'c mut BTreeSet<&'static str>,
+    seen: &'c mut BTreeSet<GoStruct>,
     faults: &'c mut BTreeSet<String>,
 }
 
@@ -102,20 +102,20 @@ impl Comparison<'_> {
     }
 
     fn record(&mut self, shape: Shape<'_>, node: &Value) {
-        if !self.seen.insert(shape.go_type()) {
+        if !self.seen.insert(shape.go_struct()) {
             return;
         }
         let fields: BTreeMap<_, _> =
             shape.fields().filter(|(_, field)| field.releases().include(self.release)).collect();
         let published = node["properties"].as_object().cloned().unwrap_or_default();
         self.expect(
-            shape.go_type(),
+            &format!("{:?}", shape.go_struct()),
             "the fields",
             fields.keys().copied().collect(),
             published.keys().cloned().collect(),
         );
         for (name, field) in fields {
-            let (at, Some(theirs)) = (format!("{}.{name}", shape.go_type()), published.get(name)) else { continue };
+            let (at, Some(theirs)) = (format!("{:?}.{name}", shape.go_struct()), published.get(name)) else { continue };
             let strategy = theirs["x-kubernetes-patch-strategy"].as_str().unwrap_or_default();
             let ours = json!([field.patch_merges(), field.retains_keys(), field.patch_replaces()]);
             self.expect(
@@ -162,7 +162,9 @@ enum Scalars {
 /// Builds an object in which every struct is present, and every list of structs has one item.
 fn skeleton(shape: Shape<'_>, release: Versions, scalars: Scalars) -> Option<Value> {
     match shape.value_type() {
-        Type::Struct if shape.go_type().ends_with("JSONSchemaProps") || shape.go_type().starts_with("meta/v1.Obj") => {
+        Type::Struct
+            if matches!(shape.go_struct(), GoStruct::ApiextensionsV1JSONSchemaProps | GoStruct::MetaV1ObjectMeta) =>
+        {
             None
         }
         Type::Struct => {
@@ -197,7 +199,7 @@ fn compare_seen<'a>(
             count += compare_seen(arena, field, sent, seen, faults);
             continue;
         }
-        let (at, default) = (format!("{}.{name}", shape.go_type()), field.default_value(arena).to_value());
+        let (at, default) = (format!("{:?}.{name}", shape.go_struct()), field.default_value(arena).to_value());
         if !default.is_null() && *seen[0] != default {
             faults.insert(format!("{at}: the default is {default}, and on the server {}", seen[0]));
         }
