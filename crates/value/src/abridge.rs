@@ -23,16 +23,15 @@ pub fn clause(text: &str, bytes: usize) -> String {
     let mut length = words.iter().map(|word| word.len() + 1).sum::<usize>().saturating_sub(1);
     if length > bytes {
         // One ellipsis stands for the words dropped after the path, and one for those dropped before it.
-        let mut has_gap_after = false;
-        let mut has_gap_before = false;
+        let mut side_with_gap = None;
         for (at, word) in words.iter_mut().enumerate().rev().filter(|(at, _)| Some(*at) != path) {
             if length <= bytes {
                 break;
             }
             length -= std::mem::take(word).len() + 1;
-            let has_gap = if Some(at) > path { &mut has_gap_after } else { &mut has_gap_before };
-            if !*has_gap {
-                *has_gap = true;
+            let side = Some(at).cmp(&path);
+            if side_with_gap != Some(side) {
+                side_with_gap = Some(side);
                 *word = GAP.into();
                 length += GAP.len() + 1;
             }
