@@ -88,7 +88,7 @@ impl Catalogs {
 }
 
 /// Everything that has been read for one `check` or `diff`.
-struct Evidence<'e> {
+struct Gathered<'e> {
     settings: &'e Settings<'static>,
     catalogs: &'e Catalogs,
     definitions: Option<&'e Definitions>,
@@ -148,8 +148,8 @@ impl Job<'_> {
         errors.sort();
         errors.dedup();
 
-        let evidence = Evidence { settings: &settings, catalogs: &catalogs, definitions, before: &before, new: &new };
-        let outcome = self.inspect(evidence, missing);
+        let gathered = Gathered { settings: &settings, catalogs: &catalogs, definitions, before: &before, new: &new };
+        let outcome = self.inspect(gathered, missing);
         Ok(Outcome { errors, assumptions: [assumptions_about_old, outcome.assumptions].concat(), ..outcome })
     }
 
@@ -173,8 +173,8 @@ impl Job<'_> {
     }
 
     /// Runs the rules. Each of the `missing` inputs is reported as not checked.
-    fn inspect<'e>(&'e self, evidence: Evidence<'e>, missing: Vec<MissingInput<'e>>) -> Outcome {
-        let Evidence { settings, catalogs, definitions, before, new } = evidence;
+    fn inspect<'e>(&'e self, gathered: Gathered<'e>, missing: Vec<MissingInput<'e>>) -> Outcome {
+        let Gathered { settings, catalogs, definitions, before, new } = gathered;
         let (about_objects, about_the_run): (Vec<_>, Vec<_>) =
             missing.into_iter().partition(|input| input.object.is_some());
         let previous = before.deployment.previous.as_ref();
