@@ -10,7 +10,7 @@ use crate::claim::Screen;
 use crate::report::Report;
 use crate::review::Review;
 use crate::rule::Rule;
-use crate::rules::{self, Row, locked_field, pruned_field};
+use crate::rules::{self, locked_field, pruned_field};
 use crate::settings::Settings;
 use crate::subject::Subject;
 
@@ -19,10 +19,6 @@ use crate::subject::Subject;
 const IN_ADMISSION: Budget = Budget::new(1_100_000_000);
 const TOO_MUCH_WORK: &str = "the request needs more work than the cap allows";
 const MAKE_IT_SMALLER: &str = "Make the object or the change smaller, or leave its kind out of the policy's rules.";
-
-/// Locks go first, so that no other rule's work can leave them unchecked. The rule that needs most of the CRD goes next,
-/// so that one look-up serves all the rules.
-static FIRST: [&Rule; 2] = [&locked_field::RULE, &pruned_field::RULE];
 
 /// Runs each rule that the settings have on, as far as the budget goes. A forecast gives its manifest's `screen`.
 pub fn write<'r, 'a>(review: &Review<'r, 'a>, screen: Option<&'r dyn Screen<'a>>) -> Report<'r, 'a> {
@@ -38,15 +34,19 @@ pub fn write<'r, 'a>(review: &Review<'r, 'a>, screen: Option<&'r dyn Screen<'a>>
         Ok(None) => return empty_report(write, settings, write.kind),
         Err(Exhausted) => return unchecked(write, settings, TOO_MUCH_WORK, MAKE_IT_SMALLER),
     };
-    for row in in_running_order() {
-        let Some(check) = row.check_for(write.origin) else { continue };
-        let ran = report.within(&mut budget, |report| {
-            if report.is_on(row.rule) {
-                check(review, report);
+    for is_first_round in [true, false] {
+        for row in rules::TABLE {
+            let Some(check) = row.check_for(write.origin).filter(|_| goes_first(row.rule) == is_first_round) else {
+                continue;
+            };
+            let ran = report.within(&mut budget, |report| {
+                if report.is_on(row.rule) {
+                    check(review, report);
+                }
+            });
+            if let Err(Exhausted) = ran {
+                return cut_short(review, report, row.rule);
             }
-        });
-        if let Err(Exhausted) = ran {
-            return cut_short(review, report, row.rule);
         }
     }
     // In a forecast, a version that the CRD lacks is a finding of `unserved-api`.
@@ -57,9 +57,10 @@ pub fn write<'r, 'a>(review: &Review<'r, 'a>, screen: Option<&'r dyn Screen<'a>>
     report
 }
 
-fn in_running_order() -> impl Iterator<Item = &'static Row> {
-    let is_first = |row: &&Row| FIRST.iter().any(|first| std::ptr::eq(*first, row.rule));
-    rules::TABLE.iter().filter(is_first).chain(rules::TABLE.iter().filter(move |row| !is_first(row)))
+/// Locks go first, so that no other rule's work can leave them unchecked. The rule that needs most of the CRD goes next,
+/// so that one look-up serves all the rules.
+fn goes_first(rule: &Rule) -> bool {
+    std::ptr::eq(rule, &locked_field::RULE) || std::ptr::eq(rule, &pruned_field::RULE)
 }
 
 fn empty_report<'s, 'a>(write: &Write<'a>, settings: &'s Settings<'a>, target_kind: &'a str) -> Report<'s, 'a> {

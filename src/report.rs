@@ -175,10 +175,12 @@ impl<'s, 'a> Report<'s, 'a> {
 
     /// Lets one rule add its findings. If the budget runs out meanwhile, the report is left as it was before.
     pub(crate) fn within(&mut self, budget: &mut Budget, check: impl FnOnce(&mut Self)) -> Result<(), Exhausted> {
-        let (findings, totals, repaired) = (self.findings.len(), self.totals.clone(), self.repaired);
+        let (findings, repaired) = (self.findings.len(), self.repaired);
+        // Most writes have no finding, and even an empty clone would be a noticeable part of their cost.
+        let totals = (findings > 0).then(|| self.totals.clone());
         budget.spend(|| check(self)).inspect_err(|Exhausted| {
             self.findings.truncate(findings);
-            self.totals = totals;
+            self.totals = totals.unwrap_or_default();
             self.repaired = repaired;
         })
     }

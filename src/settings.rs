@@ -156,6 +156,10 @@ impl<'s, 'a> Actions<'s, 'a> {
 
     /// The strongest action that the rule has for any path.
     pub fn anywhere(&self, rule: &Rule) -> Action {
+        // This is asked for every rule on every write, and most writes have no override.
+        if self.overrides.is_empty() {
+            return named(&self.settings.rules, rule).unwrap_or_else(|| self.by_preset(rule));
+        }
         let overrides = self
             .overrides
             .iter()

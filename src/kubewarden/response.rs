@@ -105,7 +105,7 @@ impl Response {
         let denial = Denial::of(&report);
         let total: usize = report.totals.iter().map(|total| total.count).sum();
         let subject = format!("{} {}", shorten(report.kind, 40), shorten(write.name, 48));
-        let wording = Wording { subject: subject.trim(), denial };
+        let wording = Wording::new(subject.trim(), denial);
         let findings = most_important_first(report.findings);
 
         let shown = || findings.iter().filter(|finding| !finding.problem.is_empty()).take(MOST_WARNINGS);
@@ -134,7 +134,7 @@ impl Response {
 
 impl LogLine {
     /// Returns `None` if the rule has found nothing.
-    fn new(rule: &Rule, findings: &[Finding], write: &Write<'_>, kind: &str, wording: &Wording<'_>) -> Option<Self> {
+    fn new(rule: &Rule, findings: &[Finding], write: &Write<'_>, kind: &str, wording: &Wording) -> Option<Self> {
         let of_rule = || findings.iter().filter(|finding| finding.rule == rule);
         let first = of_rule().next()?;
         let field = |text: &str| printable(&shorten(text, 512));
@@ -185,21 +185,24 @@ fn most_important_first(findings: Vec<Finding>) -> Vec<Finding> {
 }
 
 /// What all the lines of one response share.
-struct Wording<'w> {
-    /// The object's kind and name.
-    subject: &'w str,
+struct Wording {
+    /// The object's kind and name with a colon, or nothing if neither is known.
+    subject: String,
     denial: Option<Denial>,
 }
 
-impl Wording<'_> {
+impl Wording {
+    fn new(subject: &str, denial: Option<Denial>) -> Self {
+        let mut wording = Self { subject: String::new(), denial };
+        if !subject.is_empty() {
+            wording.subject = format!("{}: ", shorten(&wording.clean(subject), 90));
+        }
+        wording
+    }
+
     /// Fits a finding into one line of at most `bytes`. The remedy gives way first, but keeps enough to be of use.
     fn line(&self, finding: &Finding, bytes: usize) -> String {
-        let subject = if self.subject.is_empty() {
-            String::new()
-        } else {
-            format!("{}: ", shorten(&self.clean(self.subject), 90))
-        };
-        let head = format!("{}: {subject}", finding.rule.id);
+        let head = format!("{}: {}", finding.rule.id, self.subject);
         let problem = self.clean(&finding.problem);
         let room = bytes.saturating_sub(head.len() + ". ".len());
         let remedy =
