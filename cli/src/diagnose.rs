@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use write_guard_policy::finding::Finding;
+use write_guard_policy::claim::Claim;
+use write_guard_policy::finding::{Certainty, Finding};
 use write_guard_policy::report::{Report, Words};
 use write_guard_policy::rule::NOT_CHECKED;
 use write_guard_policy::rules::pruned_field;
@@ -71,21 +72,19 @@ pub fn unread(settings: &Settings<'_>, unread: &Unread) -> Option<Diagnostic> {
             "Give it a metadata.name if it is an object, or else leave it out with --exclude.",
         ),
     };
-    let mut report = Report::new(settings, &Subject::without_object(Origin::Forecast));
-    let words = || (problem.into(), remedy.into());
-    if unread.reason == Reason::OtherJson {
-        report.note(&NOT_CHECKED, &Path::default(), words);
-    } else {
-        report.not_checked(&Path::default(), words);
-    }
+    let certainty = if unread.reason == Reason::OtherJson { Certainty::Possible } else { Certainty::Certain };
     let place = unread.at.map(|at| Place::at(&unread.source, at, String::new()));
     let location = Some(Location { source: Arc::clone(&unread.source), template: None, place });
-    Some(Diagnostic { location, ..Diagnostic::without_object(report.into_findings().pop()?) })
+    Some(Diagnostic { location, ..not_checked(settings, certainty, (problem.into(), remedy.into()))? })
 }
 
 /// Says what could not be checked in the run as a whole. Returns `None` if the settings turn `not-checked` off.
 pub fn whole_run(settings: &Settings<'_>, words: Words) -> Option<Diagnostic> {
+    not_checked(settings, Certainty::Certain, words)
+}
+
+fn not_checked(settings: &Settings<'_>, certainty: Certainty, words: Words) -> Option<Diagnostic> {
     let mut report = Report::new(settings, &Subject::without_object(Origin::Forecast));
-    report.not_checked(&Path::default(), || words);
+    report.submit(Claim { certainty, ..Claim::certain(&NOT_CHECKED, &Path::default()) }, || words);
     report.into_findings().pop().map(Diagnostic::without_object)
 }

@@ -13,7 +13,7 @@ pub async fn stored_objects(
 ) -> Result<(Input, Vec<MissingInput<'static>>), Failure> {
     let (mut resources, undiscovered) = discovery::worth_an_audit(reader).await?;
     resources.retain(|resource| resource.is_namespaced || namespace.is_none());
-    let mut gaps: Vec<_> =
+    let mut missing: Vec<_> =
         undiscovered.into_iter().map(|why| MissingInput::new(None, "some kinds are not known", why)).collect();
     let list = async |resource: &Resource| reader.list(resource, namespace.unwrap_or_default(), "").await;
     let lists = each(&resources, list).await?;
@@ -21,8 +21,8 @@ pub async fn stored_objects(
     for (resource, listed) in resources.iter().zip(lists) {
         match listed {
             Ok(items) => pages.extend(resource.pages_of(&items)),
-            Err(why) => gaps.push(MissingInput::new(None, &format!("no {} is checked", resource.kind), why)),
+            Err(why) => missing.push(MissingInput::new(None, &format!("no {} is checked", resource.kind), why)),
         }
     }
-    Ok((Input::from_texts(CLUSTER_NAME, pages), gaps))
+    Ok((Input::from_texts(CLUSTER_NAME, pages), missing))
 }

@@ -5,14 +5,11 @@ use std::sync::Mutex;
 
 use tokio::sync::watch;
 use write_guard_policy::finding::Finding;
-use write_guard_policy::report::Report;
 use write_guard_policy::settings::Settings;
-use write_guard_policy::subject::Subject;
-use write_guard_server::origin::Origin;
 use write_guard_server::write::Write;
-use write_guard_value::path::Path;
 
 use super::mutex::locked;
+use crate::diagnose;
 use crate::error::Error;
 use crate::output::{Diagnostic, Outcome, Writes, count};
 
@@ -144,11 +141,8 @@ impl Tally {
 }
 
 /// Says that the suite wrote nothing. It uses the default settings, so that no setting can hide this.
-fn no_writes() -> impl Iterator<Item = Diagnostic> {
+fn no_writes() -> Option<Diagnostic> {
     let problem = "the suite made no write to a watched API server";
     let remedy = "It must use the KUBECONFIG or the TEST_ASSET_KUBE_APISERVER that it is given. A fake client reaches no server.";
-    let settings = Settings::default();
-    let mut report = Report::new(&settings, &Subject::without_object(Origin::TestSuite));
-    report.not_checked(&Path::default(), || (problem.into(), remedy.into()));
-    report.into_findings().into_iter().map(Diagnostic::without_object)
+    diagnose::whole_run(&Settings::default(), (problem.into(), remedy.into()))
 }

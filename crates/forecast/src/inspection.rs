@@ -10,7 +10,6 @@ use write_guard_server::field_set::Cursor;
 use write_guard_server::write::{Operation, Write};
 use write_guard_value::json::Json;
 
-use crate::appliers::history::as_manifest;
 use crate::appliers::plan::Side;
 use crate::appliers::tool::{Applier, Marks};
 use crate::deployment::Deployment;
@@ -29,6 +28,8 @@ pub struct Inspection<'r, 'a> {
     pub object: &'a Object,
     /// The object, parsed.
     pub side: Side<'a>,
+    /// What a tool would send. For a stored object, that leaves out what the server has added.
+    pub manifest: Json<'a>,
     /// The object's CRD, if it has one.
     pub crds: &'a [Json<'a>],
     pub unfinished: Option<&'r Unfinished<'a>>,
@@ -54,7 +55,7 @@ impl<'r, 'a> Inspection<'r, 'a> {
         let records = self.judge_create(&mut ledger, Scope::default(), holes, |report, review| {
             InvalidValues::of(review, report).report(report);
         });
-        let fresh = self.cursor(self.defaults.complete(self.side.shape, self.manifest()));
+        let fresh = self.cursor(self.defaults.complete(self.side.shape, self.manifest));
         let sent = Sent {
             create: self.create(),
             applier: Applier::ServerSide,
@@ -86,7 +87,7 @@ impl<'r, 'a> Inspection<'r, 'a> {
                 }
             }
             self.report_last_applied(report, applier);
-            clashing_fields::report_repeats(report, self.cursor(self.manifest()), applier, known);
+            clashing_fields::report_repeats(report, self.cursor(self.manifest), applier, known);
             clashing_fields::report_stated_nulls(report, self.as_read(), applier, known);
         });
         ledger
@@ -123,7 +124,7 @@ impl<'r, 'a> Inspection<'r, 'a> {
 
     pub fn report_last_applied(&self, report: &mut Report<'_, 'a>, applier: Applier) {
         if applier == Applier::ClientSide {
-            prerequisites::report_last_applied(report, self.defaults.arena, self.manifest(), &self.object.namespace);
+            prerequisites::report_last_applied(report, self.defaults.arena, self.manifest, &self.object.namespace);
         }
     }
 
@@ -147,12 +148,7 @@ impl<'r, 'a> Inspection<'r, 'a> {
     }
 
     pub fn create(&self) -> Write<'a> {
-        self.object.create(self.manifest())
-    }
-
-    /// What a tool would send. For a stored object, that leaves out what the server has added.
-    pub fn manifest(&self) -> Json<'a> {
-        if self.side.is_stored { as_manifest(self.defaults.arena, self.side.object) } else { self.side.object }
+        self.object.create(self.manifest)
     }
 
     pub fn as_read(&self) -> Cursor<'a> {

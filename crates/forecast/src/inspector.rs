@@ -10,6 +10,7 @@ use write_guard_server::kinds;
 use write_guard_value::json::{Arena, Json};
 use write_guard_value::path::Path;
 
+use crate::appliers::history::as_manifest;
 use crate::appliers::plan::{self, Side, Upgrade};
 use crate::appliers::tool::Applier;
 use crate::deployment::Deployment;
@@ -134,6 +135,7 @@ impl<'a> Inspector<'a> {
             clock: *clock,
             object,
             side,
+            manifest: if side.is_stored { as_manifest(defaults.arena, side.object) } else { side.object },
             crds: defaults.arena.list(crd).items(),
             unfinished,
         }

@@ -125,6 +125,11 @@ impl<'r, 'a> Ledger<'r, 'a> {
         records
     }
 
+    /// A report under the settings that hold for this object. It has no screen.
+    pub fn empty_report(&self) -> Report<'r, 'a> {
+        Report::new(self.settings, &self.subject)
+    }
+
     /// Whether the server or the tool will refuse the object.
     pub fn is_refused(&self) -> bool {
         !self.refused.is_empty()
@@ -132,8 +137,8 @@ impl<'r, 'a> Ledger<'r, 'a> {
 
     /// Gives all findings. `last` adds those that hold whatever becomes of the manifest, so they pass no screen.
     pub fn close(self, last: impl FnOnce(&mut Report<'_, 'a>)) -> Vec<Finding> {
+        let mut report = self.empty_report();
         let Entries { mut findings, mut placeholders, mut lookups, invalid_anyway } = self.entries;
-        let mut report = Report::new(self.settings, &self.subject);
         last(&mut report);
         if let Some(unfinished) = self.unfinished {
             let judged: FxHashSet<_> = invalid_anyway.into_iter().collect();
@@ -154,11 +159,10 @@ fn keep_first_of_each(paths: &mut Vec<Path<'_>>) {
 
 impl<'a> Pass<'_, 'a> {
     /// Lets some checks of this crate report.
-    pub fn report<T>(&self, checks: impl FnOnce(&mut Report<'_, 'a>) -> T) -> T {
-        let mut report = Report::new(self.ledger.settings, &self.ledger.subject).behind(Some(self));
-        let result = checks(&mut report);
+    pub fn report(&self, checks: impl FnOnce(&mut Report<'_, 'a>)) {
+        let mut report = self.ledger.empty_report().behind(Some(self));
+        checks(&mut report);
         self.entries.borrow_mut().findings.extend(report.into_findings());
-        result
     }
 
     /// Runs those of the policy's rules that judge any write.

@@ -70,7 +70,7 @@ fn update<'r, 'a>(inspection: &Inspection<'r, 'a>, upgrade: &Upgrade<'a>, applie
     if let Some(ledger) = without_change(inspection, upgrade, applier) {
         return ledger;
     }
-    let manifest = inspection.manifest();
+    let manifest = inspection.manifest;
     let sides =
         Upgrade { old: as_created(inspection, upgrade.old), new: Side { object: manifest, ..upgrade.new }, ..*upgrade };
     let forecast = Forecast::of(inspection.defaults, &sides, applier, inspection.settings().versions);
@@ -80,8 +80,7 @@ fn update<'r, 'a>(inspection: &Inspection<'r, 'a>, upgrade: &Upgrade<'a>, applie
     let mut ledger = inspection.ledger();
 
     // First what the tool makes of the manifest, then what the server makes of the merged object.
-    let create = inspection.create();
-    let mut in_manifest = InvalidValues::none(create, inspection.settings().versions);
+    let in_manifest = InvalidValues::of(&inspection.review(&inspection.create()), &ledger.empty_report());
     let sending = ledger.pass(inspection.cursor(manifest), scope, |pass| {
         pass.report(|report| {
             clashing_fields::report_repeats(
@@ -92,7 +91,6 @@ fn update<'r, 'a>(inspection: &Inspection<'r, 'a>, upgrade: &Upgrade<'a>, applie
             );
             clashing_fields::report_disordered(report, &forecast);
             apply_conflict::report_conflicts(report, upgrade, &forecast);
-            in_manifest = InvalidValues::of(&inspection.review(&create), report);
         });
     });
     let update =
@@ -116,7 +114,7 @@ fn without_change<'r, 'a>(
     upgrade: &Upgrade<'a>,
     applier: Applier,
 ) -> Option<Ledger<'r, 'a>> {
-    let (old, manifest) = (upgrade.old, inspection.manifest());
+    let (old, manifest) = (upgrade.old, inspection.manifest);
     let is_unchanged = !old.is_stored && old.object == manifest && !may_gain_selectors(manifest);
     if !is_unchanged || applier == Applier::Replace || !upgrade.new.shape.is_built_in() {
         return None;

@@ -133,10 +133,10 @@ impl<'a> Tally<'a> {
     /// Returns the index of the most specific change that explains a harm. If none does, the harm is added as a new
     /// one.
     fn impact_of(&mut self, harm: &Change<'_>) -> Option<usize> {
-        if let Some(known) = self.known.get(&harm.to_string()) {
+        let words = harm.to_string();
+        if let Some(known) = self.known.get(&words) {
             return *known;
         }
-        let words = harm.to_string();
         let harm = self.copy_of(harm);
         let explains = |change: &Change<'a>| match (harm.effect, change.effect) {
             _ if change.version != harm.version => false,

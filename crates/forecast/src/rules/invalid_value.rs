@@ -39,14 +39,15 @@ enum Consequence<'c, 'a> {
 }
 
 impl<'a> InvalidValues<'a> {
-    pub fn none(write: Write<'a>, releases: Versions) -> Self {
-        Self { write, releases, violations: Vec::new(), crd_refusals: Vec::new() }
-    }
-
     /// Validates a create or an update, unless the report's settings have the rule off.
     pub fn of(review: &Review<'_, 'a>, report: &Report<'_, 'a>) -> Self {
         let write = review.write;
-        let mut found = Self::none(*write, review.settings.versions);
+        let mut found = Self {
+            write: *write,
+            releases: review.settings.versions,
+            violations: Vec::new(),
+            crd_refusals: Vec::new(),
+        };
         if report.is_on(&RULE) {
             let violations = if review.is_custom { of_custom(review) } else { of_built_in(review) };
             let new_crd = CrdUpgrade::of(write).filter(|_| write.operation == Operation::Create);
