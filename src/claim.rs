@@ -18,12 +18,14 @@ pub struct Claim<'c, 'a> {
     pub evidence: Evidence<'c, 'a>,
     /// The action, if the rule has worked that out itself. Otherwise the settings for the path decide.
     pub action: Option<Action>,
+    /// The name of the lock behind it. It is empty if there is no lock, or if the lock has no name.
+    pub lock: &'c str,
 }
 
 impl<'c, 'a> Claim<'c, 'a> {
     /// A claim that something will happen.
     pub fn certain(rule: &'static Rule, path: &'c Path<'a>) -> Self {
-        Self { rule, path, certainty: Certainty::Certain, evidence: Evidence::None, action: None }
+        Self { rule, path, certainty: Certainty::Certain, evidence: Evidence::None, action: None, lock: "" }
     }
 
     /// A claim that something may happen.

@@ -32,5 +32,5 @@ pub fn add<'a>(
     // An action that holds for the whole object says nothing about this field.
     let action = for_field.filter(|action| Some(*action) != report.actions.chosen(rule, &Path::default()));
     let types = [upgrade.old, upgrade.new].map(|crd| path.find(crd).get("type"));
-    report.submit(Claim { rule, path: &path, certainty, evidence: Evidence::Change(types), action }, words);
+    report.submit(Claim { certainty, action, ..Claim::certain(rule, &path).on(Evidence::Change(types)) }, words);
 }

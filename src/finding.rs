@@ -37,6 +37,8 @@ pub struct Finding {
     pub(crate) path: OwnedPath,
     pub(crate) problem: String,
     pub(crate) remedy: String,
+    /// The name of the lock behind it, or an empty string.
+    pub(crate) lock: String,
     pub(crate) in_manifest: Option<InManifest>,
     /// The length to which the shown pointer is cut, if a key after that is private.
     pub(crate) shown_bytes: Option<usize>,
@@ -87,6 +89,11 @@ impl Finding {
     /// What to do, in whole sentences. It may end in a command, on a line of its own.
     pub fn remedy(&self) -> &str {
         &self.remedy
+    }
+
+    /// The name of the lock behind it, if there is a lock and it has a name.
+    pub fn lock(&self) -> Option<&str> {
+        Some(self.lock.as_str()).filter(|name| !name.is_empty())
     }
 
     /// A digest of the values involved, if the finding is about values in a manifest.

@@ -20,6 +20,35 @@ pub trait Surroundings {
     fn crd(&self, _name: &str, _parts: Parts) -> Result<Option<Vec<u8>>, LookupError> {
         Ok(None)
     }
+
+    /// Returns the stored object behind a Scale or a Binding as JSON. The error is a clause without a full stop.
+    fn parent(&self, _parent: &Parent<'_>) -> Result<Vec<u8>, String> {
+        Err("there is no cluster to ask".into())
+    }
+}
+
+/// Names the object that a Scale or a Binding changes.
+#[derive(Clone, Copy, Debug)]
+pub struct Parent<'a> {
+    /// The API group, which is empty for the core group.
+    pub group: &'a str,
+    /// The API version, without the group.
+    pub version: &'a str,
+    /// The kind.
+    pub kind: &'a str,
+    /// The plural resource name.
+    pub resource: &'a str,
+    /// The namespace, which is empty for a cluster-scoped object.
+    pub namespace: &'a str,
+    /// The name.
+    pub name: &'a str,
+}
+
+impl Parent<'_> {
+    /// The group and the version, as in an object's `apiVersion`.
+    pub fn api_version(&self) -> String {
+        if self.group.is_empty() { self.version.into() } else { format!("{}/{}", self.group, self.version) }
+    }
 }
 
 /// The top-level members whose schemas a rule needs. A look-up asks for no others, because a CRD can be very large.

@@ -153,6 +153,7 @@ impl<'s, 'a> Report<'s, 'a> {
             // A key, or a CRD's own message, can bring a URL along.
             problem: without_passwords(problem),
             remedy: without_passwords(remedy),
+            lock: claim.lock.into(),
             in_manifest,
             shown_bytes: None,
         });

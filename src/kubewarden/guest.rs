@@ -10,6 +10,7 @@ use write_guard_value::time::Nanos;
 use super::admission;
 use super::host::Host;
 use super::response::LogLine;
+use crate::lookup::Parent;
 
 #[allow(unsafe_code)]
 #[unsafe(no_mangle)]
@@ -33,6 +34,7 @@ fn validate(payload: &[u8]) -> CallResult {
 fn log(line: &LogLine) {
     // The SDK's own constructor panics when the host fails to log.
     let logger = slog::Logger::root(KubewardenDrain::default().ignore_res(), slog::o!());
+    let logger = if line.locks.is_empty() { logger } else { logger.new(slog::o!("locks" => line.locks.clone())) };
     slog::warn!(logger, "{}", line.message;
         "rule" => line.rule, "action" => line.action, "kind" => &line.kind, "namespace" => &line.namespace,
         "name" => &line.name, "user" => &line.user, "paths" => &line.paths, "dryRun" => line.dry_run);
@@ -47,8 +49,17 @@ struct GetResource<'a> {
     api_version: &'a str,
     kind: &'a str,
     name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    namespace: Option<&'a str>,
     disable_cache: bool,
-    field_masks: &'a [&'a str],
+    field_masks: Option<&'a [&'a str]>,
+}
+
+impl GetResource<'_> {
+    fn send(&self) -> Result<Vec<u8>, String> {
+        let request = serde_json::to_vec(self).map_err(|error| error.to_string())?;
+        host_call("kubewarden", "kubernetes", "get_resource", &request).map_err(|error| error.to_string())
+    }
 }
 
 impl Host for Kubewarden {
@@ -60,8 +71,14 @@ impl Host for Kubewarden {
 
     fn get_crd(&self, name: &str, field_masks: &[&str]) -> Result<Vec<u8>, String> {
         let (api_version, kind) = ("apiextensions.k8s.io/v1", "CustomResourceDefinition");
-        let request = GetResource { api_version, kind, name, disable_cache: false, field_masks };
-        let request = serde_json::to_vec(&request).map_err(|error| error.to_string())?;
-        host_call("kubewarden", "kubernetes", "get_resource", &request).map_err(|error| error.to_string())
+        let field_masks = Some(field_masks);
+        GetResource { api_version, kind, name, namespace: None, disable_cache: false, field_masks }.send()
+    }
+
+    fn get_parent(&self, parent: &Parent<'_>) -> Result<Vec<u8>, String> {
+        let Parent { kind, name, namespace, .. } = *parent;
+        let namespace = Some(namespace).filter(|namespace| !namespace.is_empty());
+        let api_version = &parent.api_version();
+        GetResource { api_version, kind, name, namespace, disable_cache: true, field_masks: None }.send()
     }
 }

@@ -3,7 +3,7 @@
 use write_guard_value::text::shorten;
 use write_guard_value::time::Nanos;
 
-use crate::lookup::{LookupError, Parts, Surroundings};
+use crate::lookup::{LookupError, Parent, Parts, Surroundings};
 
 /// The world outside the request.
 pub trait Host {
@@ -12,6 +12,8 @@ pub trait Host {
     /// Returns a CRD as JSON, with only the fields that the masks name. If the CRD does not exist, the host's error
     /// contains `Cannot find`.
     fn get_crd(&self, name: &str, field_masks: &[&str]) -> Result<Vec<u8>, String>;
+    /// Returns the object behind a Scale or a Binding as JSON, from the API server and not from a cache.
+    fn get_parent(&self, parent: &Parent<'_>) -> Result<Vec<u8>, String>;
 }
 
 /// A [`Host`], as the rules see it.
@@ -40,6 +42,18 @@ impl Surroundings for Hosted<'_> {
             ),
         };
         Err(LookupError::new(problem, remedy))
+    }
+
+    fn parent(&self, parent: &Parent<'_>) -> Result<Vec<u8>, String> {
+        self.0.get_parent(parent).map_err(|error| match error {
+            _ if error.contains("has not been granted access") => {
+                format!("contextAwareResources lacks {} {}", parent.api_version(), parent.kind)
+            }
+            _ if error.to_ascii_lowercase().contains("forbidden") => {
+                format!("the policy server's service account may not get {}", parent.resource)
+            }
+            _ => format!("looking it up failed: {}", shorten(&error, 100)),
+        })
     }
 }
 

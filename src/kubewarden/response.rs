@@ -65,6 +65,9 @@ pub struct LogLine {
     pub user: String,
     /// The findings' paths as JSON Pointers, joined by commas.
     pub paths: String,
+    /// The names of the locks behind the findings, each once, joined by commas.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub locks: String,
     /// Whether the write was a dry run.
     #[serde(rename = "dryRun")]
     pub dry_run: bool,
@@ -139,6 +142,9 @@ impl LogLine {
         let first = of_rule().next()?;
         let field = |text: &str| printable(&shorten(text, 512));
         let paths: Vec<_> = of_rule().take(MOST_ANNOTATED).map(Finding::shown_pointer).collect();
+        let mut locks: Vec<_> = of_rule().take(MOST_ANNOTATED).filter_map(Finding::lock).collect();
+        locks.sort();
+        locks.dedup();
         Some(Self {
             rule: rule.id,
             action: first.action.id(),
@@ -147,6 +153,7 @@ impl LogLine {
             name: field(write.name),
             user: field(write.user()),
             paths: printable(&paths.join(",")),
+            locks: locks.join(","),
             dry_run: write.request.get("dryRun").is_true(),
             message: wording.line(first, MESSAGE_BYTES),
         })
@@ -156,15 +163,18 @@ impl LogLine {
 /// The value of the audit annotation `findings`.
 fn annotation(findings: &[Finding]) -> String {
     #[derive(Serialize)]
-    struct Annotated {
+    struct Annotated<'f> {
         rule: &'static str,
         path: String,
         action: &'static str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        lock: Option<&'f str>,
     }
     let annotated = findings.iter().take(MOST_ANNOTATED).map(|finding| Annotated {
         rule: finding.rule.id,
         path: finding.shown_pointer(),
         action: finding.action.id(),
+        lock: finding.lock(),
     });
     serde_json::to_string(&annotated.collect::<Vec<_>>()).unwrap_or_default()
 }

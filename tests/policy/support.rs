@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use serde_json::{Value, json};
+use write_guard_policy::lookup::Parent;
 use write_guard_policy::{Host, Response};
 use write_guard_value::time::{Nanos, SECOND};
 
@@ -40,6 +41,8 @@ pub struct Case {
     pub settings: Value,
     pub crd: Result<Value, String>,
     pub lookups: RefCell<Vec<Vec<String>>>,
+    /// The stored object behind a Scale or a Binding.
+    pub parent: Result<Value, String>,
 }
 
 impl Host for Case {
@@ -51,11 +54,16 @@ impl Host for Case {
         self.lookups.borrow_mut().push(field_masks.iter().map(|mask| (*mask).into()).collect());
         self.crd.as_ref().map(|crd| crd.to_string().into()).map_err(Clone::clone)
     }
+
+    fn get_parent(&self, _: &Parent<'_>) -> Result<Vec<u8>, String> {
+        self.parent.as_ref().map(|parent| parent.to_string().into()).map_err(Clone::clone)
+    }
 }
 
 impl Case {
     pub fn of(request: Value) -> Self {
-        Self { request, settings: json!({}), crd: Ok(widget_crd()), lookups: RefCell::default() }
+        let parent = Err("Policy has not been granted access to Kubernetes resources".into());
+        Self { request, settings: json!({}), crd: Ok(widget_crd()), lookups: RefCell::default(), parent }
     }
 
     pub fn recorded(name: &str) -> Self {
