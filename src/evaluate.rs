@@ -90,8 +90,6 @@ pub(crate) fn unchecked<'s, 'a>(
 ) -> Report<'s, 'a> {
     let mut report = empty_report(write, settings, kinds::target_kind(write));
     report.not_checked(&Path::default(), || (format!("no rule ran: {cause}"), remedy.into()));
-    if locked_field::may_cover(write, settings) {
-        locked_field::report_unchecked(&mut report, &Path::default(), cause);
-    }
+    locked_field::report_unchecked(&mut report, write, settings, cause);
     report
 }

@@ -15,6 +15,7 @@ pub mod report;
 pub mod review;
 pub mod rule;
 pub mod rules;
+mod scope;
 pub mod settings;
 pub mod settings_reader;
 pub mod subject;

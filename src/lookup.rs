@@ -1,4 +1,5 @@
-//! Finds a request's CRD in the settings or the cluster, asking for and parsing no more than is needed.
+//! Finds a request's CRD in the settings or the cluster, asking for and parsing no more than is needed. It also finds
+//! the object behind a Scale or a Binding.
 
 use write_guard_server::crd::{self, CrdError, Definition};
 use write_guard_server::write::Write;
@@ -102,10 +103,6 @@ impl LookupError {
     fn unusable(problem: String) -> Self {
         Self::new(problem, "Give a sound, smaller copy in the crds setting.")
     }
-
-    fn unreadable(cause: impl std::fmt::Display) -> Self {
-        Self::unusable(format!("the CRD cannot be read: {cause}"))
-    }
 }
 
 impl From<CrdError> for LookupError {
@@ -115,13 +112,20 @@ impl From<CrdError> for LookupError {
 }
 
 /// Remembers a request's look-up, so that its rules share one.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Lookup<'a> {
     known: Option<(Parts, Option<Definition<'a>>)>,
     pub error: Option<LookupError>,
 }
 
 impl<'a> Lookup<'a> {
+    /// Goes back to an earlier state if a look-up has failed since then.
+    pub fn forget_failure_since(&mut self, earlier: Self) {
+        if self.error.is_some() {
+            *self = earlier;
+        }
+    }
+
     pub fn get(
         &mut self,
         arena: &'a Arena,
@@ -155,15 +159,35 @@ fn find<'a>(
         return Ok(Some(crd));
     }
     let Some(answer) = host.crd(&format!("{}.{}", write.resource, write.group), parts)? else { return Ok(None) };
+    parsed(arena, &answer).map(Some).map_err(|cause| LookupError::unusable(format!("the CRD {cause}")))
+}
+
+/// Looks up the stored object behind a Scale or a Binding, which has this kind.
+pub(crate) fn parent<'a>(
+    arena: &'a Arena,
+    write: &Write<'a>,
+    kind: &str,
+    host: &dyn Surroundings,
+) -> Result<Json<'a>, String> {
+    let Write { group, namespace, name, .. } = *write;
+    if kind.is_empty() {
+        return Err(format!("no CRD tells the kind of {}", shorten(write.resource, 63)));
+    }
+    let (version, resource) =
+        (write.request.at("resource.version").text(), if write.is_binding() { "pods" } else { write.resource });
+    let answer = host.parent(&Parent { group, version, kind, resource, namespace, name })?;
+    let stored = parsed(arena, &answer).map_err(|cause| format!("the stored object {cause}"))?;
+    stored.is_map().then_some(stored).ok_or_else(|| "the look-up has returned no object".into())
+}
+
+/// Reads the answer to a look-up. The error follows the name of what was looked up.
+fn parsed<'a>(arena: &'a Arena, answer: &[u8]) -> Result<Json<'a>, String> {
     if answer.len() > MAX_BYTES {
-        return Err(LookupError::unusable("the CRD is larger than 8 MiB".into()));
+        return Err("is larger than 8 MiB".into());
     }
-    let text = arena.text(simdutf8::compat::from_utf8(&answer).map_err(LookupError::unreadable)?);
-    let crd = arena.skim(text).map_err(LookupError::unreadable)?;
-    if crd.depth > MAX_DEPTH {
-        return Err(LookupError::unusable(format!("the CRD nests deeper than {MAX_DEPTH} levels")));
-    }
-    Ok(Some(crd.root))
+    let text = simdutf8::compat::from_utf8(answer).map_err(|cause| format!("cannot be read: {cause}"))?;
+    let skimmed = arena.skim(arena.text(text)).map_err(|cause| format!("cannot be read: {cause}"))?;
+    if skimmed.depth > MAX_DEPTH { Err(format!("nests deeper than {MAX_DEPTH} levels")) } else { Ok(skimmed.root) }
 }
 
 fn version_in<'a>(crd: Json<'a>, write: &Write<'a>, parts: Parts) -> Result<Definition<'a>, LookupError> {

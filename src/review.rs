@@ -1,13 +1,14 @@
 //! All that a rule may look at.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use write_guard_server::crd::Definition;
 use write_guard_server::kinds::{self, Endpoint, Kind};
+use write_guard_server::shape::Shape;
 use write_guard_server::write::Write;
 use write_guard_value::json::{Arena, Json};
 
-use crate::lookup::{Lookup, LookupError, Parts, Surroundings};
+use crate::lookup::{self, Lookup, LookupError, Parts, Surroundings};
 use crate::settings::Settings;
 
 /// One write under review.
@@ -27,6 +28,8 @@ pub struct Review<'r, 'a> {
     /// Whether the kind is outside Kubernetes' own groups, so that it may have a CRD.
     pub is_custom: bool,
     lookup: RefCell<Lookup<'a>>,
+    parent: OnceCell<Result<Json<'a>, String>>,
+    shape: OnceCell<Shape<'a>>,
 }
 
 impl<'r, 'a> Review<'r, 'a> {
@@ -40,7 +43,31 @@ impl<'r, 'a> Review<'r, 'a> {
     ) -> Self {
         let is_custom = !kinds::is_builtin_group(write.group);
         let builtin = if is_custom { None } else { kinds::of(write) };
-        Self { arena, write, settings, given_crds, host, builtin, is_custom, lookup: RefCell::default() }
+        let (lookup, parent, shape) = Default::default();
+        Self { arena, write, settings, given_crds, host, builtin, is_custom, lookup, parent, shape }
+    }
+
+    /// The write's [`shape`](Write::shape), which is worked out only once.
+    pub(crate) fn shape(&self) -> Shape<'a> {
+        *self.shape.get_or_init(|| self.write.shape())
+    }
+
+    /// Returns the stored object behind a Scale or a Binding, which has this kind. The error says why there is none.
+    pub(crate) fn parent(&self, kind: &str) -> Result<Json<'a>, String> {
+        let find = || match self.lookup_error() {
+            Some(error) => Err(error.problem),
+            None => lookup::parent(self.arena, self.write, kind, self.host),
+        };
+        self.parent.get_or_init(find).clone()
+    }
+
+    /// Like [`Self::definition`], for a check that can do without the CRD. A failure is therefore not reported.
+    pub(crate) fn definition_if_at_hand(&self, parts: Parts) -> Option<Definition<'a>> {
+        let before = self.lookup.try_borrow().ok()?.clone();
+        self.definition(parts).or_else(|| {
+            self.lookup.try_borrow_mut().ok()?.forget_failure_since(before);
+            None
+        })
     }
 
     /// Returns the request's version of the CRD, with the schema of at least `parts`. Returns `None` if there is no

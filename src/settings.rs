@@ -2,13 +2,15 @@
 
 use write_guard_server::origin::Origin;
 use write_guard_server::versions::Versions;
+use write_guard_server::write::Operation;
+use write_guard_value::budget;
 use write_guard_value::path::Path;
-use write_guard_value::pattern::Pattern;
 use write_guard_value::time::{Nanos, SECOND};
-use write_guard_value::{budget, glob};
 
 use crate::finding::Certainty;
+use crate::locks::lock::Lock;
 use crate::rule::{Action, Preset, Rule, Strictness};
+use crate::scope::{Fit, Gap, Match};
 use crate::subject::Subject;
 
 /// The actions that the user has given rules.
@@ -33,49 +35,22 @@ pub(super) struct Override<'a> {
     pub(super) rules: Choices,
 }
 
-#[derive(Clone)]
-pub(crate) struct Lock<'a> {
-    pub scope: Match<'a>,
-    pub paths: Vec<Pattern<'a>>,
-    pub mode: LockMode,
-    pub message: &'a str,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum LockMode {
-    Fixed,
-    OnceSet,
-    GrowOnly,
-    AppendOnly,
-}
-
-/// The `match` of a lock or an override. Each list holds globs, and an empty list matches everything.
-#[derive(Clone)]
-pub(crate) struct Match<'a> {
-    pub(super) users: Vec<&'a str>,
-    pub(super) groups: Vec<&'a str>,
-    pub(super) namespaces: Vec<&'a str>,
-    pub(super) api_groups: Vec<&'a str>,
-    pub kinds: Vec<&'a str>,
-    pub(super) names: Vec<&'a str>,
-    pub(super) paths: Vec<Pattern<'a>>,
-}
-
-impl Match<'_> {
-    pub fn admits(&self, subject: &Subject<'_>) -> bool {
-        let any = |globs: &[&str], text| globs.iter().any(|glob| glob::matches(glob, text));
-        let holds = |globs: &[&str], text| globs.is_empty() || any(globs, text);
-        budget::charge(200);
-        (subject.kind.is_empty() || holds(&self.kinds, subject.kind))
-            && holds(&self.api_groups, subject.group)
-            && holds(&self.namespaces, subject.namespace)
-            && holds(&self.names, subject.name)
-            && (self.users.is_empty() || any(&self.users, subject.user()))
-            && (self.groups.is_empty() || subject.user_groups().any(|group| any(&self.groups, group)))
+impl Settings<'_> {
+    /// Whether any lock is for this operation.
+    pub fn has_lock_on(&self, operation: Operation) -> bool {
+        self.locks.iter().any(|lock| lock.operations.contains(&operation))
     }
 
-    pub fn admits_path(&self, path: &Path<'_>) -> bool {
-        self.paths.is_empty() || self.paths.iter().any(|pattern| pattern.covers(path))
+    /// Whether an object's labels may decide what an override does about a lock.
+    pub(crate) fn overrides_locks_by_label(&self) -> bool {
+        self.overrides.iter().any(|entry| !entry.scope.labels.is_empty() && entry.for_locks().is_some())
+    }
+}
+
+impl Override<'_> {
+    /// The action that it gives to locks, if it gives them one.
+    fn for_locks(&self) -> Option<Action> {
+        self.rules.iter().find(|(rule, _)| rule.strictness == Strictness::Binding).map(|&(_, action)| action)
     }
 }
 
@@ -104,9 +79,10 @@ pub struct Actions<'s, 'a> {
 
 impl<'s, 'a> Actions<'s, 'a> {
     pub(crate) fn new(settings: &'s Settings<'a>, subject: &Subject<'_>) -> Self {
-        // An exemption for certain kinds must not reach a write whose kind is unknown.
-        let applies = |entry: &&Override<'_>| {
-            entry.scope.admits(subject) && (!subject.kind.is_empty() || entry.scope.kinds.is_empty())
+        // An exemption must not reach a write that it may not be meant for. Nor may unknown labels get past a lock.
+        let applies = |entry: &&Override<'_>| match entry.scope.fit(subject) {
+            Fit::Unknown(Gap::Labels) => entry.for_locks() == Some(Action::Deny) && !subject.kind.is_empty(),
+            fit => fit == Fit::Yes,
         };
         let overrides = settings.overrides.iter().rev().filter(applies).collect();
         // Those rules report what correct controllers do too. That is worth a note to a suite's author, and no more.
@@ -114,12 +90,29 @@ impl<'s, 'a> Actions<'s, 'a> {
         Self { settings, overrides, is_unconditional: subject.is_unconditional, notes_opt_in_rules }
     }
 
+    /// The same settings, as they apply to a subject of which more has become known.
+    pub(crate) fn for_subject(&self, subject: &Subject<'_>) -> Self {
+        Self::new(self.settings, subject)
+    }
+
     /// The action that the user has set for a path, in `overrides` or `rules`.
     pub fn chosen(&self, rule: &Rule, path: &Path<'_>) -> Option<Action> {
+        self.overridden(rule, path).or_else(|| named(&self.settings.rules, rule))
+    }
+
+    fn overridden(&self, rule: &Rule, path: &Path<'_>) -> Option<Action> {
         budget::charge_each(self.overrides.len(), UNITS_PER_OVERRIDE).then_some(())?;
-        (self.overrides.iter())
-            .find_map(|entry| named(&entry.rules, rule).filter(|_| entry.scope.admits_path(path)))
-            .or_else(|| named(&self.settings.rules, rule))
+        self.overrides.iter().find_map(|entry| named(&entry.rules, rule).filter(|_| entry.scope.admits_path(path)))
+    }
+
+    /// The action for a lock's finding. An override wins. Otherwise it is the milder of the rule's and the lock's own.
+    pub(crate) fn for_lock(&self, rule: &Rule, lock: &Lock<'_>, path: &Path<'_>) -> Action {
+        self.overridden(rule, path).unwrap_or_else(|| self.at(rule, path).min(lock.action))
+    }
+
+    /// The strongest action that a lock has for any path.
+    pub(crate) fn for_lock_anywhere(&self, rule: &Rule, lock: &Lock<'_>) -> Action {
+        self.by_paths(rule).fold(self.for_lock(rule, lock, &Path::default()), Action::max)
     }
 
     /// Whether the user has set an action for any path.
@@ -160,11 +153,13 @@ impl<'s, 'a> Actions<'s, 'a> {
         if self.overrides.is_empty() {
             return named(&self.settings.rules, rule).unwrap_or_else(|| self.by_preset(rule));
         }
-        let overrides = self
-            .overrides
-            .iter()
-            .take_while(|entry| !entry.scope.paths.is_empty() || named(&entry.rules, rule).is_none());
-        overrides.filter_map(|entry| named(&entry.rules, rule)).fold(self.at(rule, &Path::default()), Action::max)
+        self.by_paths(rule).fold(self.at(rule, &Path::default()), Action::max)
+    }
+
+    /// The actions that overrides give a rule for some paths only, unless a later override gives one for all paths.
+    fn by_paths(&self, rule: &Rule) -> impl Iterator<Item = Action> {
+        let is_partial = |entry: &&&Override<'_>| !entry.scope.paths.is_empty() || named(&entry.rules, rule).is_none();
+        self.overrides.iter().take_while(is_partial).filter_map(|entry| named(&entry.rules, rule))
     }
 }
 

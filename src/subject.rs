@@ -1,7 +1,7 @@
 //! The object and the writer that a report is about.
 
 use write_guard_server::origin::Origin;
-use write_guard_server::write::Write;
+use write_guard_server::write::{Operation, Write};
 use write_guard_value::json::Json;
 
 /// What the settings' `match` looks at, to decide which locks and overrides apply.
@@ -17,8 +17,10 @@ pub struct Subject<'a> {
     pub namespace: &'a str,
     /// The object's name.
     pub name: &'a str,
+    /// The object whose labels count: the stored one, or on a create the new one. It is `Null` if it is not known.
+    pub labelled: Json<'a>,
     /// The AdmissionRequest, which names the writer. A forecast has none.
-    request: Json<'a>,
+    pub(crate) request: Json<'a>,
     /// Whether the server skips its check that the writer has seen the stored object.
     pub(crate) is_unconditional: bool,
 }
@@ -27,12 +29,20 @@ impl<'a> Subject<'a> {
     /// The subject of a write. `kind` differs from the write's own for a Scale or a Binding.
     pub fn of_write(write: &Write<'a>, kind: &'a str) -> Self {
         let Write { origin, group, namespace, name, request, .. } = *write;
-        Self { origin, group, kind, namespace, name, request, is_unconditional: write.is_unconditional() }
+        let labelled = match write.operation {
+            _ if write.is_indirect() => Json::Null,
+            Operation::Create | Operation::Audit => write.new,
+            _ => write.old,
+        };
+        // A request for a Namespace has that namespace, and a forecast follows suit.
+        let namespace = if namespace.is_empty() && kind == "Namespace" && group.is_empty() { name } else { namespace };
+        Self { origin, group, kind, namespace, name, labelled, request, is_unconditional: write.is_unconditional() }
     }
 
     /// The subject of a report that is about no object, such as one about a file or about a whole run of the command.
     pub fn without_object(origin: Origin) -> Self {
-        Self { origin, group: "", kind: "", namespace: "", name: "", request: Json::Null, is_unconditional: false }
+        let (labelled, request) = (Json::Null, Json::Null);
+        Self { origin, group: "", kind: "", namespace: "", name: "", labelled, request, is_unconditional: false }
     }
 
     pub(crate) fn user(&self) -> &'a str {

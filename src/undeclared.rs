@@ -9,10 +9,17 @@ use write_guard_value::text;
 
 /// Suggests the nearest declared name, or the level where this name belongs. `root` is the whole object's shape.
 pub fn remedy<'a>(root: Shape<'a>, path: &Path<'a>) -> String {
-    let Some((Step::Key(name), outer)) = path.0.split_last() else { return "Remove it.".into() };
+    let is_declarable = !root.is_built_in() && matches!(path.0.last(), Some(Step::Key(_)));
+    hint(root, path)
+        .unwrap_or_else(|| if is_declarable { "Remove it, or declare it in the CRD." } else { "Remove it." }.into())
+}
+
+/// Like [`remedy`], but returns `None` if nothing that is declared comes near.
+pub(crate) fn hint<'a>(root: Shape<'a>, path: &Path<'a>) -> Option<String> {
+    let Some((Step::Key(name), outer)) = path.0.split_last() else { return None };
     let parent = root.at(&Path(outer.to_vec()));
     if let Some(field) = parent.member(name).filter(|_| parent.is_built_in()) {
-        return format!("It needs one of Kubernetes {}.", field.releases());
+        return Some(format!("It needs one of Kubernetes {}.", field.releases()));
     }
     let suggest =
         |most| text::nearest(name, names_around(parent, name), most).map(|(_, known)| format!("Did you mean {known}?"));
@@ -21,11 +28,9 @@ pub fn remedy<'a>(root: Shape<'a>, path: &Path<'a>) -> String {
         let mut ancestors = (0..=outer.len()).rev().filter_map(|depth| Some(Path(outer.get(..depth)?.to_vec())));
         ancestors.find_map(|ancestor| search.under(root.at(&ancestor), &ancestor))
     };
-    let otherwise = if root.is_built_in() { "Remove it." } else { "Remove it, or declare it in the CRD." };
     suggest(usize::from(name.len() > 2))
         .or_else(|| elsewhere().map(|place| format!("That name is declared at {place}.")))
         .or_else(|| suggest(name.len() / 3))
-        .unwrap_or_else(|| otherwise.into())
 }
 
 /// With these two bounds, a hint takes no longer in a larger schema.

@@ -83,15 +83,11 @@ impl<'i> Inspection<'i> {
         // If OLD holds only the stored selves of NEW's objects, just the last manifests show what has been removed.
         let only_previous =
             previous.iter().flat_map(|previous| &previous.objects).filter(|object| !self.deployment.has_old(object));
-        let removed: Vec<_> = old
-            .objects
-            .iter()
-            .chain(only_previous)
-            .filter(|object| self.deployment.may_lose_data_with(object))
-            .collect();
+        let removed: Vec<_> =
+            old.objects.iter().chain(only_previous).filter(|object| self.deployment.may_miss(object)).collect();
         let inspect_batch = |batch: &[&'i Object]| {
             let arena = Arena::default();
-            let inspector = Inspector::new(&arena, self.deployment, &Offline);
+            let mut inspector = Inspector::new(&arena, self.deployment, &Offline);
             batch.iter().map(|&object| (object, inspector.inspect_removal(object))).collect::<Vec<_>>()
         };
         removed.par_chunks(BATCH).flat_map_iter(inspect_batch).collect()

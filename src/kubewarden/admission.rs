@@ -2,9 +2,8 @@
 //! would turn an error into a denial.
 
 use write_guard_server::origin::Origin;
-use write_guard_server::write::{Operation, RequestError, Write};
+use write_guard_server::write::{RequestError, Write};
 use write_guard_value::json::{self, Arena, Json};
-use write_guard_value::path::Path;
 use write_guard_value::text;
 
 use super::host::{Host, Hosted};
@@ -14,7 +13,7 @@ use crate::lookup::MAX_BYTES;
 use crate::review::Review;
 use crate::rules::locked_field;
 use crate::settings::Settings;
-use crate::settings_reader::{SettingsError, check_crds, crds_in};
+use crate::settings_reader::{SettingsError, crds_in};
 
 #[derive(Debug, thiserror::Error)]
 enum Unreadable {
@@ -45,7 +44,7 @@ pub fn validate_settings(payload: &[u8]) -> Result<(), String> {
     let text = simdutf8::compat::from_utf8(payload).map_err(|error| error.to_string());
     let settings = text.and_then(|text| arena.read(text).map_err(|error| error.to_string()));
     let settings = settings.map_err(|cause| format!("the settings cannot be read as JSON: {cause}"))?;
-    Settings::read(settings).and_then(|_| check_crds(settings)).map_err(|error| text::printable(&error.to_string()))
+    Settings::read_and_check(settings).map(drop).map_err(|error| text::printable(&error.to_string()))
 }
 
 /// Answers Kubewarden's `validate`, whose payload is `{request, settings}`.
@@ -104,8 +103,6 @@ fn unchecked<'a>(write: &Write<'a>, settings: &Settings<'a>, cause: Unreadable) 
 fn with_bad_settings<'a>(write: &Write<'a>, written: Json<'a>, error: SettingsError) -> Response {
     let (settings, cause) = (Settings::default(), format!("the settings are invalid: {error}"));
     let mut report = evaluate::unchecked(write, &settings, &cause, "Correct the policy's settings.");
-    if write.operation == Operation::Update && !written.get("locks").items().is_empty() {
-        locked_field::report_unchecked(&mut report, &Path::default(), &cause);
-    }
+    locked_field::report_unread(&mut report, write, written, &cause);
     Response::new(write, report)
 }

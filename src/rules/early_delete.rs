@@ -1,6 +1,6 @@
 //! `early-delete`: a controller's pod, deleted before its controller can be expected to have seen it.
 
-use write_guard_server::write::{Operation, Write};
+use write_guard_server::write::Operation;
 use write_guard_value::path::Path;
 use write_guard_value::text::shorten;
 use write_guard_value::time::{parse_timestamp, roughly};
@@ -24,22 +24,11 @@ pub static RULE: Rule = Rule {
     },
 };
 
-fn is_control_plane(write: &Write<'_>) -> bool {
-    let user = write.user();
-    let is_builtin_controller = |account: &str| {
-        account.ends_with("-controller") || matches!(account, "generic-garbage-collector" | "pod-garbage-collector")
-    };
-    matches!(user, "system:kube-controller-manager" | "system:kube-scheduler")
-        || user.starts_with("system:node:")
-        || user.strip_prefix("system:serviceaccount:kube-system:").is_some_and(is_builtin_controller)
-        || write.user_groups().any(|group| group == "system:nodes")
-}
-
 pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (write, least) = (review.write, review.settings.min_pod_age);
     let metadata = write.old.get("metadata");
     let is_pod_delete = write.operation == Operation::Delete && (write.group, write.kind) == ("", "Pod");
-    if !is_pod_delete || is_control_plane(write) {
+    if !is_pod_delete || write.is_by_kubernetes() {
         return;
     }
     let controller = metadata.get("ownerReferences").items().iter().find(|owner| owner.get("controller").is_true());

@@ -1,20 +1,30 @@
 //! `locked-field`: a change that one of the user's locks forbids.
 
-use write_guard_server::metadata::SERVER_METADATA;
-use write_guard_server::shape::Shape;
-use write_guard_server::versions::Versions;
-use write_guard_server::write::{Operation, Write};
-use write_guard_server::{compare, kinds, spellings};
-use write_guard_value::json::{Json, MAX_DEPTH};
-use write_guard_value::path::{Path, Step};
-use write_guard_value::pattern::Pattern;
+use std::cell::LazyCell;
 
-use crate::locks;
+use write_guard_server::crd::Definition;
+use write_guard_server::kinds;
+use write_guard_server::origin::Origin;
+use write_guard_server::shape::{self, RESOURCE_MEMBERS, Resource};
+use write_guard_server::write::{Operation, Write};
+use write_guard_value::budget;
+use write_guard_value::json::{Json, zip_members};
+use write_guard_value::path::Path;
+use write_guard_value::pattern::Pattern;
+use write_guard_value::text::shorten;
+
+use crate::claim::{Claim, Evidence};
+use crate::locks::breaches::{self, Breach};
+use crate::locks::lock::{Lock, LockedPath, operation_of};
+use crate::locks::when::{self, Outcome};
+use crate::locks::{indirect, misses};
 use crate::lookup::Parts;
-use crate::report::Report;
+use crate::report::{Report, Words};
 use crate::review::Review;
-use crate::rule::{Page, Rule, Strictness};
-use crate::settings::{Lock, LockMode, Settings};
+use crate::rule::{Action, NOT_CHECKED, Page, Rule, Strictness};
+use crate::scope::{Fit, Gap};
+use crate::settings::Settings;
+use crate::subject::Subject;
 
 /// The rule.
 pub static RULE: Rule = Rule {
@@ -23,217 +33,305 @@ pub static RULE: Rule = Rule {
     page: Page {
         summary: "A change that one of the user's `locks` forbids.",
         server: "The server stores the change.",
-        details: "On an update through any endpoint that stores the locked path. A write to `/scale` counts as one to \
-            the field behind it, and a pod's binding as one to the annotations and labels that it carries. Deleting the \
-            object and creating it again is not covered. A write that a lock may cover and that cannot be checked is \
-            reported too: that is the one way in which write-guard fails closed.",
-        example: "locked-field: StatefulSet zk: a lock forbids changing metadata.labels[\"example.com/tenant\"] \
+        details: "On an update through any endpoint that stores the locked path, and on a create or a deletion if the lock \
+            lists that operation. A write to `/scale` counts as one to the field behind it, and a pod's binding as one to \
+            the annotations and labels that it carries. In `diff`, an object that is pruned or recreated is deleted. A \
+            write that a lock may cover and that cannot be checked is reported too: that is the one way in which \
+            write-guard fails closed.",
+        example: "locked-field: StatefulSet zk: the lock tenant forbids changing metadata.labels[\"example.com/tenant\"] \
             (\"a\" -> \"b\"). Ask the storage team.",
         remedy: "Keep the stored value, or ask whoever owns the lock. Register locks as a validating policy, so that no \
             later mutation gets past them.",
     },
 };
 
-/// A mutating webhook sees this as the old replicas of a custom resource that has none.
-const UNSET_REPLICAS: i64 = i32::MIN as i64;
-
-/// Whether a lock may cover a write that could not be read in full.
-pub(crate) fn may_cover<'a>(write: &Write<'a>, settings: &Settings<'a>) -> bool {
-    let is_anonymous = write.kind.is_empty() && write.resource.is_empty() && write.operation == Operation::Update;
-    is_anonymous && !settings.locks.is_empty() || locks::on(settings, write, kinds::target_kind(write)).next().is_some()
+/// Finds the locks that are for a write's operation, and that may be for its subject.
+fn locks_on<'s, 'a>(
+    settings: &'s Settings<'a>,
+    write: &Write<'a>,
+    subject: &Subject<'a>,
+) -> impl Iterator<Item = &'s Lock<'a>> {
+    let operation = operation_of(write);
+    let is_for_operation = move |lock: &&Lock<'_>| operation.is_some_and(|wanted| lock.operations.contains(&wanted));
+    settings.locks.iter().filter(is_for_operation).filter(|lock| fit(lock, write, subject) != Fit::No)
 }
 
-pub(crate) fn report_unchecked<'a>(report: &mut Report<'_, 'a>, path: &Path<'a>, cause: &str) {
-    let action = report.actions.anywhere(&RULE);
-    report.add_as(&RULE, action, path, || {
-        let problem = format!("a lock may cover this write, which cannot be checked: {cause}");
-        (problem, "Remove the cause, or narrow the lock.".into())
-    });
+fn fit<'a>(lock: &Lock<'a>, write: &Write<'a>, subject: &Subject<'a>) -> Fit {
+    // Even if the kind is not known, the resource's name can show that a lock on a built-in kind is not meant for it.
+    let is_another = |name: &&str| {
+        let mut namesakes = shape::resources().filter(|resource| resource.kind == *name).peekable();
+        budget::charge(2_000);
+        !write.resource.is_empty()
+            && namesakes.peek().is_some()
+            && namesakes.all(|resource| resource.plural != write.resource)
+            && !write.resource.starts_with(&name.to_lowercase())
+    };
+    let kinds = &lock.scope.kinds;
+    if subject.kind.is_empty() && !kinds.is_empty() && kinds.iter().all(is_another) {
+        return Fit::No;
+    }
+    lock.scope.fit(subject)
+}
+
+/// Refuses a write on which no rule could run, if a lock may cover it.
+pub(crate) fn report_unchecked<'a>(
+    report: &mut Report<'_, 'a>,
+    write: &Write<'a>,
+    settings: &Settings<'a>,
+    cause: &str,
+) {
+    let subject = Subject::of_write(write, kinds::target_kind(write));
+    let is_anonymous = write.kind.is_empty() && write.resource.is_empty() && write.operation == Operation::Update;
+    let is_excepted = |lock: &Lock<'_>| {
+        lock.except.iter().any(|exception| exception.paths.is_empty() && exception.fit(&subject) == Fit::Yes)
+    };
+    let covering = locks_on(settings, write, &subject).filter(|lock| !is_excepted(lock));
+    let candidates = settings.locks.iter().filter(|_| is_anonymous).chain(covering);
+    if let Some(lock) = candidates.max_by_key(|lock| report.actions.for_lock_anywhere(&RULE, lock)) {
+        report_breach(report, lock, &Path::default(), &Breach::Unchecked(cause.into()), "");
+    }
+}
+
+/// Refuses a write if settings that cannot be read have a lock for its operation.
+pub(crate) fn report_unread<'a>(report: &mut Report<'_, 'a>, write: &Write<'a>, settings: Json<'a>, cause: &str) {
+    let is_for_write = |lock: &Json<'a>| {
+        let sent = write.request.get("operation");
+        write.operation == Operation::Update
+            || operation_of(write).is_some() && lock.get("operations").items().contains(&sent)
+    };
+    if settings.get("locks").items().iter().any(is_for_write) {
+        report.add(&RULE, &Path::default(), || breaches::unchecked_words("a lock", cause));
+    }
 }
 
 /// The kind that is written to. A custom resource's Scale does not tell, so it is looked up if a lock needs it.
 pub(crate) fn target_kind<'a>(review: &Review<'_, 'a>) -> &'a str {
-    match kinds::target_kind(review.write) {
-        "" if may_lock_replicas(review, "") => {
-            review.definition(Parts::NONE).map_or("", |definition| definition.kind())
-        }
+    let write = review.write;
+    let is_needed = || {
+        let subject = Subject::of_write(write, "");
+        locks_on(review.settings, write, &subject).any(|lock| indirect::may_scale_against(review, lock))
+    };
+    match kinds::target_kind(write) {
+        "" if is_needed() => review.definition(Parts::NONE).map_or("", |definition| definition.kind()),
         kind => kind,
     }
 }
 
 pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
+    // A forecast tries every manifest as a create, also one that exists. It calls `enforce` for those that are new.
+    let is_trial = review.write.origin == Origin::Forecast && review.write.operation == Operation::Create;
+    if !review.settings.locks.is_empty() && !is_trial {
+        enforce(review, report, None);
+    }
+}
+
+/// Why a forecast cannot tell whether a lock will be broken.
+#[derive(Clone, Copy)]
+pub struct Doubt<'d> {
+    /// A clause that follows the word "but".
+    pub cause: &'d str,
+    /// How to find out, in whole sentences.
+    pub remedy: &'d str,
+}
+
+/// Holds a write to the locks, and to no other rule. With a `doubt` that the write will be made, a breach is only
+/// `not-checked`.
+pub fn enforce<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, doubt: Option<Doubt<'_>>) {
     let write = review.write;
-    if review.settings.locks.is_empty() {
-        return;
-    }
-    let kind = target_kind(review);
-    if write.subresource == "scale" {
-        return through_scale(review, report, kind);
-    }
-    for lock in locks::on(review.settings, write, kind) {
-        if write.is_binding() {
-            through_binding(review, report, lock);
+    let Some(operation) = operation_of(write) else { return };
+    let subject = Subject::of_write(write, target_kind(review));
+    for lock in review.settings.locks.iter().filter(|lock| lock.operations.contains(&operation)) {
+        if fit(lock, write, &subject) == Fit::No {
+            report_misspelt_kind(review, report, lock, &subject);
         } else {
-            check_lock(review, report, lock, write.shape(), [write.old, write.new]);
-            through_another_version(review, report, lock);
+            report_missing_field(review, report, lock);
+            enforce_one(review, report, lock, subject, doubt);
         }
     }
 }
 
-fn check_lock<'a>(
+/// A look-up or a condition costs far more than finding a breach, so neither happens before there is one.
+fn enforce_one<'a>(
     review: &Review<'_, 'a>,
     report: &mut Report<'_, 'a>,
     lock: &Lock<'a>,
-    root: Shape<'a>,
-    [old, new]: [Json<'a>; 2],
+    mut subject: Subject<'a>,
+    doubt: Option<Doubt<'_>>,
 ) {
-    let mut unpaired = None;
-    let mut list_keys = |path: &Path<'a>| {
-        if !review.is_custom || path.is_under("metadata") {
-            return root.at(path).list_keys();
-        }
-        let definition = review.definition(Parts::of(path.keys().take(1)));
-        unpaired = unpaired.take().or_else(|| review.lookup_error().map(|error| (path.clone(), error)));
-        definition.map(|definition| definition.shape().at(path).list_keys()).unwrap_or_default()
-    };
-    let mut forbid = |path: &mut Path<'a>, old, new| {
-        if lock.scope.admits_path(path) && is_stored(review, path) {
-            report.add_change(&RULE, "a lock forbids changing", path, [old, new], || remedy(lock).into());
-        }
-    };
-    for pattern in &lock.paths {
-        pattern.changed(old, new, &mut list_keys, &mut |path, old, new| {
-            locks::judge(lock.mode, path, root.at(path), [old, new], &mut forbid);
-        });
-    }
-    if let Some((path, error)) = unpaired {
-        report_unchecked(report, &path, &error.problem);
-    }
-}
-
-fn remedy<'a>(lock: &Lock<'a>) -> &'a str {
-    match lock.mode {
-        _ if !lock.message.is_empty() => lock.message,
-        LockMode::Fixed => "Keep the stored value.",
-        LockMode::OnceSet => "It can be set only once: keep the stored value.",
-        LockMode::GrowOnly => "It may only grow, as a number or a quantity.",
-        LockMode::AppendOnly => "Keep what is stored, and add only after it.",
-    }
-}
-
-/// In the mutating phase a write still carries what its endpoint will discard. That breaks no lock, and neither does
-/// the metadata that the server keeps.
-fn is_stored<'a>(review: &Review<'_, 'a>, path: &Path<'a>) -> bool {
-    if matches!(path.0.as_slice(), [Step::Key("metadata"), Step::Key(key), ..] if SERVER_METADATA.contains(key)) {
-        return false;
-    }
-    let is_spec_through_main = review.is_custom && review.write.subresource.is_empty() && !path.is_under("status");
-    is_spec_through_main
-        || review.endpoint(review.behaviour()).is_none_or(|endpoint| endpoint.stores_change(review.write, path))
-}
-
-/// Reads a Scale's replicas, which are left out when they are zero.
-fn replicas(scale: Json<'_>) -> Json<'_> {
-    match scale.at("spec.replicas").int().unwrap_or(0) {
-        UNSET_REPLICAS => Json::Null,
-        count => Json::Int(count),
-    }
-}
-
-/// A validating webhook sees a custom resource without replicas as one with zero. Only a mutating one, whose Scale
-/// has `managedFields`, is told the difference.
-fn may_set_zero(review: &Review<'_, '_>) -> bool {
-    let Write { old, new, .. } = *review.write;
-    review.is_custom
-        && [old, new].map(replicas) == [Json::Int(0); 2]
-        && old.at("metadata.managedFields").items().is_empty()
-}
-
-fn may_lock_replicas<'a>(review: &Review<'_, 'a>, kind: &'a str) -> bool {
-    let (write, spec) = (review.write, Path::of("spec"));
-    let is_at_stake = |lock: &Lock<'_>| {
-        let may_change =
-            replicas(write.old) != replicas(write.new) || lock.mode == LockMode::Fixed && may_set_zero(review);
-        may_change && lock.paths.iter().any(|pattern| pattern.overlaps(&spec))
-    };
-    locks::on(review.settings, write, kind).any(is_at_stake)
-}
-
-fn through_scale<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, kind: &'a str) {
-    if !may_lock_replicas(review, kind) {
+    let write = review.write;
+    if !breaches::any(review, lock, &subject) {
         return;
     }
-    let (write, arena, is_ambiguous) = (review.write, review.arena, may_set_zero(review));
-    let definition = review.definition(if is_ambiguous { Parts::of(["spec"]) } else { Parts::NONE });
-    if let Some(error) = review.lookup_error() {
-        return report_unchecked(report, &Path::of("spec.replicas"), &error.problem);
-    }
-    let mut field = Path::of(definition.and_then(|definition| definition.replicas_path()).unwrap_or("spec.replicas"));
-    field.0.truncate(MAX_DEPTH);
-    let may_be_unset = is_ambiguous && definition.is_some_and(|found| !is_always_set(review, found.shape(), &field));
-    let old = if may_be_unset { Json::Null } else { replicas(write.old) };
-    let objects =
-        [old, replicas(write.new)].map(|count| field.keys().rfold(count, |inner, key| arena.map([(key, inner)])));
-    for lock in locks::on(review.settings, write, kind) {
-        if !may_be_unset {
-            check_lock(review, report, lock, Shape::of_any_kind(), objects);
-        } else if lock.mode == LockMode::Fixed && lock.paths.iter().any(|pattern| pattern.covers(&field)) {
-            report_unchecked(report, &field, &format!("a Scale does not tell whether {field} is 0 or unset"));
+    let mut objects = [write.old, write.new];
+    if write.is_indirect() && (lock.reads_parent() || review.settings.overrides_locks_by_label()) {
+        match review.parent(subject.kind) {
+            Ok(parent) => {
+                subject.labelled = parent;
+                objects = indirect::parent_change(review, parent);
+                report.actions = report.actions.for_subject(&subject);
+            }
+            Err(cause) if lock.reads_parent() => {
+                return report_breach(report, lock, &Path::default(), &Breach::Unchecked(cause), "");
+            }
+            Err(_) => {}
         }
     }
+    let gap = match lock.scope.fit(&subject) {
+        Fit::No => return,
+        Fit::Unknown(Gap::Namespace) if is_cluster_scoped(review) => return,
+        Fit::Unknown(Gap::Kind) | Fit::Yes => excepted_by_namespace(review, lock, &subject).then_some(Gap::Namespace),
+        Fit::Unknown(gap) => Some(gap),
+    };
+    let failure = match lock.when.map_or(Outcome::Holds, |source| when::evaluate(review, source, objects)) {
+        Outcome::IsFalse => return,
+        Outcome::Needs(field) => {
+            let remedy = if field.starts_with("request") { TRY_IT } else { "Give the stored object as OLD." };
+            return report_undecided(
+                report,
+                lock,
+                Doubt { cause: &format!("its `when` reads {}", shorten(&field, 80)), remedy },
+            );
+        }
+        Outcome::Fails(cause) => format!(", and applies because its `when` {cause}"),
+        Outcome::Holds => String::new(),
+    };
+    let doubt = match gap {
+        Some(Gap::Namespace) => {
+            Some(Doubt { cause: "it has no namespace", remedy: "Name the namespace with --namespace." })
+        }
+        Some(Gap::Writer) => Some(Doubt { cause: "it is not known who will deploy it", remedy: TRY_IT }),
+        Some(Gap::Labels | Gap::Kind) => {
+            let breach = Breach::Unchecked("the request does not show the stored object".into());
+            return report_breach(report, lock, &Path::default(), &breach, "");
+        }
+        None => doubt,
+    };
+    match doubt {
+        Some(doubt) => report_undecided(report, lock, doubt),
+        None => breaches::each(review, lock, &subject, &mut |path, breach| {
+            report_breach(report, lock, path, &breach, &failure);
+        }),
+    }
 }
 
-/// Whether the schema requires the field or gives it a default.
-fn is_always_set<'a>(review: &Review<'_, 'a>, root: Shape<'a>, field: &Path<'a>) -> bool {
-    let Some((Step::Key(name), parent)) = field.0.split_last() else { return false };
-    root.at(&Path(parent.to_vec())).keyword("required").items().contains(&Json::Text(name))
-        || root.at(field).default_value(review.arena).is_set()
+const TRY_IT: &str = "Try the change with --dry-run=server, as the user who deploys.";
+
+fn is_cluster_scoped(review: &Review<'_, '_>) -> bool {
+    review.definition(Parts::NONE).is_some_and(|definition| definition.spec().get("scope").text() == "Cluster")
 }
 
-/// A binding puts its annotations into the pod, and from 1.35 its labels. The request does not show the pod.
-fn through_binding<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, lock: &Lock<'a>) {
-    let (binding, arena) = (review.write.new, review.arena);
-    let carries_labels = review.settings.versions.meet(Versions::since(35));
-    let carried = |(key, _): &(&str, _)| *key == "annotations" || *key == "labels" && carries_labels;
-    let metadata = arena.map(binding.get("metadata").members().iter().copied().filter(carried));
-    let pod = arena.map([("metadata", metadata), ("spec", arena.map([("nodeName", binding.at("target.name"))]))]);
-    for pattern in &lock.paths {
-        pattern.changed_in_place(Json::Null, pod, &mut |path, old, new| {
-            // A lock on all of a pod's spec is not meant to stop scheduling, so only one that names the node does.
-            let names_node = path.is_under("spec.nodeName") && lock.mode == LockMode::Fixed;
-            compare::changes(path, Shape::of_any_kind().at(path), old, new, &mut |path, old, new| {
-                if !lock.scope.admits_path(path) {
-                    return;
-                }
-                if names_node {
-                    report.add_change(&RULE, "a lock forbids changing", path, [old, new], || remedy(lock).into());
-                } else if path.is_under("metadata") {
-                    report.add(&RULE, path, || {
-                        let problem = format!("a lock covers {path}, which this binding would overwrite unseen");
-                        (problem, "Leave it out of the binding, and update the pod instead.".into())
-                    });
-                }
-            });
+/// Whether an exception may hold, depending on the namespace that a manifest does not have.
+fn excepted_by_namespace<'a>(review: &Review<'_, 'a>, lock: &Lock<'a>, subject: &Subject<'a>) -> bool {
+    lock.except.iter().any(|exception| exception.fit(subject) == Fit::Unknown(Gap::Namespace))
+        && !is_cluster_scoped(review)
+}
+
+/// `failure` is a clause about a `when` that has no result, or else empty.
+fn report_breach<'a>(
+    report: &mut Report<'_, 'a>,
+    lock: &Lock<'a>,
+    path: &Path<'a>,
+    breach: &Breach<'a>,
+    failure: &str,
+) {
+    let action = match breach {
+        Breach::Unchecked(_) => report.actions.for_lock_anywhere(&RULE, lock),
+        Breach::Respelt(locked) => report.actions.for_lock(&RULE, lock, &Pattern::known(locked).leading_keys()),
+        _ => report.actions.for_lock(&RULE, lock, path),
+    };
+    let evidence = match *breach {
+        Breach::Change(_, values) => Evidence::Change(values),
+        Breach::Set(value) => Evidence::Change([Json::Null, value]),
+        _ => Evidence::None,
+    };
+    let kind = report.kind;
+    report.submit(Claim { action: Some(action), lock: lock.name, ..Claim::certain(&RULE, path).on(evidence) }, || {
+        let (problem, remedy) = breach.words(lock, kind, path);
+        (problem + failure, remedy)
+    });
+}
+
+fn report_undecided(report: &mut Report<'_, '_>, lock: &Lock<'_>, Doubt { cause, remedy }: Doubt<'_>) {
+    report_idle(report, lock, || (format!("{} may forbid this, but {cause}", lock.title()), remedy.into()));
+}
+
+/// Says that a lock has not done its work. That shows under the preset `none` too, and it never refuses the write.
+fn report_idle(report: &mut Report<'_, '_>, lock: &Lock<'_>, words: impl FnOnce() -> Words) {
+    let whole = Path::default();
+    if report.actions.for_lock_anywhere(&RULE, lock) != Action::Off {
+        let action = report.actions.chosen(&NOT_CHECKED, &whole).map_or(Action::Warn, |set| set.min(Action::Warn));
+        report.submit(Claim { action: Some(action), lock: lock.name, ..Claim::certain(&NOT_CHECKED, &whole) }, words);
+    }
+}
+
+/// Reports a write that would break the lock, if the lock spelt its kind as Kubernetes does.
+fn report_misspelt_kind<'a>(
+    review: &Review<'_, 'a>,
+    report: &mut Report<'_, 'a>,
+    lock: &Lock<'a>,
+    subject: &Subject<'a>,
+) {
+    let (kind, kinds) = (subject.kind, &lock.scope.kinds);
+    let is_slip = |written: &&&str| misses::respells(written, kind) && !misses::is_builtin_kind(written);
+    let Some(&written) = kinds.iter().find(is_slip).filter(|_| !kind.is_empty() && !kinds.contains(&kind)) else {
+        return;
+    };
+    if lock.scope.fit(&Subject { kind: written, ..*subject }) != Fit::No && breaches::any(review, lock, subject) {
+        report_idle(report, lock, || {
+            let problem = format!("{} is for the kind {written}, and so does not cover this write", lock.title());
+            (problem, format!("Did you mean {kind}?"))
         });
     }
 }
 
-/// Reports a change to a value that the lock names by its path in another API version. Only the server can convert
-/// between versions, so any change counts.
-fn through_another_version<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, lock: &Lock<'a>) {
+/// Reports a lock that names the write's kind, and no field of it. If it names no other kind, each path must be a field.
+fn report_missing_field<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, lock: &Lock<'a>) {
     let write = review.write;
-    for value in spellings::of(write) {
-        let [here, elsewhere, stored] = [value.here, value.elsewhere, value.stored].map(Pattern::known);
-        let is_missed = |locked: &Pattern<'a>| locked.meets(&elsewhere) && !locked.meets(&here);
-        if !lock.paths.iter().any(is_missed) || !is_stored(review, &stored.leading_keys()) {
-            continue;
+    if write.operation == Operation::Delete
+        || !write.subresource.is_empty() && !review.is_custom
+        || !lock.scope.kinds.contains(&write.kind)
+    {
+        return;
+    }
+    let changes_content = LazyCell::new(|| {
+        zip_members(write.old, write.new).any(|(key, old, new)| !RESOURCE_MEMBERS.contains(&key) && old != new)
+    });
+    let miss = |path: &LockedPath<'a>| {
+        let miss = misses::of_path(path, [review.shape()]);
+        if !review.is_custom {
+            // A value shows that a later release has the field.
+            miss.filter(|_| !has_value(&path.pattern, write))?;
+            return misses::of_path(path, shape::versions_of(write.group, write.kind).map(Resource::shape));
         }
-        here.changed_in_place(write.old, write.new, &mut |path, _, _| {
-            let action = report.actions.at(&RULE, &elsewhere.leading_keys());
-            report.add_as(&RULE, action, path, || {
-                let problem = format!("a lock covers {}, which this write changes through {path}", value.elsewhere);
-                (problem, "Keep the stored value, or write in the API version that the lock names.".into())
-            });
+        // The CRD is looked up only where other rules would do so too, and not for a path that has a value.
+        let keys = path.pattern.leading_keys();
+        if miss.is_some() || keys.is_under("metadata") || has_value(&path.pattern, write) || !*changes_content {
+            return miss;
+        }
+        let definition = review.definition_if_at_hand(Parts::of(keys.keys().take(1)))?;
+        misses::of_path(path, definition.prunes().then(|| definition.all_versions().map(Definition::shape))?)
+    };
+    let mut missing = lock.paths.iter().map(|path| Some((path, miss(path)?)));
+    let found = if lock.scope.kinds.len() == 1 {
+        missing.find_map(|found| found)
+    } else {
+        missing.collect::<Option<Vec<_>>>().and_then(|all| all.first().copied())
+    };
+    if let Some((path, miss)) = found {
+        report_idle(report, lock, || {
+            let shown = shorten(path.text, 200);
+            (
+                format!("{} names {shown}, which is no field of this kind that can change", lock.title()),
+                miss.remedy(path),
+            )
         });
     }
+}
+
+fn has_value<'a>(pattern: &Pattern<'a>, write: &Write<'a>) -> bool {
+    let mut is_found = false;
+    for object in [write.old, write.new] {
+        pattern.changed_in_place(Json::Null, object, &mut |_, _, _| is_found = true);
+    }
+    is_found
 }

@@ -98,6 +98,10 @@ impl Case {
         Self { crd: Ok(crd), ..self }
     }
 
+    pub fn parent(self, parent: &str) -> Self {
+        Self { parent: Ok(yaml(&format!("{{{parent}}}"))), ..self }
+    }
+
     pub fn lookup_fails(self, error: &str) -> Self {
         Self { crd: Err(error.into()), ..self }
     }

@@ -8,7 +8,7 @@ mod helm;
 mod missing;
 mod namespaces;
 mod reader;
-mod resource;
+pub mod resource;
 mod snapshot;
 
 use std::sync::Arc;

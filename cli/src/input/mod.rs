@@ -23,4 +23,4 @@ pub use collection::{Input, Reason, Unread};
 pub use files::is_stdin;
 pub use object::Object;
 pub use source::{CLUSTER_NAME, Origin, Source};
-pub use values::{read_single, values_in};
+pub use values::{read_settings, read_single, values_in};

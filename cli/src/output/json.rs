@@ -36,6 +36,8 @@ struct JsonFinding<'o> {
     #[serde(skip_serializing_if = "Option::is_none")]
     count: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    lock: Option<&'o str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     fingerprint: Option<&'o str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     accepted: bool,
@@ -64,6 +66,7 @@ fn json_finding(diagnostic: &Diagnostic) -> JsonFinding<'_> {
         source: diagnostic.location.as_ref().and_then(|location| location.template.as_deref()),
         writer: diagnostic.writes.as_ref().map(|writes| writes.writer.as_str()),
         count: diagnostic.writes.as_ref().map(|writes| writes.count),
+        lock: diagnostic.finding.lock(),
         fingerprint: diagnostic.finding.fingerprint(),
         accepted: diagnostic.is_accepted,
     }

@@ -22,6 +22,7 @@ pub struct Key {
     path: String,
     writer: String,
     is_note: bool,
+    lock: Option<String>,
     /// The remedy of a `not-checked` finding, whose path seldom tells one cause from another. It is empty for other
     /// rules.
     cause: String,
@@ -51,6 +52,7 @@ impl Verdict {
                 path: finding.path().to_string(),
                 writer: String::clone(&writer),
                 is_note: finding.is_note(),
+                lock: finding.lock().map(String::from),
                 cause: if finding.is_not_checked() { finding.remedy().into() } else { String::new() },
             };
             (key, Diagnostic::new(finding, write.kind, write.namespace, write.name))

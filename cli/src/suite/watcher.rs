@@ -10,11 +10,12 @@ use hyper::body::Incoming;
 use hyper::{Request, Response, StatusCode};
 use jiff::Timestamp;
 use kube::client::Body;
+use kube::discovery;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::runtime::Handle;
 use tokio::task::block_in_place;
-use write_guard_policy::lookup::{LookupError, Parts, Surroundings};
+use write_guard_policy::lookup::{LookupError, Parent, Parts, Surroundings};
 use write_guard_policy::settings::Settings;
 use write_guard_server::origin::Origin;
 use write_guard_server::ownership;
@@ -32,6 +33,7 @@ use super::registration::{Registration, Scope};
 use super::tally::Tally;
 use crate::args::Host;
 use crate::cluster::connect::Api;
+use crate::cluster::resource::{Resource, escaped};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long the server may take to begin calling a new webhook.
@@ -280,6 +282,14 @@ impl Surroundings for Watcher {
             LookupError::new(format!("its CRD cannot be read: {failure}"), remedy)
         })?;
         Ok(crd.map(Vec::from))
+    }
+
+    fn parent(&self, parent: &Parent<'_>) -> Result<Vec<u8>, String> {
+        let Parent { group, version, kind, resource, namespace, name } = *parent;
+        let requests =
+            Resource::new([group, version, kind, resource], discovery::Scope::Namespaced).requests(namespace);
+        let stored = Handle::current().block_on(self.api.get(&format!("{}/{}", requests.url_path, escaped(name))));
+        stored.map(Vec::from).map_err(|failure| format!("the stored object cannot be read: {failure}"))
     }
 }
 

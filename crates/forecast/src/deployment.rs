@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use write_guard_policy::settings::Settings;
 use write_guard_server::kinds;
+use write_guard_server::write::Operation;
 use write_guard_value::json::Arena;
 
 use crate::appliers::plan;
@@ -124,11 +125,12 @@ impl<'i> Deployment<'i> {
         self.old.get(object).is_some()
     }
 
-    /// Whether NEW lacks this old object, and data could be lost with it.
-    pub fn may_lose_data_with(&self, old: &Object) -> bool {
+    /// Whether NEW lacks this old object, and deleting it could lose data or break a lock.
+    pub fn may_miss(&self, old: &Object) -> bool {
         let may_hold_data =
             matches!(&*old.kind, "CustomResourceDefinition" | "Namespace" | "PersistentVolumeClaim" | "StatefulSet");
-        may_hold_data && matches!(self.new.partner(old), Partner::None)
+        (may_hold_data || self.inputs.settings.has_lock_on(Operation::Delete))
+            && matches!(self.new.partner(old), Partner::None)
     }
 
     /// The StorageClass of this name, or the default class if there is no name. NEW's wins over OLD's.

@@ -17,6 +17,7 @@ use crate::ledger::{Ledger, Record, Scope};
 use crate::object::Object;
 use crate::rules::clashing_fields::{self, KnownTool, Sent};
 use crate::rules::invalid_value::InvalidValues;
+use crate::rules::locked_field::{self, Chance};
 use crate::rules::{crd_upgrade, kept_value, prerequisites, pruned_field, unserved_api};
 use crate::unfinished::Unfinished;
 
@@ -30,6 +31,8 @@ pub struct Inspection<'r, 'a> {
     pub side: Side<'a>,
     /// What a tool would send. For a stored object, that leaves out what the server has added.
     pub manifest: Json<'a>,
+    /// The object whose labels count for overrides: the old one, if there is one.
+    pub labelled: Json<'a>,
     /// The object's CRD, if it has one.
     pub crds: &'a [Json<'a>],
     pub unfinished: Option<&'r Unfinished<'a>>,
@@ -122,6 +125,29 @@ impl<'r, 'a> Inspection<'r, 'a> {
         records
     }
 
+    /// Holds the object's creation to the locks.
+    pub fn lock_creation(&self, ledger: &mut Ledger<'r, 'a>) {
+        if self.settings().has_lock_on(Operation::Create) {
+            let new = self.defaults.complete(self.side.shape, self.manifest);
+            self.hold_to_locks(ledger, &Write { new, ..self.create() }, Chance::Certain);
+        }
+    }
+
+    /// Holds the deletion of the old object to the locks.
+    pub fn lock_deletion(&self, ledger: &mut Ledger<'r, 'a>, old: Side<'a>, chance: Chance) {
+        if self.settings().has_lock_on(Operation::Delete) {
+            let old = if old.is_stored { old.object } else { self.defaults.complete(old.shape, old.object) };
+            let deletion = Write { operation: Operation::Delete, old, new: Json::Null, ..self.create() };
+            self.hold_to_locks(ledger, &deletion, chance);
+        }
+    }
+
+    fn hold_to_locks(&self, ledger: &mut Ledger<'r, 'a>, write: &Write<'a>, chance: Chance) {
+        ledger.pass(self.as_read(), Scope { stands_apart: true, ..Scope::default() }, |pass| {
+            pass.report(|report| locked_field::report(report, &self.review(write), chance));
+        });
+    }
+
     pub fn report_last_applied(&self, report: &mut Report<'_, 'a>, applier: Applier) {
         if applier == Applier::ClientSide {
             prerequisites::report_last_applied(report, self.defaults.arena, self.manifest, &self.object.namespace);
@@ -130,7 +156,7 @@ impl<'r, 'a> Inspection<'r, 'a> {
 
     /// A ledger with nothing in it yet.
     pub fn ledger(&self) -> Ledger<'r, 'a> {
-        let subject = Subject::of_write(&self.object.create(Json::Null), &self.object.kind);
+        let subject = Subject::of_write(&self.object.create(self.labelled), &self.object.kind);
         Ledger::new(self.settings(), subject, self.side.object, self.unfinished)
     }
 

@@ -7,17 +7,19 @@ use write_guard_policy::lookup::Surroundings;
 use write_guard_policy::report::{Report, Words};
 use write_guard_server::defaults::Defaults;
 use write_guard_server::kinds;
+use write_guard_server::write::Operation;
 use write_guard_value::json::{Arena, Json};
 use write_guard_value::path::Path;
 
 use crate::appliers::history::as_manifest;
-use crate::appliers::plan::{self, Side, Upgrade};
+use crate::appliers::plan::{self, Fate, Side, Upgrade};
 use crate::appliers::tool::Applier;
 use crate::deployment::Deployment;
 use crate::inspection::Inspection;
 use crate::ledger::Scope;
 use crate::object::{Draft, Object};
 use crate::pairing::Partner;
+use crate::rules::locked_field::Chance;
 use crate::rules::{destructive_removal, prerequisites, pruned_field};
 use crate::unfinished::Unfinished;
 use crate::update;
@@ -89,10 +91,18 @@ impl<'a> Inspector<'a> {
         let upgrade = old.map(|old| Upgrade { tool: inputs.tool, old, previous: self.previous(object), new });
         self.shown_appliers.extend(upgrade.as_ref().and_then(Upgrade::shown_applier));
         let unfinished = Unfinished::new(object);
-        let inspection = self.inspection(object, new, crd, Some(&unfinished));
+        let labelled = old.unwrap_or(new).object;
+        let inspection = Inspection { labelled, ..self.inspection(object, new, crd, Some(&unfinished)) };
         let mut ledger = match upgrade {
             Some(upgrade) => update::upgrade(&inspection, &upgrade),
-            None if is_deployed && obstacle.is_none() => inspection.install(),
+            None if is_deployed && obstacle.is_none() => {
+                let mut ledger = inspection.install();
+                // An object that the cluster would not show may well exist.
+                if unknowns.others.is_empty() {
+                    inspection.lock_creation(&mut ledger);
+                }
+                ledger
+            }
             None => inspection.check(),
         };
         ledger.pass(inspection.as_read(), Scope { stands_apart: true, ..Scope::default() }, |pass| {
@@ -112,12 +122,20 @@ impl<'a> Inspector<'a> {
     }
 
     /// The findings for an old object that NEW lacks.
-    pub fn inspect_removal(&self, object: &'a Object) -> Vec<Finding> {
-        let (tool, old) = (self.deployment.inputs.tool, Side::of(self.defaults.arena, object, None));
+    pub fn inspect_removal(&mut self, object: &'a Object) -> Vec<Finding> {
+        let inputs = &self.deployment.inputs;
+        // Only a lock needs the CRD, for the object's defaults and its scope.
+        let crd = self.crd(inputs.installed.of(object).filter(|_| inputs.settings.has_lock_on(Operation::Delete)));
+        let (tool, old) = (inputs.tool, Side::of(self.defaults.arena, object, crd));
         let fate = plan::fate(tool, old, self.previous(object));
-        let inspection = self.inspection(object, old, None, None);
+        let inspection = self.inspection(object, old, crd, None);
         let mut ledger = inspection.ledger();
         inspection.report(&mut ledger, |report| destructive_removal::report_removed(report, tool, old, fate));
+        match fate {
+            Fate::Deleted => inspection.lock_deletion(&mut ledger, old, Chance::Certain),
+            Fate::Undecided => inspection.lock_deletion(&mut ledger, old, Chance::DependsOnTool),
+            Fate::Exempt | Fate::Untouched => {}
+        }
         ledger.close(|_| {})
     }
 
@@ -136,6 +154,7 @@ impl<'a> Inspector<'a> {
             object,
             side,
             manifest: if side.is_stored { as_manifest(defaults.arena, side.object) } else { side.object },
+            labelled: side.object,
             crds: defaults.arena.list(crd).items(),
             unfinished,
         }

@@ -19,6 +19,7 @@ use crate::inspection::{CrdHoles, Inspection};
 use crate::ledger::{Ledger, Pass, Record, Scope};
 use crate::rules::clashing_fields::{self, KnownTool, Sent};
 use crate::rules::invalid_value::InvalidValues;
+use crate::rules::locked_field::Chance;
 use crate::rules::{apply_conflict, crd_upgrade, destructive_removal, immutable_field, kept_value, not_checked};
 
 /// Finding out who left a value takes a pass over the lists around it, and further ones in an object tell nothing new.
@@ -63,6 +64,18 @@ pub fn upgrade<'r, 'a>(inspection: &Inspection<'r, 'a>, upgrade: &Upgrade<'a>) -
             not_checked::report_crds_folder(report);
         }
     });
+    match plan {
+        Plan::MayRecreate => inspection.lock_deletion(&mut ledger, old, Chance::DependsOnTool),
+        Plan::Create => inspection.lock_creation(&mut ledger),
+        Plan::UpdateThenDelete(..) | Plan::CrdsFolder { is_deleted: true } => {
+            inspection.lock_deletion(&mut ledger, old, Chance::Certain);
+        }
+        _ if recreation.is_some() => {
+            inspection.lock_deletion(&mut ledger, old, Chance::Certain);
+            inspection.lock_creation(&mut ledger);
+        }
+        _ => {}
+    }
     ledger
 }
 

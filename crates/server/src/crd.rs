@@ -28,6 +28,16 @@ impl<'a> Definition<'a> {
             .filter(|other| other.version.is_set())
     }
 
+    /// Every version of the same CRD.
+    pub fn all_versions(self) -> impl Iterator<Item = Self> + Clone {
+        self.spec.get("versions").items().iter().map(move |&version| Self { version, ..self })
+    }
+
+    /// The name of this version.
+    pub fn version(self) -> &'a str {
+        self.version.get("name").text()
+    }
+
     /// The shape of the whole object.
     pub fn shape(self) -> Shape<'a> {
         Shape::of_root_schema(self.version.at("schema.openAPIV3Schema"))

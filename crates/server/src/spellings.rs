@@ -1,7 +1,5 @@
 //! Fields that one API version of a built-in kind spells differently from another.
 
-use crate::write::Write;
-
 /// One stored value that has different paths in different versions.
 struct Spelling {
     kind: &'static str,
@@ -42,11 +40,11 @@ pub struct Respelt {
     pub stored: &'static str,
 }
 
-/// The values that another version of the write's kind has at another path.
-pub fn of<'w>(write: &'w Write<'_>) -> impl Iterator<Item = Respelt> + 'w {
-    let of_kind = SPELLINGS.iter().filter(|spelling| (spelling.kind, spelling.group) == (write.kind, write.group));
-    of_kind.map(|&Spelling { version, old, new, .. }| {
-        let (here, elsewhere) = if version == write.version { (old, new) } else { (new, old) };
+/// The values that another version of a kind has at another path than this version.
+pub fn of<'k>(group: &'k str, written: &'k str, kind: &'k str) -> impl Iterator<Item = Respelt> + 'k {
+    let of_kind = SPELLINGS.iter().filter(move |spelling| (spelling.kind, spelling.group) == (kind, group));
+    of_kind.map(move |&Spelling { version, old, new, .. }| {
+        let (here, elsewhere) = if version == written { (old, new) } else { (new, old) };
         Respelt { here, elsewhere, stored: new }
     })
 }

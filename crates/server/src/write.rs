@@ -89,7 +89,9 @@ impl<'a> Write<'a> {
             request,
         };
         if write.name.is_empty() {
-            write.name = new.at("metadata.name").as_text().unwrap_or_else(|| new.at("metadata.generateName").text());
+            // A `deletecollection` sends one request for each object, and names none of them.
+            let metadata = if new.is_set() { new } else { write.old }.get("metadata");
+            write.name = metadata.get("name").as_text().unwrap_or_else(|| metadata.get("generateName").text());
         }
         if write.operation == Operation::Create && write.is_from_audit_scanner() {
             write.operation = Operation::Audit;
@@ -126,6 +128,18 @@ impl<'a> Write<'a> {
         self.request.at("userInfo.groups").items().iter().map(|group| group.text())
     }
 
+    /// Whether the writer is a node, or one of the controllers that come with Kubernetes.
+    pub fn is_by_kubernetes(&self) -> bool {
+        let user = self.user();
+        let is_builtin_controller = |account: &str| {
+            account.ends_with("-controller") || matches!(account, "generic-garbage-collector" | "pod-garbage-collector")
+        };
+        matches!(user, "system:kube-controller-manager" | "system:kube-scheduler")
+            || user.starts_with("system:node:")
+            || user.strip_prefix("system:serviceaccount:kube-system:").is_some_and(is_builtin_controller)
+            || self.user_groups().any(|group| group == "system:nodes")
+    }
+
     /// The shape of the objects, as far as it is known without a CRD. A built-in kind in an unknown version gets the
     /// shape of its last version. For any other kind, only the metadata is known.
     pub fn shape(&self) -> Shape<'a> {
@@ -137,6 +151,11 @@ impl<'a> Write<'a> {
     /// Whether the write assigns a pod to a node. That is the only create that changes another object.
     pub fn is_binding(&self) -> bool {
         self.operation == Operation::Create && self.kind == "Binding" && self.group.is_empty()
+    }
+
+    /// Whether the request holds a Scale or a Binding, and so does not show the object that it changes.
+    pub fn is_indirect(&self) -> bool {
+        self.subresource == "scale" || self.is_binding()
     }
 
     /// Whether the server skips its check that the writer has seen the stored object.

@@ -17,6 +17,6 @@ pub fn matches(pattern: &str, text: &str) -> bool {
 }
 
 /// Whether the pattern contains a `*`.
-pub(crate) fn has_wildcard(pattern: &str) -> bool {
+pub fn has_wildcard(pattern: &str) -> bool {
     pattern.bytes().any(|byte| byte == b'*')
 }

@@ -12,4 +12,5 @@ pub mod pattern;
 pub mod quantity;
 pub mod text;
 pub mod time;
+pub mod undo;
 pub mod url;

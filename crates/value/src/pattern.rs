@@ -1,5 +1,7 @@
 //! Paths with wildcards, as used in locks, in overrides and in the table of built-in kinds.
 
+use std::fmt;
+
 use super::json::{Json, zip_members};
 use super::pairing::{Pair, pair_items, pair_items_by};
 use super::path::{Path, Step};
@@ -14,6 +16,13 @@ pub enum Token<'a> {
     Index(usize),
     /// `[*]`: every item or member.
     Any,
+}
+
+impl Token<'_> {
+    /// Whether it selects the member that has this key.
+    pub fn selects(self, key: &str) -> bool {
+        self == Self::Any || matches!(self, Self::Key(pattern) if matches_key(pattern, key))
+    }
 }
 
 /// A path such as `spec.containers[*].name` or `metadata.labels["example.com/*"]`.
@@ -82,6 +91,11 @@ impl<'a> Pattern<'a> {
         })
     }
 
+    /// Whether every match of `other` is, or lies under, a match of this pattern. `other` has no globs.
+    pub fn includes(&self, other: &Pattern<'_>) -> bool {
+        self.0.len() <= other.0.len() && self.meets(other)
+    }
+
     /// Returns the keys before the first index or `[*]`, as a path.
     pub fn leading_keys(&self) -> Path<'a> {
         Path(
@@ -106,6 +120,18 @@ impl<'a> Pattern<'a> {
         'a: 'j,
     {
         self.changed(old, new, &mut |_| Vec::new(), visit);
+    }
+}
+
+impl fmt::Display for Pattern<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_name = |key: &str| !key.is_empty() && key.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_');
+        self.0.iter().enumerate().try_for_each(|(at, token)| match token {
+            Token::Key(key) if is_name(key) => write!(f, "{}{key}", if at == 0 { "" } else { "." }),
+            Token::Key(key) => write!(f, "[\"{key}\"]"),
+            Token::Index(index) => write!(f, "[{index}]"),
+            Token::Any => f.write_str("[*]"),
+        })
     }
 }
 
@@ -159,9 +185,8 @@ fn descend<'a>(
         Token::Any | Token::Key(_) => Vec::new(),
     };
     // One side may be a map although the other is a list.
-    let is_wanted = |key| *token == Token::Any || matches!(token, Token::Key(pattern) if matches_key(pattern, key));
     steps.extend(
-        zip_members(old, new).filter(|&(key, ..)| is_wanted(key)).map(|(key, old, new)| (Step::Key(key), old, new)),
+        zip_members(old, new).filter(|&(key, ..)| token.selects(key)).map(|(key, old, new)| (Step::Key(key), old, new)),
     );
     for (step, old, new) in steps {
         path.within(step, |path| descend(rest, path, old, new, keys, visit));
@@ -177,13 +202,24 @@ fn matches_key(pattern: &str, key: &str) -> bool {
     glob::matches(pattern, key) || pattern.contains('\\') && as_printed()
 }
 
-/// Pairs the items that a key selects in a list: strings that match it, such as finalizers, and objects whose `name`
-/// matches it. `rest` is the remainder of the pattern.
-fn named_items<'a>(pattern: &str, old: Json<'a>, new: Json<'a>, rest: &[Token<'_>]) -> Vec<Pair<'a>> {
-    let name = |item: Json<'a>| item.as_text().or_else(|| item.get("name").as_text());
+/// The members that may be a list item's key: its name, a condition's type, and a taint's key.
+pub const ITEM_KEYS: [&str; 3] = ["name", "type", "key"];
+
+/// Returns the key of a list item, if the pattern matches it. A string, such as a finalizer, is its own key, and an
+/// item that has a name has no other.
+pub(crate) fn selected_key<'a>(pattern: &str, item: Json<'a>) -> Option<&'a str> {
+    let [name, others @ ..] = ITEM_KEYS;
+    match item.as_text().or_else(|| item.get(name).as_text()) {
+        Some(key) => matches_key(pattern, key).then_some(key),
+        None => others.iter().filter_map(|member| item.get(member).as_text()).find(|key| matches_key(pattern, key)),
+    }
+}
+
+/// Pairs the items that a key selects in a list. `rest` is the remainder of the pattern.
+pub(crate) fn named_items<'a>(pattern: &str, old: Json<'a>, new: Json<'a>, rest: &[Token<'_>]) -> Vec<Pair<'a>> {
     let named = |(step, old, new): Pair<'a>| {
-        let name = name(old).or_else(|| name(new)).filter(|name| matches_key(pattern, name))?;
-        Some((if rest.is_empty() { Step::Named(name) } else { step }, old, new))
+        let key = selected_key(pattern, old).or_else(|| selected_key(pattern, new))?;
+        Some((if rest.is_empty() { Step::Named(key) } else { step }, old, new))
     };
-    pair_items_by(old, new, |_, item| name(item)).into_iter().filter_map(named).collect()
+    pair_items_by(old, new, |_, item| selected_key(pattern, item)).into_iter().filter_map(named).collect()
 }

@@ -7,6 +7,7 @@ pub mod destructive_removal;
 pub mod immutable_field;
 pub mod invalid_value;
 pub mod kept_value;
+pub mod locked_field;
 pub mod not_checked;
 pub mod prerequisites;
 pub mod pruned_field;

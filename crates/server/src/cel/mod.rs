@@ -1,7 +1,9 @@
 //! Evaluates CEL with the `cel` crate, adapted to Kubernetes' types and functions, and with a limit on the work.
 
 mod budget;
+mod code;
 mod collection;
+mod condition;
 mod equality;
 mod error;
 mod evaluator;
@@ -14,6 +16,7 @@ mod scalar;
 mod tree;
 mod values;
 
+pub use condition::{Condition, ConditionError};
 pub use error::{CelError, Failure, Unsupported};
 pub use evaluator::{Evaluator, failure_message, field_path};
 pub use program::{OldSelf, Program};

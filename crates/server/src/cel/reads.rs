@@ -70,9 +70,10 @@ pub(super) fn unescape(name: &str) -> String {
     field + rest
 }
 
-pub(super) fn of(expression: &IdedExpr) -> Vec<Read> {
+/// Finds the fields that an expression reads in any of these variables.
+pub(super) fn of(expression: &IdedExpr, variables: &[&str]) -> Vec<Read> {
     let mut reads = Vec::new();
-    collect(expression, Usage::Value, &mut reads);
+    collect(expression, variables, Usage::Value, &mut reads);
     let values: Vec<_> = reads.iter().filter(|read| !read.is_presence).map(|read| read.keys.clone()).collect();
     reads.retain(|read| !read.is_presence || !values.iter().any(|keys| read.keys.starts_with(keys)));
     reads
@@ -85,8 +86,8 @@ enum Usage {
     Presence,
 }
 
-fn collect(expression: &IdedExpr, usage: Usage, reads: &mut Vec<Read>) {
-    if let Some(keys) = chain(expression) {
+fn collect(expression: &IdedExpr, variables: &[&str], usage: Usage, reads: &mut Vec<Read>) {
+    if let Some(keys) = chain(expression, variables) {
         let is_has_macro = matches!(&expression.expr, Expr::Select(select) if select.test);
         let read = Read { keys, is_presence: usage == Usage::Presence || is_has_macro };
         if !reads.contains(&read) {
@@ -96,22 +97,22 @@ fn collect(expression: &IdedExpr, usage: Usage, reads: &mut Vec<Read>) {
     }
     let asks_presence = matches!(&expression.expr, Expr::Call(call) if call.func_name == "hasValue");
     let usage = if asks_presence { Usage::Presence } else { Usage::Value };
-    children(expression).into_iter().for_each(|child| collect(child, usage, reads));
+    children(expression).into_iter().for_each(|child| collect(child, variables, usage, reads));
 }
 
-/// Returns the selected keys, if the expression is only a chain of selections from `self` or `oldSelf`.
-fn chain(expression: &IdedExpr) -> Option<Vec<String>> {
+/// Returns the selected keys, if the expression is only a chain of selections from one of the variables.
+fn chain(expression: &IdedExpr, variables: &[&str]) -> Option<Vec<String>> {
     let then = |keys: Vec<String>, field| Some([keys, vec![unescape(field)]].concat());
     match &expression.expr {
-        Expr::Ident(name) => matches!(name.as_str(), "self" | "oldSelf").then(Vec::new),
-        Expr::Select(select) => then(chain(&select.operand)?, &select.field),
+        Expr::Ident(name) => variables.contains(&name.as_str()).then(Vec::new),
+        Expr::Select(select) => then(chain(&select.operand, variables)?, &select.field),
         Expr::Call(call) => match (call.func_name.as_str(), &call.target, call.args.as_slice()) {
             (
                 operators::OPT_SELECT,
                 None,
                 [operand, IdedExpr { expr: Expr::Literal(LiteralValue::String(field)), .. }],
-            ) => then(chain(operand)?, field),
-            ("value", Some(target), []) => chain(target),
+            ) => then(chain(operand, variables)?, field),
+            ("value", Some(target), []) => chain(target, variables),
             _ => None,
         },
         _ => None,

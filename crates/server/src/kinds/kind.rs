@@ -17,7 +17,7 @@ pub struct Kind {
     /// The name, as in an object's `kind`.
     pub name: &'static str,
     /// The plural resource name, if the kind has a `/scale` subresource.
-    pub(crate) scales_as: Option<&'static str>,
+    pub scales_as: Option<&'static str>,
     /// The endpoints that discard part of a write. Any other stores all of it.
     pub endpoints: &'static [Endpoint],
     /// Whether a create stores the status that it is sent.
@@ -182,6 +182,13 @@ impl Endpoint {
     /// Whether this endpoint stores the values at a path of the table.
     pub fn stores(&self, path: &str) -> bool {
         !self.discards.iter().any(|part| is_under(path, part)) || self.except.iter().any(|part| is_under(path, part))
+    }
+
+    /// Whether it may store a change to something that the pattern matches.
+    pub fn may_store(&self, pattern: &Pattern<'_>) -> bool {
+        let is_discarded = |part: &&str| *part == "*" || pattern.leading_keys().is_under(part);
+        let mut stored_after_all = self.except.iter().chain(&self.stores_behind_gate);
+        !self.discards.iter().any(is_discarded) || stored_after_all.any(|part| Pattern::known(part).meets(pattern))
     }
 
     /// Whether a change at `path`, or some of it, is stored.

@@ -159,7 +159,7 @@ impl<'a> Shape<'a> {
     }
 
     /// Whether members that are not declared are stored all the same.
-    pub(crate) fn keeps_unknown(self) -> bool {
+    pub fn keeps_unknown(self) -> bool {
         match self.0 {
             Source::Go { go_type, .. } => go_type.holds == Type::Any,
             Source::Schema { is_open, .. } => is_open || self.keyword("x-kubernetes-preserve-unknown-fields").is_true(),
