@@ -7,6 +7,8 @@ PYTHON_BIN := $(CURDIR)/.tools/python/bin
 CORPUS ?= ../shared
 E2E_TOOLS := etcd kube-apiserver kube-controller-manager kubectl helm helm3 oras docker-registry
 LINT_TOOLS := shellcheck actionlint
+SCAFFOLD = $(BIN)/write-guard scaffold --settings examples/locks.yaml --namespace-label write-guard-locks=enabled \
+	--module registry.example.com/write-guard:v$(shell scripts/version)
 
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 export WRITE_GUARD_BIN := $(abspath $(BIN))
@@ -92,9 +94,11 @@ lint: programs
 	$(PYTHON_BIN)/ruff format --no-cache --check examples
 	cd examples/kopf && $(PYTHON_BIN)/mypy --cache-dir $(CURDIR)/.tools/mypy
 	$(BIN)/xtask generate --check
+	$(SCAFFOLD) | diff deploy/locks.yaml - || { echo 'deploy/locks.yaml is stale: run `make generate`'; exit 1; }
 
-generate:
-	cargo run --locked --quiet -p xtask -- generate
+generate: programs
+	$(BIN)/xtask generate
+	$(SCAFFOLD) >$(TARGET_DIR)/locks.yaml && mv $(TARGET_DIR)/locks.yaml deploy/locks.yaml
 
 # make push IMAGE=registry.example.com/write-guard:v0.1.0 [PLAIN_HTTP=1]
 push: annotated-policy.wasm

@@ -4,6 +4,16 @@ annotations:
   kubewarden/contextAwareResources: |
     - apiVersion: apiextensions.k8s.io/v1
       kind: CustomResourceDefinition
+    - apiVersion: v1
+      kind: Pod
+    - apiVersion: v1
+      kind: ReplicationController
+    - apiVersion: apps/v1
+      kind: Deployment
+    - apiVersion: apps/v1
+      kind: ReplicaSet
+    - apiVersion: apps/v1
+      kind: StatefulSet
   kubewarden/mutation: "true"
   kubewarden/questions-ui: |
     # Overrides, locks and CRDs are nested lists, which this form cannot hold: write them in YAML.
@@ -210,5 +220,5 @@ name: write-guard
 provider:
   name: kubewarden
 recommendations:
-- url: https://artifacthub.io/packages/helm/kubewarden/kubewarden-controller
+- url: https://artifacthub.io/packages/helm/kubewarden/admission-controller
 version: "0.1.0"

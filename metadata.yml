@@ -14,6 +14,12 @@ policyType: kubernetes
 contextAwareResources:
   - apiVersion: apiextensions.k8s.io/v1
     kind: CustomResourceDefinition
+  # A lock with `labels` or `when` reads the object behind a Scale or a Binding.
+  - {apiVersion: v1, kind: Pod}
+  - {apiVersion: v1, kind: ReplicationController}
+  - {apiVersion: apps/v1, kind: Deployment}
+  - {apiVersion: apps/v1, kind: ReplicaSet}
+  - {apiVersion: apps/v1, kind: StatefulSet}
 hostCapabilities: [kubernetes/get_resource]
 annotations:
   io.artifacthub.displayName: write-guard

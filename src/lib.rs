@@ -10,6 +10,7 @@ pub mod finding;
 mod kubewarden;
 mod locks;
 pub mod lookup;
+pub mod registration;
 mod repair;
 pub mod report;
 pub mod review;

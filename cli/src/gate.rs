@@ -117,7 +117,7 @@ impl Job<'_> {
         let settings::Loaded { mut settings, crds: crds_in_settings } =
             settings::load(self.options.settings.as_deref())?;
         settings.versions = self.options.kubernetes_version.unwrap_or(settings.versions);
-        let mut given_crds = read_crds(&self.options.crds);
+        let mut given_crds = Input::read_crds(&self.options.crds);
         let deployment = self.deployment()?;
         let given = crds_in_settings.iter().chain(given_crds.objects.iter().map(|crd| &crd.json));
         let (old, new, missing_in_new) = self.read_sides(&deployment, given.flat_map(|crd| served_by(crd)))?;
@@ -321,14 +321,6 @@ fn read_previous(paths: &[PathBuf]) -> Input {
         previous.errors.push(Error::in_file(&unread.source.name, None, message.into()));
     }
     previous
-}
-
-fn read_crds(paths: &[PathBuf]) -> Input {
-    let mut crds = if paths.is_empty() { Input::default() } else { Input::read(paths) };
-    if !crds.objects.is_empty() && !crds.objects.iter().any(|object| object.is_crd()) {
-        crds.errors.push(Error::general("--crds leads to no CustomResourceDefinition".into()));
-    }
-    crds
 }
 
 /// An error for each CRD that a catalog has refused, at its place in the input.

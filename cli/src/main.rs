@@ -40,6 +40,7 @@ fn main() -> ExitCode {
         Command::Summary(args) => commands::summary::execute(&args),
         #[cfg(unix)]
         Command::Run(args) => commands::run::execute(&args),
+        Command::Scaffold(args) => commands::scaffold::execute(&args),
         Command::Explain { topic } => commands::explain::execute(topic.as_deref()),
         Command::Completions { shell } => commands::completions::execute(shell),
     };

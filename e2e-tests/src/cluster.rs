@@ -9,16 +9,17 @@ use serde_json::{Value, json};
 use tempfile::{NamedTempFile, TempDir};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use crate::process::{Server, free_port, wait_until};
+use crate::process::{Server, free_port, output_of, wait_until};
 
 pub const JSON: &str = "application/json";
 pub const MERGE: &str = "application/merge-patch+json";
 pub const APPLY: &str = "application/apply-patch+yaml";
 pub const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
-/// The server's token file. Each line gives a token, its user, the user's id and the user's group.
+/// The server's token file. Each line gives a token, its user, the user's id and the user's groups.
 const USERS: &str = "admin,admin,1,system:masters\nnode-agent,node-agent,2,system:masters\n\
-    policy-server,system:serviceaccount:kubewarden:policy-server,3,system:serviceaccounts\n";
+    policy-server,system:serviceaccount:kubewarden:policy-server,3,system:serviceaccounts\n\
+    dana,dana,4,system:masters\ndev,dev,5,\"system:masters,ops\"\n";
 
 /// Returns the TLS provider that is built on ring. rustls prefers another for its post-quantum algorithms, but loopback
 /// does not need them, and that provider takes minutes to compile.
@@ -209,6 +210,13 @@ impl Cluster {
         let mut command = Command::new("kubectl");
         command.env("KUBECONFIG", self.kubeconfig("admin")?).env("KUBECACHEDIR", self.workspace.path().join("cache"));
         Ok(command)
+    }
+
+    /// Applies objects with kubectl, as the administrator.
+    pub fn apply(&self, objects: &[Value]) -> Result<String> {
+        let list = NamedTempFile::new_in(self.workspace.path())?;
+        std::fs::write(&list, json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string())?;
+        output_of(self.kubectl()?.args(["apply", "-f"]).arg(list.path()))
     }
 
     pub fn create_namespace(&self, name: &str) -> Result<()> {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use runner::host::Policy;
-pub use runner::host::{Answer, Crds, no_lookups};
+pub use runner::host::{Answer, Lookups, no_lookups};
 use wasmtime_provider::wasmtime::{Cache, CacheConfig, Config, Module};
 use wasmtime_provider::{WasmtimeEngineProviderBuilder, wasmtime};
 

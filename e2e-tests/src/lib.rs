@@ -9,6 +9,7 @@ pub mod engine;
 pub mod meter;
 pub mod process;
 pub mod registry;
+pub mod scaffold;
 pub mod shared;
 pub mod site;
 pub mod webhooks;

@@ -21,7 +21,7 @@ use tokio_rustls::rustls::pki_types::PrivateKeyDer;
 use tokio_rustls::{TlsAcceptor, server::TlsStream};
 
 use crate::cluster::{CRDS, Client, Cluster, JSON, Workspace};
-use crate::engine::{Crds, Engine, no_lookups};
+use crate::engine::{Engine, Lookups, no_lookups};
 use crate::process::{Server, free_port, is_on_path};
 
 /// A server that answers `/validate/<name>` on loopback until it is dropped.
@@ -176,17 +176,32 @@ impl Webhooks {
     }
 }
 
+/// Answers the look-ups that a policy's `contextAwareResources` allow, from a cluster.
+pub fn lookups(spec: &Value, client: &Client) -> Lookups {
+    let (allowed, client) = (spec["contextAwareResources"].as_array().cloned().unwrap_or_default(), client.clone());
+    Arc::new(move |key| {
+        let (api_version, kind, path) = match key.rsplitn(4, '/').collect::<Vec<_>>()[..] {
+            [name, namespace, kind, api_version] => {
+                let root = if api_version.contains('/') { "apis" } else { "api" };
+                let plural = kind.to_lowercase() + "s";
+                (api_version, kind, format!("/{root}/{api_version}/namespaces/{namespace}/{plural}/{name}"))
+            }
+            _ => ("apiextensions.k8s.io/v1", "CustomResourceDefinition", format!("{CRDS}/{key}")),
+        };
+        if !allowed.contains(&json!({"apiVersion": api_version, "kind": kind})) {
+            return no_lookups()(key);
+        }
+        match client.send("GET", &path, JSON, &Value::Null) {
+            Ok(reply) if reply.code == 200 => Ok(reply.body),
+            Ok(reply) if reply.code == 404 => Err(format!("Cannot find {key}")),
+            other => Err(format!("{other:?}")),
+        }
+    })
+}
+
 /// Runs the module on a request, and turns its verdict into an AdmissionResponse as policy-server does.
 fn admit(engine: &Engine, spec: &Value, request: &Value, client: &Client) -> Value {
-    let client = client.clone();
-    let from_cluster: Crds =
-        Arc::new(move |name| match client.send("GET", &format!("{CRDS}/{name}"), JSON, &Value::Null) {
-            Ok(reply) if reply.code == 200 => Ok(reply.body),
-            Ok(reply) if reply.code == 404 => Err(format!("Cannot find {name}")),
-            other => Err(format!("{other:?}")),
-        });
-    let crds = if spec["contextAwareResources"].is_array() { from_cluster } else { no_lookups() };
-    let verdict = engine.validate(request, &spec["settings"], crds).map(|answer| answer.response);
+    let verdict = engine.validate(request, &spec["settings"], lookups(spec, client)).map(|answer| answer.response);
     let verdict = verdict.unwrap_or_else(|error| json!({"accepted": false, "code": 500, "message": error.to_string()}));
     let mut response =
         json!({"allowed": true, "warnings": verdict["warnings"], "auditAnnotations": verdict["audit_annotations"]});

@@ -7,8 +7,9 @@ use anyhow::{Result, anyhow};
 use serde_json::{Value, json};
 use wapc::{WapcHost, WebAssemblyEngineProvider};
 
-/// Looks up a CRD by its name for the module, and returns either the CRD or the host's error message.
-pub type Crds = Arc<dyn Fn(&str) -> Result<Value, String> + Send + Sync>;
+/// Looks up an object for the module, and returns either the object or the host's error message. A CRD goes by its name,
+/// and any other object by `apiVersion/kind/namespace/name`.
+pub type Lookups = Arc<dyn Fn(&str) -> Result<Value, String> + Send + Sync>;
 
 type Instance = Box<dyn WebAssemblyEngineProvider>;
 
@@ -26,7 +27,7 @@ pub struct Answer {
 }
 
 /// Refuses every look-up, as kwctl does without `--allow-context-aware`.
-pub fn no_lookups() -> Crds {
+pub fn no_lookups() -> Lookups {
     Arc::new(|_| Err("Policy has not been granted access to Kubernetes resources".into()))
 }
 
@@ -45,7 +46,7 @@ impl Policy {
     }
 
     /// Calls one of the module's operations. Kubewarden would turn an error from here into a denial.
-    pub fn call(&self, operation: &str, payload: &[u8], crds: Crds) -> Result<Answer> {
+    pub fn call(&self, operation: &str, payload: &[u8], lookups: Lookups) -> Result<Answer> {
         let answer = Arc::new(Mutex::new(Answer::default()));
         let seen = Arc::clone(&answer);
         let host = move |_, _: &str, _: &str, operation: &str, payload: &[u8]| {
@@ -58,7 +59,7 @@ impl Policy {
                 }
                 "get_resource" => {
                     seen.lookups.push(call.clone());
-                    Ok(look_up(&call, &crds)?.to_string().into())
+                    Ok(look_up(&call, &lookups)?.to_string().into())
                 }
                 other => Err(format!("unknown host call {other}").into()),
             }
@@ -69,8 +70,8 @@ impl Policy {
         Ok(Answer { response, ..std::mem::take(&mut answer) })
     }
 
-    pub fn validate(&self, request: &Value, settings: &Value, crds: Crds) -> Result<Answer> {
-        self.call("validate", &payload(request, settings), crds)
+    pub fn validate(&self, request: &Value, settings: &Value, lookups: Lookups) -> Result<Answer> {
+        self.call("validate", &payload(request, settings), lookups)
     }
 
     /// Returns the module's reason for refusing the settings, or `None` if it accepts them.
@@ -80,11 +81,16 @@ impl Policy {
     }
 }
 
-/// Answers a `get_resource` call with the fields of the CRD that it asks for. Kubewarden always adds the metadata.
-fn look_up(call: &Value, crds: &Crds) -> Result<Value, String> {
+/// Answers a `get_resource` call with the object, or with the fields of the CRD that it asks for. Kubewarden always adds the metadata.
+fn look_up(call: &Value, lookups: &Lookups) -> Result<Value, String> {
+    if call["kind"] != "CustomResourceDefinition" {
+        return lookups(
+            &["api_version", "kind", "namespace", "name"].map(|key| call[key].as_str().unwrap_or_default()).join("/"),
+        );
+    }
     let requested = call["field_masks"].as_array().into_iter().flatten().filter_map(Value::as_str);
     let masks: Vec<Vec<_>> = requested.chain(["metadata"]).map(|mask| mask.split('.').collect()).collect();
-    let mut crd = crds(call["name"].as_str().unwrap_or_default())?;
+    let mut crd = lookups(call["name"].as_str().unwrap_or_default())?;
     apply_masks(&mut crd, &masks.iter().map(Vec::as_slice).collect::<Vec<_>>());
     Ok(crd)
 }

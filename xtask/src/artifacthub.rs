@@ -25,7 +25,7 @@ pub fn package(metadata: &Value, questions: &str, current: Option<&str>) -> Resu
         "keywords": annotation("io.artifacthub.keywords")?.split(',').map(str::trim).collect::<Vec<_>>(),
         "install": format!("Pull the policy, and generate a manifest for it:\n```console\nkwctl pull {image}\nkwctl scaffold manifest -t ClusterAdmissionPolicy registry://{image}\n```\n"),
         "provider": {"name": "kubewarden"},
-        "recommendations": [{"url": "https://artifacthub.io/packages/helm/kubewarden/kubewarden-controller"}],
+        "recommendations": [{"url": "https://artifacthub.io/packages/helm/kubewarden/admission-controller"}],
         "annotations": {
             "kubewarden/mutation": metadata["mutating"].to_string(),
             "kubewarden/rules": yaml(&metadata["rules"])?,

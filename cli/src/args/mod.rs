@@ -6,16 +6,18 @@ mod manifests;
 mod report;
 #[cfg(unix)]
 mod run;
+mod scaffold;
 mod summary;
 
 use clap::{Parser, Subcommand};
 
-pub use cluster::Access;
+pub use cluster::{Access, ClusterArgs};
 pub use exclusions::Exclusions;
 pub use manifests::{CheckArgs, DiffArgs, Options, ToolArgs};
 pub use report::{FailOn, Format, VerdictArgs};
 #[cfg(unix)]
 pub use run::{Host, RunArgs};
+pub use scaffold::ScaffoldArgs;
 pub use summary::{SummaryArgs, SummaryFormat};
 
 const EXIT_STATUS: &str = "Exit status: 0 clean, or only notes and not-checked, 1 findings, 2 error.";
@@ -65,6 +67,8 @@ pub enum Command {
 
 Exit status: the suite's if that failed, else 0 clean, 1 findings, 2 error.")]
     Run(RunArgs),
+    /// Print the policy that registers a file's locks, and the RBAC for its look-ups
+    Scaffold(ScaffoldArgs),
     /// Show a rule's page, or what cannot be changed in a kind
     #[command(after_help = "Examples:\n  write-guard explain dropped-write\n  write-guard explain Job")]
     Explain {

@@ -16,15 +16,17 @@ use std::sync::Arc;
 use anyhow::Context;
 use tokio::runtime::Runtime;
 use write_guard_forecast::appliers::tool::RELEASE_NAME;
+use write_guard_server::versions::Versions;
 
 use self::connect::{Api, Failure};
 pub use self::definitions::Definitions;
 pub use self::missing::{MissingInput, errors_of};
 use self::reader::{DiscoveryCache, ReadFailure, Reader};
+use self::resource::Resource;
 pub use self::snapshot::{DeploymentFacts, Snapshot};
-use crate::args::Options;
+use crate::args::{ClusterArgs, Options};
 use crate::error::Error;
-use crate::input::{Input, Object};
+use crate::input::{CLUSTER_NAME, Input, Object};
 use crate::sides::lookups::{Answer, Question};
 
 /// A connection to a cluster whose API server has answered.
@@ -48,23 +50,41 @@ impl Cluster {
         if !options.cluster.cluster {
             return Ok(None);
         }
-        Self::open(options).map(Some).map_err(|error| Error::general(format!("{error:#}")))
+        Self::open(&options.cluster, &mut options.namespace, &mut options.kubernetes_version)
+            .map(Some)
+            .map_err(as_error)
     }
 
-    fn open(options: &mut Options) -> anyhow::Result<Self> {
+    /// Lists every CRD of the cluster, if `--cluster` is set.
+    pub fn all_crds(args: &ClusterArgs) -> Result<Input, Error> {
+        if !args.cluster {
+            return Ok(Input::default());
+        }
+        let (cluster, crds) = (Self::open(args, &mut None, &mut None).map_err(as_error)?, Resource::crds());
+        match cluster.read(async |reader| reader.list(&crds, "", "").await)? {
+            Ok(items) => Ok(Input::from_texts(CLUSTER_NAME, crds.pages_of(&items))),
+            Err(why) => Err(Error::general(format!("the CRDs are not known, as {}. {}", why.cause, why.remedy))),
+        }
+    }
+
+    fn open(
+        args: &ClusterArgs,
+        namespace: &mut Option<String>,
+        version: &mut Option<Versions>,
+    ) -> anyhow::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let config = runtime.block_on(connect::config(&options.cluster.access.read()?, None))?;
+        let config = runtime.block_on(connect::config(&args.access.read()?, None))?;
         let url = connect::url_of(&config);
-        let named_namespace = options.namespace.clone();
-        let namespace = options.namespace.get_or_insert_with(|| config.default_namespace.clone()).clone();
+        let named_namespace = namespace.clone();
+        let namespace = namespace.get_or_insert_with(|| config.default_namespace.clone()).clone();
         let first_request = async {
-            let api = Api::new(config, options.cluster.timeout)?;
+            let api = Api::new(config, args.timeout)?;
             Ok::<_, Failure>((api.release().await?, api))
         };
         let ((release, supported), api) =
             runtime.block_on(first_request).with_context(|| format!("cannot read the cluster {url}"))?;
-        options.kubernetes_version = options.kubernetes_version.or(supported);
-        let unsupported_release = options.kubernetes_version.is_none().then_some(release);
+        *version = version.or(supported);
+        let unsupported_release = version.is_none().then_some(release);
         Ok(Self { runtime, api, discovery: Arc::default(), url, named_namespace, namespace, unsupported_release })
     }
 
@@ -144,4 +164,8 @@ impl Cluster {
         let done = self.runtime.block_on(work(&reader));
         done.map_err(|failure| Error::general(format!("cannot read the cluster {}: {failure}", self.url)))
     }
+}
+
+fn as_error(error: anyhow::Error) -> Error {
+    Error::general(format!("{error:#}"))
 }

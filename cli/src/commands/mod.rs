@@ -6,4 +6,5 @@ pub mod diff;
 pub mod explain;
 #[cfg(unix)]
 pub mod run;
+pub mod scaffold;
 pub mod summary;

@@ -27,6 +27,15 @@ impl Input {
         input
     }
 
+    /// Reads the paths of `--crds`, of which there may be none.
+    pub fn read_crds(paths: &[PathBuf]) -> Self {
+        let mut crds = if paths.is_empty() { Self::default() } else { Self::read(paths) };
+        if !crds.objects.is_empty() && !crds.objects.iter().any(|object| object.is_crd()) {
+            crds.errors.push(Error::general("--crds leads to no CustomResourceDefinition".into()));
+        }
+        crds
+    }
+
     /// Reads YAML or JSON that comes from no file. Finding no object is not an error here.
     pub fn from_texts(name: &str, texts: Vec<String>) -> Self {
         Self::from_sources(texts.into_iter().map(|text| Source::new(name.into(), text, Origin::Stream)))

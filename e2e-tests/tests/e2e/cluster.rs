@@ -19,16 +19,12 @@ fn shipped_objects() -> Result<Vec<Value>> {
     Ok(serde_saphyr::from_multiple(&text)?)
 }
 
-fn apply(cluster: &Cluster, object: &Value) -> Result<String> {
-    output_of(cluster.kubectl()?.args(["apply", "-f"]).arg(cluster.workspace.write("object.json", object.to_string())?))
-}
-
 /// Starts a cluster with everything in deploy/, and with the namespace `shop`, in which the locks apply.
 fn start_guarded_cluster() -> Result<(Cluster, Webhooks)> {
     let cluster = Cluster::start()?;
     let (policies, rbac): (Vec<_>, Vec<_>) =
         shipped_objects()?.into_iter().partition(|object| object["kind"] == "ClusterAdmissionPolicy");
-    apply(&cluster, &json!({"apiVersion": "v1", "kind": "List", "items": rbac}))?;
+    cluster.apply(&rbac)?;
     cluster.admin.create(
         "/api/v1/namespaces",
         &json!({"metadata": {"name": "shop", "labels": {"write-guard-locks": "enabled"}}}),
@@ -107,8 +103,8 @@ fn labels_survive_a_stale_status_write_and_their_owner_meets_no_conflict() -> Re
 #[ignore = "needs a control plane: make e2e-tests"]
 fn kubectl_prints_the_field_beside_the_servers_refusal() -> Result<()> {
     let (cluster, _webhooks) = start_guarded_cluster()?;
-    apply(&cluster, &stateful_set("old")?)?;
-    let printed = apply(&cluster, &stateful_set("new")?).unwrap_err().to_string();
+    cluster.apply(&[stateful_set("old")?])?;
+    let printed = cluster.apply(&[stateful_set("new")?]).unwrap_err().to_string();
     assert!(printed.contains(r#"Warning: immutable-field: StatefulSet zk: the server will refuse spec.volumeClaimTemplates[0].metadata.labels["chart"]"#), "{printed}");
     assert!(printed.contains("updates to statefulset spec for fields other than"), "{printed}");
     Ok(())
@@ -136,6 +132,10 @@ fn a_lock_holds_against_subresources_and_a_later_mutation() -> Result<()> {
     ));
     assert!(is_locked(format!("{SETS}/zk/scale"), json!({"spec": {"replicas": 0}})));
     assert!(!is_locked(format!("{SETS}/zk/scale"), json!({"spec": {"replicas": 4}})));
+    let in_template = |tenant| json!({"spec": {"template": labels(json!({TENANT: tenant}))}});
+    assert!(!is_locked(format!("{SETS}/zk"), in_template("a")) && is_locked(format!("{SETS}/zk"), in_template("b")));
+    let binding = json!({"metadata": {"name": "web", "labels": {TENANT: "b"}}, "target": {"name": "node"}});
+    assert_eq!(cluster.admin.send("POST", &format!("{PODS}/web/binding"), JSON, &binding)?.code, 403);
     assert!(!is_locked(format!("{PODS}/web"), labels(json!({"other": "a"}))));
 
     let patch = json!([{"op": "replace", "path": "/metadata/labels/example.com~1tenant", "value": "b"}]).to_string();
@@ -184,7 +184,15 @@ fn with_the_engine_down_only_the_locks_block() -> Result<()> {
         "/apis/apps/v1/namespaces/default/statefulsets",
         &read_value(&in_project("test_data/upgrade/old.yaml"))?,
     )?;
-    assert_eq!(cluster.admin.send("PATCH", &format!("{PODS}/probe"), MERGE, &labels(json!({"other": "a"})))?.code, 500);
+
+    // Where the locks hold, a kubelet's status and a binding go on too. Only a change to a locked path has to wait.
+    let probe = format!("{PODS}/probe");
+    cluster.admin.must("PATCH", &probe, MERGE, &labels(json!({"other": "a"})))?;
+    cluster.admin.must("PATCH", &format!("{probe}/status"), MERGE, &json!({"status": {"phase": "Running"}}))?;
+    cluster
+        .admin
+        .create(&format!("{probe}/binding"), &json!({"metadata": {"name": "probe"}, "target": {"name": "node"}}))?;
+    assert_eq!(cluster.admin.send("PATCH", &probe, MERGE, &labels(json!({TENANT: "b"})))?.code, 500);
     Ok(())
 }
 
