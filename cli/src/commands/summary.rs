@@ -9,7 +9,7 @@ use crate::summary::{Tally, add_log, report};
 const SHOWN_IN_TEXT: usize = 10;
 
 pub fn execute(args: &SummaryArgs) -> Exit {
-    let mut tally = Tally::default();
+    let mut tally = Tally::since(args.since);
     let mut errors = Vec::new();
     for path in &args.logs {
         let name = if input::is_stdin(path) { "<stdin>".into() } else { path.display().to_string() };

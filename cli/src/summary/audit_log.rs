@@ -1,11 +1,12 @@
 //! An API server's audit log, in which the policy's findings are an annotation.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use write_guard_server::shape;
 
-use super::logged::{Kind, LoggedFinding, Subject, json_in, object_name, parse_time};
+use super::logged::{Kind, LoggedFinding, LoggedWrite, json_in};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -50,6 +51,8 @@ struct AnnotatedFinding {
     rule: String,
     path: String,
     action: String,
+    #[serde(default)]
+    lock: String,
 }
 
 /// Returns the findings in a line, or `None` if it is not an audit event.
@@ -59,20 +62,20 @@ pub fn read(line: &str) -> Option<Vec<LoggedFinding>> {
     let annotations = event.annotations.iter().filter(|(key, _)| key.ends_with("/findings"));
     let findings =
         annotations.flat_map(|(_, text)| serde_json::from_str::<Vec<AnnotatedFinding>>(text).unwrap_or_default());
-    Some(findings.map(|finding| event.finding(finding)).collect())
+    let write = LazyCell::new(|| event.write());
+    Some(findings.map(|found| write.finding([&found.rule, &found.action, &found.lock, &found.path])).collect())
 }
 
 impl Event {
-    fn finding(&self, finding: AnnotatedFinding) -> LoggedFinding {
-        let writer = self.impersonated_user.as_ref().unwrap_or(&self.user);
+    fn write(&self) -> LoggedWrite<'_> {
         let (_, query) = self.request_uri.split_once('?').unwrap_or_default();
-        LoggedFinding {
-            subject: Subject::new(&finding.rule, &writer.username, &self.kind(), &finding.path),
-            action: finding.action,
-            time: parse_time(&self.request_received_timestamp),
+        LoggedWrite {
+            user: &self.impersonated_user.as_ref().unwrap_or(&self.user).username,
+            kind: self.kind(),
+            namespace: &self.object_ref.namespace,
+            name: &self.object_ref.name,
+            time: &self.request_received_timestamp,
             is_dry_run: query.split('&').any(|option| option == "dryRun=All"),
-            object: object_name(&self.object_ref.namespace, &self.object_ref.name),
-            remedy: None,
         }
     }
 

@@ -12,6 +12,7 @@ pub enum Log {
 
 pub struct LoggedFinding {
     pub subject: Subject,
+    pub place: Place,
     pub action: String,
     pub time: Option<Timestamp>,
     pub is_dry_run: bool,
@@ -21,15 +22,33 @@ pub struct LoggedFinding {
     pub remedy: Option<String>,
 }
 
-/// The key that findings are grouped and counted by.
+/// The cause of a finding, as far as a log tells. Findings are grouped and counted by it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Subject {
     pub rule: String,
     /// The user who made the write. It is empty for Kubewarden's audit scanner.
     pub writer: String,
     pub kind: Kind,
-    /// The path in the syntax of the settings. It is empty for the whole object.
-    pub path: String,
+    /// The name of a CRD, whose faults are its own and not its writer's. It is empty for every other kind.
+    pub crd: String,
+    /// The name of the lock, if there is one.
+    pub lock: String,
+    /// The part of the object in which findings are taken to have one cause.
+    area: Place,
+}
+
+/// The keys that lead to a value, with `None` for any item of a list. It is empty for the whole object.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place(Vec<Option<String>>);
+
+/// What either log says about a write.
+pub struct LoggedWrite<'w> {
+    pub user: &'w str,
+    pub kind: Kind,
+    pub namespace: &'w str,
+    pub name: &'w str,
+    pub time: &'w str,
+    pub is_dry_run: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,32 +61,54 @@ pub enum Kind {
     },
 }
 
-impl Subject {
-    pub fn new(rule: &str, user: &str, kind: &Kind, pointer: &str) -> Self {
+impl LoggedWrite<'_> {
+    /// Describes a finding at a JSON Pointer. It has no remedy yet.
+    pub fn finding(&self, [rule, action, lock, pointer]: [&str; 4]) -> LoggedFinding {
+        let place = Place::of(pointer);
         // All kubelets run the same program and need the same fix, so they count as one writer.
-        let writer = if user.starts_with("system:node:") { "system:node:*" } else { user };
-        Self { rule: rule.into(), writer: writer.into(), kind: kind.clone(), path: any_item_of(pointer) }
+        let writer = if self.user.starts_with("system:node:") { "system:node:*" } else { self.user };
+        let is_crd = matches!(&self.kind, Kind::Named(kind) if kind == "CustomResourceDefinition");
+        let steps = match rule {
+            _ if is_crd || !lock.is_empty() => 0,
+            // An endpoint discards all of a spec or a status.
+            "dropped-write" if !pointer.starts_with("/metadata") => 1,
+            _ => 2,
+        };
+        let subject = Subject {
+            rule: rule.into(),
+            writer: writer.into(),
+            kind: self.kind.clone(),
+            crd: if is_crd { self.name.into() } else { String::new() },
+            lock: lock.into(),
+            area: Place(place.0.iter().take(steps).cloned().collect()),
+        };
+        let object =
+            if self.namespace.is_empty() { self.name.into() } else { format!("{}/{}", self.namespace, self.name) };
+        let time = self.time.parse::<Timestamp>().ok().and_then(|time| Timestamp::from_second(time.as_second()).ok());
+        LoggedFinding { subject, place, action: action.into(), time, is_dry_run: self.is_dry_run, object, remedy: None }
     }
 }
 
-/// A JSON Pointer as a path for `overrides`, with `[*]` for each index.
-fn any_item_of(pointer: &str) -> String {
-    const ANY: usize = usize::MAX;
-    if pointer.is_empty() {
-        return String::new();
+impl Place {
+    fn of(pointer: &str) -> Self {
+        let keys = pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~"));
+        Self(keys.map(|key| Some(key).filter(|key| key.parse::<u32>().is_err())).collect())
     }
-    let keys: Vec<_> = pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")).collect();
-    let steps = keys.iter().map(|key| if key.parse::<u32>().is_ok() { Step::Index(ANY) } else { Step::Key(key) });
-    Path(steps.collect()).to_string().replace(&format!("[{ANY}]"), "[*]")
-}
 
-pub fn object_name(namespace: &str, name: &str) -> String {
-    if namespace.is_empty() { name.into() } else { format!("{namespace}/{name}") }
-}
+    /// Cuts the place back to the deepest one that holds `other` too.
+    pub fn widen_to(&mut self, other: &Self) {
+        self.0.truncate(self.0.iter().zip(&other.0).take_while(|(own, other)| own == other).count());
+    }
 
-/// Reads a time, and drops its fraction of a second.
-pub fn parse_time(text: &str) -> Option<Timestamp> {
-    Timestamp::from_second(text.parse::<Timestamp>().ok()?.as_second()).ok()
+    /// Writes the place as a path for `overrides`. That of the whole object is empty.
+    pub fn as_path(&self) -> String {
+        const ANY: usize = usize::MAX;
+        if self.0.is_empty() {
+            return String::new();
+        }
+        let steps = self.0.iter().map(|key| key.as_deref().map_or(Step::Index(ANY), Step::Key));
+        Path(steps.collect()).to_string().replace(&format!("[{ANY}]"), "[*]")
+    }
 }
 
 /// Parses the JSON object at the end of a line. `kubectl logs --prefix` and container runtimes put text before it.

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::logged::{Kind, LoggedFinding, Subject, json_in, object_name, parse_time};
+use super::logged::{Kind, LoggedFinding, LoggedWrite, json_in};
 
 /// The `tracing` targets of policy-server's log lines.
 const TARGETS: [&str; 3] = ["policy_log", "policy_server", "policy_evaluator"];
@@ -33,6 +33,8 @@ struct Data {
     name: String,
     user: String,
     paths: String,
+    #[serde(default)]
+    locks: String,
     dry_run: bool,
 }
 
@@ -63,15 +65,13 @@ fn is_own_target(target: &str) -> bool {
 }
 
 fn findings(data: &Data, time: &str, message: &str) -> Vec<LoggedFinding> {
-    let kind = Kind::Named(data.kind.clone());
+    let Data { user, namespace, name, .. } = data;
+    let write =
+        LoggedWrite { user, kind: Kind::Named(data.kind.clone()), namespace, name, time, is_dry_run: data.dry_run };
     let finding = |(index, pointer): (usize, &String)| LoggedFinding {
-        subject: Subject::new(&data.rule, &data.user, &kind, pointer),
-        action: data.action.clone(),
-        time: parse_time(time),
-        is_dry_run: data.dry_run,
-        object: object_name(&data.namespace, &data.name),
         // The message is about the first path only.
         remedy: remedy_in(message).filter(|_| index == 0).map(String::from),
+        ..write.finding([&data.rule, &data.action, &data.locks, pointer])
     };
     pointers(&data.paths).iter().enumerate().map(finding).collect()
 }

@@ -2,13 +2,16 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use write_guard_policy::rules;
+use write_guard_policy::rules::{self, locked_field};
 use write_guard_value::text::printable;
 
-use super::logged::{Kind, Subject};
+use super::logged::{Kind, Place, Subject};
 use super::tally::{MOST_SUBJECTS, Occurrences, Tally};
 use crate::error::Error;
 use crate::output::json_text;
+
+/// The most paths that a row of text, or an override, names one by one.
+const MOST_NAMED: usize = 5;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -16,7 +19,11 @@ struct Row<'t> {
     rule: &'t str,
     writer: &'t str,
     kind: String,
-    path: &'t str,
+    /// The deepest path that holds all of `paths`.
+    path: String,
+    paths: Vec<String>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    lock: &'t str,
     count: u64,
     dry_runs: u64,
     actions: Vec<&'t str>,
@@ -25,7 +32,7 @@ struct Row<'t> {
     last_object: &'t str,
     remedy: &'t str,
     #[serde(rename = "override")]
-    exemption: Value,
+    exemption: Option<Value>,
 }
 
 fn rows(tally: &Tally) -> Vec<Row<'_>> {
@@ -35,14 +42,19 @@ fn rows(tally: &Tally) -> Vec<Row<'_>> {
 impl<'t> Row<'t> {
     fn new(subject: &'t Subject, occurrences: &'t Occurrences) -> Self {
         let general_remedy = || rules::find(&subject.rule).map(|rule| rule.page.remedy);
+        let (path, paths) =
+            (occurrences.common_place.as_path(), occurrences.places.iter().map(Place::as_path).collect::<Vec<_>>());
         Self {
+            exemption: exemption(subject, if paths.len() <= MOST_NAMED { &paths } else { std::slice::from_ref(&path) }),
             rule: &subject.rule,
             writer: &subject.writer,
             kind: match &subject.kind {
                 Kind::Named(kind) => kind.clone(),
                 Kind::OfResource { plural, group } => format!("{plural}.{group}").trim_end_matches('.').into(),
             },
-            path: &subject.path,
+            path,
+            paths,
+            lock: &subject.lock,
             count: occurrences.count,
             dry_runs: occurrences.dry_runs,
             actions: occurrences.actions.iter().map(String::as_str).collect(),
@@ -54,7 +66,6 @@ impl<'t> Row<'t> {
                 .as_deref()
                 .or_else(general_remedy)
                 .unwrap_or("This rule is newer than this command."),
-            exemption: exemption(subject),
         }
     }
 
@@ -62,28 +73,41 @@ impl<'t> Row<'t> {
         let writer = if self.writer.is_empty() { "the audit scanner" } else { self.writer };
         let dry_runs = if self.dry_runs > 0 { format!(" ({} as a dry run)", self.dry_runs) } else { String::new() };
         let times = self.first.iter().zip(&self.last).map(|(first, last)| format!("{first} to {last}, "));
+        let detail = |label: &str, text: String| (!text.is_empty()).then(|| format!("    {label:10}{text}"));
+        let more = if self.paths.len() > MOST_NAMED { ", and more" } else { "" };
+        let named = self.paths.iter().take(MOST_NAMED).filter(|_| self.paths.len() > 1).map(String::as_str);
         let lines = [
-            format!("{} x {}: {} {}", self.count, self.rule, self.kind, self.path),
-            format!("    writer    {writer}{dry_runs}"),
-            format!("    seen      {}last on {}", times.collect::<String>(), self.last_object),
-            format!("    action    {}", self.actions.join(", ")),
-            format!("    remedy    {}", self.remedy),
+            Some(format!("{} x {}: {} {}", self.count, self.rule, self.kind, self.path)),
+            detail("paths", named.collect::<Vec<_>>().join(", ") + more),
+            detail("lock", self.lock.into()),
+            detail("writer", format!("{writer}{dry_runs}")),
+            detail("seen", format!("{}last on {}", times.collect::<String>(), self.last_object)),
+            detail("action", self.actions.join(", ")),
+            detail("remedy", self.remedy.into()),
             // JSON is YAML too, and keeps any name a string.
-            format!("    override  {}", self.exemption),
+            detail("override", self.exemption.as_ref().map(Value::to_string).unwrap_or_default()),
         ];
-        lines.map(|line| printable(line.trim_end()) + "\n").concat() + "\n"
+        lines.into_iter().flatten().map(|line| printable(line.trim_end()) + "\n").collect::<String>() + "\n"
     }
 }
 
-/// Builds an entry for `overrides` that turns this finding off, and matches as little else as the log allows.
-fn exemption(subject: &Subject) -> Value {
-    let kind = match &subject.kind {
-        Kind::Named(kind) => ("kinds", kind),
-        Kind::OfResource { group, .. } => ("apiGroups", group),
-    };
-    let conditions = [("users", &subject.writer), kind, ("paths", &subject.path)];
-    let known = conditions.into_iter().filter(|(key, value)| !value.is_empty() || *key == "apiGroups");
-    json!({"match": Value::from_iter(known.map(|(key, value)| (key, json!([value])))), "rules": {&subject.rule: "off"}})
+/// Builds an entry for `overrides` that turns this finding off, and matches as little else as the log allows. There is
+/// none for a lock, because it would exempt the very writer whom the lock has stopped.
+fn exemption(subject: &Subject, paths: &[String]) -> Option<Value> {
+    if subject.rule == locked_field::RULE.id {
+        return None;
+    }
+    let one = |text: &String| Some(json!([text])).filter(|_| !text.is_empty());
+    let conditions = [
+        match &subject.kind {
+            Kind::Named(kind) => ("kinds", one(kind)),
+            Kind::OfResource { group, .. } => ("apiGroups", Some(json!([group]))),
+        },
+        if subject.crd.is_empty() { ("users", one(&subject.writer)) } else { ("names", one(&subject.crd)) },
+        ("paths", paths.iter().all(|path| !path.is_empty()).then(|| json!(paths))),
+    ];
+    let known = conditions.into_iter().filter_map(|(key, value)| Some((key, value?)));
+    Some(json!({"match": Value::from_iter(known), "rules": {&subject.rule: "off"}}))
 }
 
 pub fn text(tally: &Tally, top: usize) -> String {
@@ -93,7 +117,7 @@ pub fn text(tally: &Tally, top: usize) -> String {
     text += &format!(
         "Read {}, and skipped {} without findings: {}",
         count(tally.lines, "line"),
-        tally.lines - tally.lines_with_findings,
+        tally.lines - tally.lines_with_findings - tally.earlier_lines,
         count(rows.len() as u64, "distinct finding")
     );
     text += &if rows.len() > top { format!("; --top {} shows all.\n", rows.len()) } else { ".\n".into() };
@@ -103,9 +127,12 @@ pub fn text(tally: &Tally, top: usize) -> String {
     text + &caveats(tally).iter().map(|caveat| format!("{caveat}\n")).collect::<String>()
 }
 
-/// Lists the reasons why the counts may be inexact.
+/// Lists what the counts leave out, or count twice.
 fn caveats(tally: &Tally) -> Vec<String> {
     let mut caveats = Vec::new();
+    if let Some(since) = tally.since.filter(|_| tally.earlier_lines > 0) {
+        caveats.push(format!("Lines with findings from before {since:.0} were not counted: {}.", tally.earlier_lines));
+    }
     if tally.logs.len() > 1 {
         caveats.push("A write that is in both policy-server's log and an audit log is counted twice.".into());
     }

@@ -5,13 +5,19 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::logged::{Log, LoggedFinding, Subject};
+use super::logged::{Log, LoggedFinding, Place, Subject};
 
 /// The most subjects that are counted. It bounds memory when writers invent a new key for each write.
 pub const MOST_SUBJECTS: usize = 100_000;
+/// The most places that are listed for one subject.
+const MOST_PLACES: usize = 20;
 
 #[derive(Default)]
 pub struct Tally {
+    /// Findings from before this time are not counted.
+    pub since: Option<Timestamp>,
+    /// The lines that have only such findings.
+    pub earlier_lines: u64,
     by_subject: HashMap<Subject, Occurrences>,
     pub lines: u64,
     /// Lines of either kind of log, with or without findings.
@@ -35,9 +41,17 @@ pub struct Occurrences {
     pub last: Option<Timestamp>,
     pub last_object: String,
     pub remedy: Option<String>,
+    /// The first [`MOST_PLACES`] places that have been reported.
+    pub places: BTreeSet<Place>,
+    /// The deepest place that holds all that have been reported.
+    pub common_place: Place,
 }
 
 impl Tally {
+    pub fn since(since: Option<Timestamp>) -> Self {
+        Self { since, ..Self::default() }
+    }
+
     pub fn add_overlong_line(&mut self) {
         self.lines += 1;
         self.overlong_lines += 1;
@@ -48,6 +62,11 @@ impl Tally {
         self.lines += 1;
         let Some((log, findings)) = line else { return };
         self.known_lines += 1;
+        // The findings of a line share its time. One without a time may be recent, so it counts.
+        if findings.first().and_then(|finding| finding.time).is_some_and(|time| Some(time) < self.since) {
+            self.earlier_lines += 1;
+            return;
+        }
         if !findings.is_empty() {
             self.lines_with_findings += 1;
             self.logs.insert(log);
@@ -59,6 +78,7 @@ impl Tally {
             if self.by_subject.len() < MOST_SUBJECTS || self.by_subject.contains_key(&finding.subject) {
                 let occurrences = self.by_subject.entry(finding.subject.clone()).or_default();
                 occurrences.actions.insert(finding.action.clone());
+                occurrences.add_place(&finding.place);
                 if !is_repeat {
                     occurrences.add(finding);
                 }
@@ -68,10 +88,10 @@ impl Tally {
         }
     }
 
-    /// Returns the subjects, with the most frequent first.
+    /// Returns the subjects, with the gravest first, and among equally grave ones the most frequent.
     pub fn ranked(&self) -> Vec<(&Subject, &Occurrences)> {
         let mut ranked: Vec<_> = self.by_subject.iter().collect();
-        ranked.sort_unstable_by_key(|(subject, occurrences)| (Reverse(occurrences.count), *subject));
+        ranked.sort_unstable_by_key(|(subject, seen)| (Gravity::of(subject, seen), Reverse(seen.count), *subject));
         ranked
     }
 
@@ -80,7 +100,42 @@ impl Tally {
     }
 }
 
+/// How much a finding matters, from most to least.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Gravity {
+    /// The settings deny or repair it.
+    Enforced,
+    Warning,
+    /// A CRD may lose data one day, but no write has lost any yet.
+    CrdWarning,
+    /// It has never been more than a dry run.
+    DryRun,
+    NotChecked,
+}
+
+impl Gravity {
+    fn of(subject: &Subject, seen: &Occurrences) -> Self {
+        match subject.rule.as_str() {
+            "not-checked" => Self::NotChecked,
+            _ if seen.dry_runs == seen.count => Self::DryRun,
+            _ if seen.actions.iter().any(|action| action != "warn") => Self::Enforced,
+            "lossy-crd" | "breaking-crd" => Self::CrdWarning,
+            _ => Self::Warning,
+        }
+    }
+}
+
 impl Occurrences {
+    fn add_place(&mut self, place: &Place) {
+        if self.places.is_empty() {
+            self.common_place = place.clone();
+        }
+        self.common_place.widen_to(place);
+        if self.places.len() < MOST_PLACES && !self.places.contains(place) {
+            self.places.insert(place.clone());
+        }
+    }
+
     fn add(&mut self, finding: LoggedFinding) {
         self.count += 1;
         self.dry_runs += u64::from(finding.is_dry_run);

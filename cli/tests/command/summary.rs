@@ -133,3 +133,83 @@ fn a_limit_that_is_met_is_named() {
         assert!(printed.contains(said), "{said}: {printed}");
     }
 }
+
+/// A line of the text log for any rule, kind and object.
+fn line(time: &str, [rule, action, kind, name]: [&str; 4], paths: &str) -> String {
+    let locks = if rule == "locked-field" { "tenant" } else { "" };
+    let data = json!({"rule": rule, "action": action, "kind": kind, "namespace": "", "name": name, "user": "ci", "paths": paths, "locks": locks, "dryRun": false});
+    format!("{time}  WARN policy_log: x data={data}\n")
+}
+
+const NEW_YEAR: &str = "2020-01-01T00:00:00Z";
+
+#[test]
+fn one_cause_is_one_row_and_a_real_fault_comes_first() {
+    let status: Vec<_> = (0..13).map(|key| format!("/status/k{key}")).collect();
+    let in_crd = |field| format!("/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/{field}");
+    let noise = [
+        line(NEW_YEAR, ["dropped-write", "warn", "Deployment", "web"], &status.join(",")),
+        line(
+            NEW_YEAR,
+            ["lossy-crd", "warn", "CustomResourceDefinition", "as.example.com"],
+            &["a", "b"].map(in_crd).join(","),
+        ),
+        line(NEW_YEAR, ["lossy-crd", "warn", "CustomResourceDefinition", "bs.example.com"], &in_crd("a")),
+        line(NEW_YEAR, ["not-checked", "warn", "Widget", "a"], "").repeat(2),
+    ];
+    let report = report(
+        &(noise.concat().repeat(3) + &line(NEW_YEAR, ["immutable-field", "deny", "Job", "a"], "/spec/template/spec")),
+    );
+    let column =
+        |key: &str| report["findings"].as_array().unwrap().iter().map(|row| row[key].clone()).collect::<Value>();
+    assert_eq!(column("rule"), json!(["immutable-field", "dropped-write", "lossy-crd", "lossy-crd", "not-checked"]));
+    assert_eq!(column("count"), json!([1, 3, 3, 3, 6]));
+    assert_eq!(json!([column("path")[1], column("override")[1]["match"]["paths"]]), json!(["status", ["status"]]));
+    let paths =
+        ["a", "b"].map(|field| format!("spec.versions[*].schema.openAPIV3Schema.properties.spec.properties.{field}"));
+    assert_eq!(
+        column("override")[2]["match"],
+        json!({"kinds": ["CustomResourceDefinition"], "names": ["as.example.com"], "paths": paths})
+    );
+}
+
+#[test]
+fn a_crds_override_exempts_that_crd_alone() {
+    let path = "/spec/versions/0/schema/openAPIV3Schema/properties/status";
+    let log = line(NEW_YEAR, ["lossy-crd", "deny", "CustomResourceDefinition", "widgets.example.com"], path);
+    let settings = json!({"overrides": [report(&log)["findings"][0]["override"]]}).to_string();
+    let bare = format!("{}status: {{type: object}}", crate::CRD.rsplit_once("status:").unwrap().0);
+    let folder =
+        Folder::with(&[("widgets", &bare), ("others", &bare.replace("widgets", "others")), ("settings", &settings)]);
+    assert_eq!(folder.found("check widgets --settings settings"), [""; 0]);
+    assert_eq!(folder.found("check others --settings settings"), [format!("lossy-crd {path}")]);
+}
+
+#[test]
+fn whoever_broke_a_lock_is_offered_no_override() {
+    let folder = Folder::with(&[("log", &line(NEW_YEAR, ["locked-field", "deny", "Pod", "a"], "/metadata/labels/a"))]);
+    let row = &folder.report("summary log")["findings"][0];
+    assert_eq!(json!([row["lock"], row["override"]]), json!(["tenant", null]));
+    let printed = folder.run("summary log").stdout;
+    assert!(printed.contains("lock      tenant") && !printed.contains("override"), "{printed}");
+}
+
+#[test]
+fn since_leaves_out_earlier_findings_and_says_so() {
+    let at = |time| line(time, ["dropped-write", "warn", "Pod", "a"], "/status/phase");
+    let folder = Folder::with(&[("log", &[at(NEW_YEAR), at("2020-06-01T12:00:00.5Z")].concat())]);
+    for (since, count) in
+        [("2020-01-01", json!(2)), ("2020-06-01T14:00:00+02:00", json!(1)), ("9000w", json!(2)), ("36h", Value::Null)]
+    {
+        assert_eq!(folder.report(&format!("summary log --since {since}"))["findings"][0]["count"], count, "{since}");
+    }
+    let run = folder.run("summary log --since 2021-01-01");
+    assert!(
+        run.status == 0 && run.stdout.contains("from before 2021-01-01T00:00:00Z were not counted: 2."),
+        "{}",
+        run.stdout
+    );
+    for since in ["yesterday", "2020-06-01T14:00:00", "7"] {
+        folder.fails(&format!("summary log --since {since}"), "give a time with its zone");
+    }
+}
