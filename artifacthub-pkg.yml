@@ -92,7 +92,7 @@ annotations:
         required: false
       - variable: rules.stalled-controller
         label: stalled-controller
-        description: "observedGeneration has lagged generation for longer than stalledAfter. When unset, the preset decides."
+        description: "The newest observedGeneration, of status or of any condition in it, has lagged generation for longer than stalledAfter. When unset, the preset decides."
         group: Rules
         type: enum
         options: [deny, warn, "off"]
@@ -148,7 +148,7 @@ annotations:
         required: false
       - variable: rules.erased-value
         label: erased-value
-        description: "A controller's update removes a finalizer or a status field that another manager owns. When unset, the preset decides."
+        description: "A controller's update removes a finalizer, a status field or the whole spec, which another manager owns. When unset, the preset decides."
         group: Rules
         type: enum
         options: [deny, warn, "off"]

@@ -49,3 +49,21 @@ spec:
         !(request.resource.group == '' && request.resource.resource in ['secrets', 'configmaps', 'events', 'endpoints'])
         && !(request.resource.group in ['coordination.k8s.io', 'discovery.k8s.io', 'events.k8s.io',
         'authentication.k8s.io', 'authorization.k8s.io'])
+    # Nobody can mend what Kubernetes itself writes. Its accounts are listed by name, because add-ons in kube-system have
+    # accounts there too. Nodes stay in, as a virtual kubelet is one.
+    - name: not-the-control-plane
+      expression: >-
+        !(request.userInfo.username in ['system:apiserver', 'system:kube-controller-manager', 'system:kube-scheduler'])
+        && !(request.userInfo.username.startsWith('system:serviceaccount:kube-system:')
+        && request.userInfo.username.split(':')[3] in [
+        'attachdetach-controller', 'certificate-controller', 'clusterrole-aggregation-controller',
+        'cronjob-controller', 'daemon-set-controller', 'deployment-controller', 'disruption-controller',
+        'endpoint-controller', 'endpointslice-controller', 'endpointslicemirroring-controller',
+        'ephemeral-volume-controller', 'expand-controller', 'generic-garbage-collector', 'horizontal-pod-autoscaler',
+        'job-controller', 'legacy-service-account-token-cleaner', 'namespace-controller', 'node-controller',
+        'persistent-volume-binder', 'pod-garbage-collector', 'pv-protection-controller', 'pvc-protection-controller',
+        'replicaset-controller', 'replication-controller', 'resource-claim-controller', 'resourcequota-controller',
+        'root-ca-cert-publisher', 'route-controller', 'selinux-warning-controller', 'service-account-controller',
+        'service-cidrs-controller', 'service-controller', 'statefulset-controller', 'ttl-after-finished-controller',
+        'ttl-controller', 'validatingadmissionpolicy-status-controller',
+        'volumeattributesclass-protection-controller'])

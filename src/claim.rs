@@ -18,6 +18,11 @@ pub struct Claim<'c, 'a> {
     pub evidence: Evidence<'c, 'a>,
     /// The action, if the rule has worked that out itself. Otherwise the settings for the path decide.
     pub action: Option<Action>,
+    /// Whether a preset only warns of it, because refusing the write would do more harm than the fault.
+    pub is_tolerable: bool,
+    /// What it has in common with other claims of its rule that have the same remedy, or an empty string. The policy
+    /// gives one warning for all of them.
+    pub cause: &'static str,
     /// The name of the lock behind it. It is empty if there is no lock, or if the lock has no name.
     pub lock: &'c str,
 }
@@ -25,7 +30,8 @@ pub struct Claim<'c, 'a> {
 impl<'c, 'a> Claim<'c, 'a> {
     /// A claim that something will happen.
     pub fn certain(rule: &'static Rule, path: &'c Path<'a>) -> Self {
-        Self { rule, path, certainty: Certainty::Certain, evidence: Evidence::None, action: None, lock: "" }
+        let (certainty, evidence) = (Certainty::Certain, Evidence::None);
+        Self { rule, path, certainty, evidence, action: None, is_tolerable: false, cause: "", lock: "" }
     }
 
     /// A claim that something may happen.

@@ -32,5 +32,9 @@ pub fn add<'a>(
     // An action that holds for the whole object says nothing about this field.
     let action = for_field.filter(|action| Some(*action) != report.actions.chosen(rule, &Path::default()));
     let types = [upgrade.old, upgrade.new].map(|crd| path.find(crd).get("type"));
-    report.submit(Claim { certainty, action, ..Claim::certain(rule, &path).on(Evidence::Change(types)) }, words);
+    // Helm goes on after a CRD is denied, and leaves a new controller over the old CRD. That is worse than losing a field
+    // which its author has removed on purpose.
+    let is_tolerable = !upgrade.leaves_part_bare(change);
+    let claim = Claim { certainty, action, is_tolerable, ..Claim::certain(rule, &path) };
+    report.submit(claim.on(Evidence::Change(types)), words);
 }

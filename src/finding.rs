@@ -37,6 +37,8 @@ pub struct Finding {
     pub(crate) path: OwnedPath,
     pub(crate) problem: String,
     pub(crate) remedy: String,
+    /// What it shares with the other findings that get one warning, or an empty string.
+    pub(crate) cause: &'static str,
     /// The name of the lock behind it, or an empty string.
     pub(crate) lock: String,
     pub(crate) in_manifest: Option<InManifest>,

@@ -3,7 +3,7 @@
 
 use write_guard_server::crd::{self, CrdError, Definition};
 use write_guard_server::write::Write;
-use write_guard_value::json::{Arena, Json, MAX_DEPTH};
+use write_guard_value::json::{Arena, Json, MAX_DEPTH, zip_members};
 use write_guard_value::path::Path;
 use write_guard_value::text::shorten;
 use write_guard_value::time::Nanos;
@@ -16,9 +16,9 @@ pub trait Surroundings {
     /// Returns the time, if the clock can be read.
     fn now(&self) -> Option<Nanos>;
 
-    /// Returns a CRD as JSON, with the schemas of at least `parts`. Returns `None` if there is no such CRD, or no
-    /// cluster to ask.
-    fn crd(&self, _name: &str, _parts: Parts) -> Result<Option<Vec<u8>>, LookupError> {
+    /// Returns a CRD as JSON, with the schemas of at least `parts`. `changed` names the members of the spec that the
+    /// write changes. Returns `None` if there is no such CRD, or no cluster to ask.
+    fn crd(&self, _name: &str, _parts: Parts, _changed: &[&str]) -> Result<Option<Vec<u8>>, LookupError> {
         Ok(None)
     }
 
@@ -59,12 +59,14 @@ pub struct Parts(u8);
 impl Parts {
     /// No schema, but only the names and the subresources.
     pub const NONE: Self = Self(0);
+    /// The schema of `spec`, with only those of its members that the write changes.
+    pub const SPEC_CHANGES: Self = Self(1);
     /// The schema of `spec`.
-    pub const SPEC: Self = Self(1);
+    pub const SPEC: Self = Self(3);
     /// The schema of `status`.
-    pub const STATUS: Self = Self(2);
+    pub const STATUS: Self = Self(4);
     /// The whole schema.
-    pub const ALL: Self = Self(7);
+    pub const ALL: Self = Self(15);
 
     /// The parts that describe these top-level members.
     pub fn of<'k>(members: impl IntoIterator<Item = &'k str>) -> Self {
@@ -77,10 +79,27 @@ impl Parts {
         Self(members.into_iter().fold(0, |all, member| all | part(member).0))
     }
 
+    /// The same parts, for a rule that looks only at what a write changes.
+    pub(crate) fn for_changes_in(self, write: &Write<'_>) -> Self {
+        let is_narrow = self != Self::ALL && self.include(Self::SPEC) && changed_in_spec(write).is_some();
+        if is_narrow { Self(self.0 & !Self::SPEC.0 | Self::SPEC_CHANGES.0) } else { self }
+    }
+
     /// Whether all of `other` are among these.
     pub fn include(self, other: Self) -> bool {
         self.0 & other.0 == other.0
     }
+}
+
+/// Names the members of the spec that an update changes or removes. Returns `None` if all of the spec's schema is needed
+/// or no dearer: a member that is added may clash with any other, and a field mask cannot name a key with a dot.
+fn changed_in_spec<'a>(write: &Write<'a>) -> Option<Vec<&'a str>> {
+    const MOST: usize = 16;
+    let (old, new) = (write.old.get("spec"), write.new.get("spec"));
+    (write.origin.has_deadline() && old.is_map() && new.is_map()).then_some(())?;
+    let changed = zip_members(old, new).filter(|(_, old, new)| !old.is_plainly_equal(*new)).take(MOST + 1);
+    let names = changed.map(|(key, old, _)| Some(key).filter(|key| old.is_set() && !key.contains('.')));
+    names.collect::<Option<Vec<_>>>().filter(|names| names.len() <= MOST)
 }
 
 /// Why a CRD that may exist could not be used.
@@ -158,7 +177,10 @@ fn find<'a>(
     if let Some(crd) = crd::defining(given, write) {
         return Ok(Some(crd));
     }
-    let Some(answer) = host.crd(&format!("{}.{}", write.resource, write.group), parts)? else { return Ok(None) };
+    let changed = changed_in_spec(write).unwrap_or_default();
+    let Some(answer) = host.crd(&format!("{}.{}", write.resource, write.group), parts, &changed)? else {
+        return Ok(None);
+    };
     parsed(arena, &answer).map(Some).map_err(|cause| LookupError::unusable(format!("the CRD {cause}")))
 }
 

@@ -30,11 +30,12 @@ struct Limits {
 const IN_ADMISSION: Limits = Limits { kept: 100, worded: 12, pointer_bytes: 2048 };
 const IN_THE_COMMAND: Limits = Limits { kept: usize::MAX, worded: usize::MAX, pointer_bytes: usize::MAX };
 
-/// How many findings one rule has made with one action, whether they were kept or not.
+/// How many findings one rule has made with one action and for one cause, whether they were kept or not.
 #[derive(Clone)]
 pub(crate) struct Total {
     pub rule: &'static Rule,
     pub action: Action,
+    pub cause: &'static str,
     pub count: usize,
 }
 
@@ -107,14 +108,22 @@ impl<'s, 'a> Report<'s, 'a> {
         rule: &'static Rule,
         lead: &str,
         path: &Path<'a>,
-        [old, new]: [Json<'a>; 2],
+        values: [Json<'a>; 2],
         remedy: impl FnOnce() -> String,
     ) {
-        let kind = self.kind;
-        self.submit(Claim::certain(rule, path).on(Evidence::Change([old, new])), || {
-            let shown = privacy::path(path, if old.is_set() { old } else { new });
-            (format!("{lead} {shown} ({})", privacy::change(kind, path, old, new)), remedy())
-        });
+        self.submit_change(Claim::certain(rule, path), lead, values, remedy);
+    }
+
+    /// Like [`Self::add_change`], for a claim that the rule has made itself.
+    pub fn submit_change(
+        &mut self,
+        claim: Claim<'_, 'a>,
+        lead: &str,
+        values: [Json<'a>; 2],
+        remedy: impl FnOnce() -> String,
+    ) {
+        let (kind, path) = (self.kind, claim.path);
+        self.submit(claim.on(Evidence::Change(values)), || (change_in_words(lead, kind, path, values), remedy()));
     }
 
     /// Makes a finding of a claim, unless the settings turn it off or the screen holds it back.
@@ -126,7 +135,7 @@ impl<'s, 'a> Report<'s, 'a> {
 
     fn make_finding(&mut self, claim: Claim<'_, 'a>, words: &mut dyn FnMut() -> Words) {
         let Claim { rule, path, .. } = claim;
-        let action = claim.action.unwrap_or_else(|| self.actions.for_claim(rule, path, claim.certainty));
+        let action = self.actions.for_claim(&claim);
         if action == Action::Off {
             return;
         }
@@ -135,7 +144,7 @@ impl<'s, 'a> Report<'s, 'a> {
             Some(None) => return,
             Some(Some(admitted)) => (Some(admitted.in_manifest), admitted.caveat),
         };
-        let earlier = self.count(rule, action);
+        let earlier = self.count(rule, action, claim.cause);
         if earlier >= self.limits.kept {
             return;
         }
@@ -153,16 +162,18 @@ impl<'s, 'a> Report<'s, 'a> {
             // A key, or a CRD's own message, can bring a URL along.
             problem: without_passwords(problem),
             remedy: without_passwords(remedy),
+            cause: claim.cause,
             lock: claim.lock.into(),
             in_manifest,
             shown_bytes: None,
         });
     }
 
-    /// Counts one more finding, and returns how many of its rule and action came before it.
-    fn count(&mut self, rule: &'static Rule, action: Action) -> usize {
-        let Some(total) = self.totals.iter_mut().find(|total| total.rule == rule && total.action == action) else {
-            self.totals.push(Total { rule, action, count: 1 });
+    /// Counts one more finding, and returns how many of its rule, action and cause came before it.
+    fn count(&mut self, rule: &'static Rule, action: Action, cause: &'static str) -> usize {
+        let is_alike = |total: &&mut Total| (total.rule, total.action, total.cause) == (rule, action, cause);
+        let Some(total) = self.totals.iter_mut().find(is_alike) else {
+            self.totals.push(Total { rule, action, cause, count: 1 });
             return 0;
         };
         total.count += 1;
@@ -185,6 +196,12 @@ impl<'s, 'a> Report<'s, 'a> {
             self.repaired = repaired;
         })
     }
+}
+
+/// Words a change in an object of this kind as `<lead> <path> (<old> -> <new>)`, without its private values.
+pub(crate) fn change_in_words<'a>(lead: &str, kind: &str, path: &Path<'a>, [old, new]: [Json<'a>; 2]) -> String {
+    let shown = privacy::path(path, if old.is_set() { old } else { new });
+    format!("{lead} {shown} ({})", privacy::change(kind, path, old, new))
 }
 
 /// The leading steps of a path whose JSON Pointer has about this many bytes at most.

@@ -60,6 +60,8 @@ pub enum Strictness {
     Warns,
     /// The rule warns, and denies under `enforce`.
     Enforceable,
+    /// Like `Enforceable`, but `enforce` only warns of some cases. The text says what it does.
+    PartlyEnforceable(&'static str),
     /// The rule repairs a write that has no `resourceVersion`. For other writes it is `Enforceable`.
     Repairable,
     /// The rule denies, even under the preset `none`.
@@ -113,6 +115,9 @@ impl Rule {
 
     /// Its action under a preset, in words.
     pub fn describe_action(&self, preset: Preset) -> String {
+        if let (Strictness::PartlyEnforceable(words), Preset::Enforce) = (self.strictness, preset) {
+            return words.into();
+        }
         match [self.action_if_unconditional(preset).id(), self.action(preset).id()] {
             [always, also] if always == also => always.into(),
             [unconditional, other] => format!("{unconditional} if unconditional, else {other}"),

@@ -7,6 +7,7 @@ use write_guard_value::budget;
 use write_guard_value::path::Path;
 use write_guard_value::time::{Nanos, SECOND};
 
+use crate::claim::Claim;
 use crate::finding::Certainty;
 use crate::locks::lock::Lock;
 use crate::rule::{Action, Preset, Rule, Strictness};
@@ -134,12 +135,11 @@ impl<'s, 'a> Actions<'s, 'a> {
         }
     }
 
-    /// The action for a claim. No preset denies what only may happen, but an action that the user has set applies.
-    pub(crate) fn for_claim(&self, rule: &Rule, path: &Path<'_>, certainty: Certainty) -> Action {
-        self.chosen(rule, path).unwrap_or_else(|| match certainty {
-            Certainty::Certain => self.by_preset(rule),
-            Certainty::Possible => self.by_preset(rule).min(Action::Warn),
-        })
+    /// The action for a claim. A preset denies only harm that is certain, but an action that the user has set applies.
+    pub(crate) fn for_claim(&self, claim: &Claim<'_, '_>) -> Action {
+        let may_deny = claim.certainty == Certainty::Certain && !claim.is_tolerable;
+        let by_preset = || self.by_preset(claim.rule).min(if may_deny { Action::Deny } else { Action::Warn });
+        claim.action.or_else(|| self.chosen(claim.rule, claim.path)).unwrap_or_else(by_preset)
     }
 
     /// Whether the rule runs only because a test suite made the write, so that its findings are notes.

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use write_guard_server::metadata::SERVER_METADATA;
-use write_guard_server::shape::RESOURCE_MEMBERS;
+use write_guard_server::shape::{RESOURCE_MEMBERS, Shape};
 use write_guard_server::transitions::{self, Verdict, Walk};
+use write_guard_server::write::Write;
 use write_guard_server::{cel, crd};
 use write_guard_value::budget;
 use write_guard_value::json::{Arena, Json, zip_members};
@@ -25,12 +26,17 @@ pub(crate) fn check<'a>(rule: &'static Rule, review: &Review<'_, 'a>, report: &m
         // Only `self == oldSelf` on the root can refuse a change of metadata, which is not worth a look-up.
         Parts::NONE if on_status || crd::defining(review.given_crds, review.write).is_none() => return,
         Parts::NONE => Parts::ALL,
-        parts => parts,
+        parts => parts.for_changes_in(write),
     };
     let Some(definition) = review.definition(parts) else { return };
     let root_rules: Vec<_> = transitions::rules_of(definition.shape()).collect();
-    let whole = || review.definition(Parts::ALL);
-    let Some(definition) = (if root_rules.is_empty() { Some(definition) } else { whole() }) else { return };
+    let is_narrow = parts.include(Parts::SPEC_CHANGES) && !parts.include(Parts::SPEC);
+    let needed = match root_rules.as_slice() {
+        [] if is_narrow && reads_unchanged(definition.shape(), write) => Parts::SPEC,
+        [] => parts,
+        _ => Parts::ALL,
+    };
+    let Some(definition) = review.definition(needed) else { return };
 
     // The server validates what it would store.
     let new = match (on_status, definition.has_status()) {
@@ -61,6 +67,16 @@ pub(crate) fn check<'a>(rule: &'static Rule, review: &Review<'_, 'a>, report: &m
         _ => {}
     };
     Walk::new(arena, kind, write.origin, &mut found).node(&mut Path::default(), definition.shape(), old, new);
+}
+
+/// Whether a rule on the spec reads a member that the write changes, and also one that it does not.
+fn reads_unchanged<'a>(root: Shape<'a>, write: &Write<'a>) -> bool {
+    let is_changed = |member: &String| write.old.get("spec").get(member) != write.new.get("spec").get(member);
+    transitions::rules_of(root.member("spec").unwrap_or_default()).any(|rule| {
+        let [read, worded] = ["rule", "messageExpression"].map(|key| cel::members_read(rule.get(key).text()));
+        let Some(read) = read else { return true };
+        read.iter().any(is_changed) && !worded.is_some_and(|worded| read.iter().chain(&worded).all(is_changed))
+    })
 }
 
 /// How much of an object's metadata the rules on the root of its schema can see.

@@ -33,7 +33,7 @@ locks:
   - {paths: ['metadata.labels["a.b/*"]'], mode: once-set}
   - {paths: [metadata], except: [{groups: [ops]}]}
   - {paths: ['*'], match: {namespaces: ['sh*p'], users: ['d*']}}
-  - {paths: ['metadata.finalizers["*keep*"]', 'metadata.annotations["it''s\\"]'], operations: [CREATE, UPDATE]}
+  - {paths: ['metadata.finalizers["*keep*"]', 'metadata.annotations["it''s"]'], operations: [CREATE, UPDATE]}
   - {paths: [spec.free.a.b, spec.replicas], match: {apiGroups: ['*.com', apps], labels: {tier: 'd*'}}}
   - {paths: [spec.metrics], match: {kinds: ['Hor*']}}
   - {operations: [DELETE], match: {names: [x], labels: {tier: db}}, except: [{users: [dana]}]}

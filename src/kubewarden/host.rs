@@ -24,8 +24,9 @@ impl Surroundings for Hosted<'_> {
         self.0.now()
     }
 
-    fn crd(&self, name: &str, parts: Parts) -> Result<Option<Vec<u8>>, LookupError> {
-        let (problem, remedy) = match self.0.get_crd(name, &field_masks(parts)) {
+    fn crd(&self, name: &str, parts: Parts, changed: &[&str]) -> Result<Option<Vec<u8>>, LookupError> {
+        let masks = field_masks(parts, changed);
+        let (problem, remedy) = match self.0.get_crd(name, &masks.iter().map(String::as_str).collect::<Vec<_>>()) {
             Ok(answer) => return Ok(Some(answer)),
             Err(error) if error.contains("has not been granted access") => (
                 "the policy may not look up CRDs".into(),
@@ -57,11 +58,8 @@ impl Surroundings for Hosted<'_> {
     }
 }
 
-fn field_masks(parts: Parts) -> Vec<&'static str> {
-    macro_rules! in_schema {
-        ($($keyword:literal),+) => { [$(concat!("spec.versions.schema.openAPIV3Schema.", $keyword)),+] };
-    }
-    let mut masks = vec![
+fn field_masks(parts: Parts, changed: &[&str]) -> Vec<String> {
+    const ALWAYS: [&str; 6] = [
         "spec.conversion.strategy",
         "spec.names.kind",
         "spec.preserveUnknownFields",
@@ -69,18 +67,27 @@ fn field_masks(parts: Parts) -> Vec<&'static str> {
         "spec.versions.storage",
         "spec.versions.subresources",
     ];
+    /// What the rules read of a schema node whose members are left out.
+    const KEYWORDS: [&str; 4] =
+        ["type", "additionalProperties", "x-kubernetes-preserve-unknown-fields", "x-kubernetes-validations"];
+    let mut masks = Vec::from(ALWAYS.map(String::from));
     if parts == Parts::ALL {
-        masks.push("spec.versions.schema");
+        masks.push("spec.versions.schema".into());
     } else if parts != Parts::NONE {
-        masks.extend(in_schema!(
-            "type",
-            "additionalProperties",
-            "x-kubernetes-preserve-unknown-fields",
-            "x-kubernetes-validations"
-        ));
-        let [spec, status] = in_schema!("properties.spec", "properties.status");
-        masks.extend(parts.include(Parts::SPEC).then_some(spec));
-        masks.extend(parts.include(Parts::STATUS).then_some(status));
+        let mut add = |node: &str, key: &str| masks.push(["spec.versions.schema.openAPIV3Schema", node, key].concat());
+        KEYWORDS.iter().for_each(|keyword| add(".", keyword));
+        if parts.include(Parts::SPEC) {
+            add(".properties.", "spec");
+        } else if parts.include(Parts::SPEC_CHANGES) {
+            KEYWORDS
+                .iter()
+                .chain(&["x-kubernetes-embedded-resource"])
+                .for_each(|keyword| add(".properties.spec.", keyword));
+            changed.iter().for_each(|member| add(".properties.spec.properties.", member));
+        }
+        if parts.include(Parts::STATUS) {
+            add(".properties.", "status");
+        }
     }
     masks
 }

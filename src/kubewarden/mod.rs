@@ -5,3 +5,4 @@ pub mod admission;
 mod guest;
 pub mod host;
 pub mod response;
+mod wording;

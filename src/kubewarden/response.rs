@@ -6,13 +6,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use write_guard_server::write::{Operation, Write};
-use write_guard_value::abridge;
 use write_guard_value::text::{printable, shorten};
 
+use super::wording::{Denial, Wording};
 use crate::finding::Finding;
 use crate::report::Report;
 use crate::rule::{Action, Rule};
-use crate::rules::{self, immutable_field};
+use crate::rules;
 
 /// The API server cuts longer warnings, and drops those past 4,096 characters in all.
 const WARNING_BYTES: usize = 256;
@@ -20,8 +20,6 @@ const WARNING_BYTES: usize = 256;
 const MESSAGE_BYTES: usize = 4 * WARNING_BYTES;
 const MOST_WARNINGS: usize = 12;
 const MOST_ANNOTATED: usize = 100;
-/// A problem or a remedy is cut to this many bytes before it is fitted into a line.
-const LONGEST_WORDS: usize = 4096;
 
 /// Kubewarden's `ValidationResponse`. The SDK's own type would need a tree of the whole repaired object.
 #[derive(Debug, Default, Serialize)]
@@ -75,53 +73,27 @@ pub struct LogLine {
     pub message: String,
 }
 
-/// Why a write is denied, which decides the status code and the words.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Denial {
-    /// Only `immutable-field` denies it, so the server would have refused it too.
-    Immutable,
-    /// The server would have taken it. Flux deletes and recreates an object when it meets a 422 or the words for an
-    /// immutable field, so this denial must have neither.
-    Forbidden,
-}
-
-impl Denial {
-    fn of(report: &Report<'_, '_>) -> Option<Self> {
-        let mut denying = report.totals.iter().filter(|total| total.action == Action::Deny).peekable();
-        denying.peek()?;
-        Some(if denying.all(|total| total.rule == &immutable_field::RULE) { Self::Immutable } else { Self::Forbidden })
-    }
-
-    fn code(self) -> u16 {
-        match self {
-            Self::Immutable => 422,
-            Self::Forbidden => 403,
-        }
-    }
-}
-
 impl Response {
     pub(crate) fn new(write: &Write<'_>, report: Report<'_, '_>) -> Self {
         if report.findings.is_empty() {
             return Self { accepted: true, ..Self::default() };
         }
         let denial = Denial::of(&report);
-        let total: usize = report.totals.iter().map(|total| total.count).sum();
-        let subject = format!("{} {}", shorten(report.kind, 40), shorten(write.name, 48));
-        let wording = Wording::new(subject.trim(), denial);
+        let wording = Wording::new(report.kind, write.name, denial, &report.totals);
         let findings = most_important_first(report.findings);
 
-        let shown = || findings.iter().filter(|finding| !finding.problem.is_empty()).take(MOST_WARNINGS);
-        let mut warnings: Vec<String> = shown().map(|finding| wording.line(finding, WARNING_BYTES)).collect();
-        if total > warnings.len() {
-            let more = total - warnings.len();
+        let shown = one_for_each_cause(&findings);
+        let mut warnings: Vec<String> = shown.iter().map(|finding| wording.line(finding, WARNING_BYTES, "")).collect();
+        let total: usize = report.totals.iter().map(|total| total.count).sum();
+        let more = total.saturating_sub(shown.iter().map(|finding| 1 + wording.others_like(finding)).sum());
+        if more > 0 {
             warnings.push(format!("write-guard: {more} more findings; the policy's log lists their paths"));
         }
         let message = (denial.is_some() || write.operation == Operation::Audit).then(|| {
-            let causes = shown().filter(|finding| denial.is_none() || finding.action == Action::Deny);
-            let lines: Vec<String> = causes.map(|finding| wording.line(finding, MESSAGE_BYTES)).collect();
-            let lead = if denial == Some(Denial::Immutable) { "field is immutable: " } else { "" };
-            format!("{lead}{}", lines.join(" "))
+            let causes = shown.iter().filter(|finding| denial.is_none() || finding.action == Action::Deny);
+            // Clients look for these words, as the server's own refusal has them.
+            let ending = if denial == Some(Denial::Immutable) { ", as that field is immutable" } else { "" };
+            causes.map(|finding| wording.line(finding, MESSAGE_BYTES, ending)).collect::<Vec<_>>().join(" ")
         });
         Self {
             accepted: denial.is_none(),
@@ -137,7 +109,7 @@ impl Response {
 
 impl LogLine {
     /// Returns `None` if the rule has found nothing.
-    fn new(rule: &Rule, findings: &[Finding], write: &Write<'_>, kind: &str, wording: &Wording) -> Option<Self> {
+    fn new(rule: &Rule, findings: &[Finding], write: &Write<'_>, kind: &str, wording: &Wording<'_>) -> Option<Self> {
         let of_rule = || findings.iter().filter(|finding| finding.rule == rule);
         let first = of_rule().next()?;
         let field = |text: &str| printable(&shorten(text, 512));
@@ -155,7 +127,7 @@ impl LogLine {
             paths: printable(&paths.join(",")),
             locks: locks.join(","),
             dry_run: write.request.get("dryRun").is_true(),
-            message: wording.line(first, MESSAGE_BYTES),
+            message: wording.line(first, MESSAGE_BYTES, ""),
         })
     }
 }
@@ -194,51 +166,15 @@ fn most_important_first(findings: Vec<Finding>) -> Vec<Finding> {
     ranked.into_iter().map(|(_, finding)| finding).collect()
 }
 
-/// What all the lines of one response share.
-struct Wording {
-    /// The object's kind and name with a colon, or nothing if neither is known.
-    subject: String,
-    denial: Option<Denial>,
-}
-
-impl Wording {
-    fn new(subject: &str, denial: Option<Denial>) -> Self {
-        let mut wording = Self { subject: String::new(), denial };
-        if !subject.is_empty() {
-            wording.subject = format!("{}: ", shorten(&wording.clean(subject), 90));
+/// The findings that get a warning of their own.
+fn one_for_each_cause(findings: &[Finding]) -> Vec<&Finding> {
+    let mut shown: Vec<&Finding> = Vec::new();
+    for finding in findings.iter().filter(|finding| !finding.problem.is_empty()) {
+        let is_alike =
+            |other: &&Finding| (other.rule, other.action, other.cause) == (finding.rule, finding.action, finding.cause);
+        if shown.len() < MOST_WARNINGS && (finding.cause.is_empty() || !shown.iter().any(is_alike)) {
+            shown.push(finding);
         }
-        wording
     }
-
-    /// Fits a finding into one line of at most `bytes`. The remedy gives way first, but keeps enough to be of use.
-    fn line(&self, finding: &Finding, bytes: usize) -> String {
-        let head = format!("{}: {}", finding.rule.id, self.subject);
-        let problem = self.clean(&finding.problem);
-        let room = bytes.saturating_sub(head.len() + ". ".len());
-        let remedy =
-            abridge::sentences(&self.clean(&finding.remedy), room.saturating_sub(problem.len()).max(room * 2 / 5));
-        let problem = abridge::clause(&problem, room.saturating_sub(remedy.len()));
-        let full_stop = if problem.ends_with("...") { "" } else { "." };
-        format!("{head}{problem}{full_stop} {remedy}").trim_end().into()
-    }
-
-    fn clean(&self, text: &str) -> String {
-        let text = printable(&shorten(text, LONGEST_WORDS));
-        if self.denial != Some(Denial::Forbidden) {
-            return text;
-        }
-        let text = replace_in_any_case(&text, "is immutable", "is unchangeable");
-        replace_in_any_case(&text, "immutable field", "unchangeable field")
-    }
-}
-
-/// Replaces `words`, which are in lower case, however the text capitalises them.
-fn replace_in_any_case(text: &str, words: &str, replacement: &str) -> String {
-    let mut result = String::new();
-    let mut rest = text;
-    while let Some((before, after)) = rest.to_ascii_lowercase().find(words).and_then(|at| rest.split_at_checked(at)) {
-        result.extend([before, replacement]);
-        rest = after.get(words.len()..).unwrap_or_default();
-    }
-    result + rest
+    shown
 }

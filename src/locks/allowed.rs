@@ -77,7 +77,9 @@ fn may_follow<'a>(table: &[Transition<'_>], shape: Shape<'a>, old: Json<'a>, new
 
 /// Whether a text in a table of transitions stands for this value.
 fn is_written_as<'a>(shape: Shape<'a>, value: Json<'a>, text: &str) -> bool {
-    budget::charge(500 + 10 * text.len());
+    if !budget::charge(1_500 + 10 * text.len()) {
+        return true;
+    }
     match (value.read(), shape.value_type()) {
         (_, Type::Quantity) => Quantity::of(value).is_some_and(|amount| Some(amount) == Quantity::of(Json::Text(text))),
         (Json::Text(value), _) => value == text,

@@ -13,7 +13,7 @@ use write_guard_value::undo::undone;
 use super::lock::{Lock, Mode};
 use super::{allowed, indirect};
 use crate::lookup::Parts;
-use crate::report::Words;
+use crate::report::{Words, change_in_words};
 use crate::review::Review;
 use crate::scope::Fit;
 use crate::subject::Subject;
@@ -194,11 +194,9 @@ impl<'a> Breach<'a> {
         let or_message = |remedy: String| if lock.message.is_empty() { remedy } else { lock.message.into() };
         match *self {
             Self::Change(shape, [old, new]) => {
-                let shown = privacy::path(path, if old.is_set() { old } else { new });
-                let change = privacy::change(kind, path, old, new);
                 let is_private = privacy::is_private(kind, path);
                 let remedy = or_message(how_it_may_change(&lock.mode, shape, old, is_private));
-                (format!("{title} forbids changing {shown} ({change})"), remedy)
+                (change_in_words(&format!("{title} forbids changing"), kind, path, [old, new]), remedy)
             }
             Self::Set(value) => {
                 let shown = privacy::path(path, value);

@@ -3,6 +3,7 @@
 use write_guard_server::kinds::{self, is_builtin_group};
 use write_guard_server::metadata::SERVER_METADATA;
 use write_guard_server::shape::{self, Resource, Shape, Type};
+use write_guard_value::budget;
 use write_guard_value::glob::has_wildcard;
 use write_guard_value::path::{Path, Step};
 use write_guard_value::pattern::{Pattern, Token};
@@ -37,6 +38,10 @@ fn is_kept_by_server(path: &LockedPath<'_>) -> bool {
 /// Follows a path from one of its steps on. The error is the step that leads nowhere, and the shape before it.
 fn follow<'a>(path: &LockedPath<'_>, step: usize, shape: Shape<'a>) -> Result<(), (usize, Shape<'a>)> {
     let Some(&token) = path.pattern.0.get(step) else { return Ok(()) };
+    // A path of many wildcards visits much of a shape. Once the budget is spent, no answer counts.
+    if !budget::charge(1_500) {
+        return Ok(());
+    }
     let next = |inner| follow(path, step + 1, inner);
     let value_type = shape.value_type();
     match token {

@@ -56,7 +56,10 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     };
     if review.is_custom {
         for growth in custom::growths(write.old, write.new) {
-            let Some(definition) = review.definition(Parts::of(growth.path.keys().take(1))) else { return };
+            let Some(definition) = review.definition(Parts::of(growth.path.keys().take(1)).for_changes_in(write))
+            else {
+                return;
+            };
             if let Some(clash) = growth.clash(arena, definition.shape(), write.new, write.origin) {
                 merged(definition.shape(), write.new).report_clash(report, clash);
             }

@@ -12,10 +12,12 @@ use write_guard_server::privacy::LAST_APPLIED;
 use write_guard_server::shape::{RESOURCE_MEMBERS, Shape};
 use write_guard_server::versions::Versions;
 use write_guard_server::write::{Operation, Write};
+use write_guard_value::budget;
 use write_guard_value::json::{Arena, Json, zip_members};
 use write_guard_value::path::{Path, Step};
 use write_guard_value::pattern::Pattern;
 
+use crate::claim::Claim;
 use crate::lookup::Parts;
 use crate::report::Report;
 use crate::review::Review;
@@ -25,7 +27,7 @@ use crate::rules::immutable_field;
 /// The rule.
 pub static RULE: Rule = Rule {
     id: "dropped-write",
-    strictness: Strictness::Enforceable,
+    strictness: Strictness::PartlyEnforceable("deny, but warn for the status in a manifest"),
     page: Page {
         summary: "A value that the server will discard with a 2xx, and the endpoint that would keep it.",
         server: "Each endpoint stores its own part of an object and silently ignores the rest: status on a create or on \
@@ -35,7 +37,9 @@ pub static RULE: Rule = Rule {
             do: an item removed from a list that is still sent, and values that no endpoint keeps, such as a certificate \
             request's spec, retired fields, and what a Service's type has no use for. A field whose feature gate is off by \
             default counts only with `kubernetesVersion` set, since any later release may turn it on; without it, the command \
-            notes it.",
+            notes it. The values that one endpoint would keep share one warning. A status counts as part of a manifest, as \
+            in YAML that was exported from a cluster, if kubectl, Helm, Argo CD or Flux sends it, or if the last-applied \
+            annotation has it.",
         example: "dropped-write: Deployment web: the server will discard status.readyReplicas (1 -> 3). Send it to the \
             status subresource.",
         remedy: "Send the value to the endpoint that stores it: `write-guard explain KIND` lists them. write-guard cannot see a cluster's feature gates: \
@@ -194,6 +198,7 @@ fn wrong_endpoint<'a>(
     if is_default(&part, new) {
         return;
     }
+    let is_in_manifest = LazyCell::new(|| write.subresource.is_empty() && sends_manifest_with_status(review));
     let shape = root.at(&part);
     compare::changes(&mut part, shape, old, new, &mut |path, old, new| {
         // Without a merge key a custom resource's list is one value, zeros and all.
@@ -207,26 +212,62 @@ fn wrong_endpoint<'a>(
             endpoint.stores_change(write, path) || later.is_some_and(|later| Pattern::known(later).overlaps(path))
         };
         if is_meant && !endpoint.is_none_or(may_be_stored) && !is_filled_in() {
-            report.add_change(&RULE, LEAD, path, [old, new], || remedy(review, kind, path));
+            let is_tolerable = path.is_under("status") && *is_in_manifest;
+            let cause = if is_tolerable { IN_MANIFEST } else { keeper(review, kind, path) };
+            let claim = Claim { is_tolerable, cause, ..Claim::certain(&RULE, path) };
+            report.submit_change(claim, LEAD, [old, new], || remedy(write, cause));
         }
     });
 }
 
-fn remedy<'a>(review: &Review<'_, 'a>, kind: &Kind, path: &Path<'a>) -> String {
+/// Whether the write's status comes from a file, and not from a controller that wants it stored.
+fn sends_manifest_with_status(review: &Review<'_, '_>) -> bool {
+    const DEPLOYERS: [&str; 7] = [
+        "kubectl",
+        "kubectl-client-side-apply",
+        "kubectl-create",
+        "kubectl-replace",
+        "argocd-controller",
+        "kustomize-controller",
+        "helm-controller",
+    ];
+    let write = review.write;
+    let [before, now] = [write.old, write.new].map(|object| object.at("metadata.annotations").get(LAST_APPLIED));
+    // Helm takes the name of its own program, which may end in its version.
+    let is_helm = |manager: &str| manager.trim_end_matches(".exe").trim_end_matches(char::is_numeric) == "helm";
+    write.origin == Origin::Forecast
+        || ownership::writer(write).is_some_and(|manager| DEPLOYERS.contains(&manager) || is_helm(manager))
+        || now != before && review.arena.read(now.text()).is_ok_and(|manifest| manifest.get("status").is_set())
+}
+
+/// The causes that are no subresource's name.
+const IN_MANIFEST: &str = "the manifest";
+const MAIN_ENDPOINT: &str = "the main endpoint";
+const NO_ENDPOINT: &str = "no endpoint";
+
+/// Names the endpoint that would store a value.
+fn keeper<'a>(review: &Review<'_, 'a>, kind: &Kind, path: &Path<'a>) -> &'static str {
+    budget::charge(4_000);
     let main = kind.endpoint("", review.settings.versions);
     let keepers = || kind.endpoints.iter().filter(|endpoint| endpoint.stores_change(review.write, path));
-    let keeper = keepers()
-        .find(|endpoint| (endpoint.alone_accepts)(review.write))
-        .or(keepers().next())
-        .map(|endpoint| endpoint.name);
+    let keeper = keepers().find(|endpoint| (endpoint.alone_accepts)(review.write)).or(keepers().next());
     // A main endpoint that is not in the table stores everything.
-    match if main.is_some() { keeper } else { Some("") } {
-        None => "No endpoint keeps it: create a new object instead.".into(),
-        Some("") => "Send it to the main endpoint.".into(),
-        Some(name) if review.write.operation == Operation::Create => {
+    match keeper.map(|endpoint| endpoint.name) {
+        _ if main.is_none() => MAIN_ENDPOINT,
+        Some("") => MAIN_ENDPOINT,
+        name => name.unwrap_or(NO_ENDPOINT),
+    }
+}
+
+fn remedy(write: &Write<'_>, cause: &str) -> String {
+    match cause {
+        IN_MANIFEST => "Remove status from the manifest.".into(),
+        NO_ENDPOINT => "No endpoint keeps it: create a new object instead.".into(),
+        MAIN_ENDPOINT => "Send it to the main endpoint.".into(),
+        name if write.operation == Operation::Create => {
             format!("Create the object, then send it to the {name} subresource.")
         }
-        Some(name) => format!("Send it to the {name} subresource."),
+        name => format!("Send it to the {name} subresource."),
     }
 }
 

@@ -22,12 +22,14 @@ pub static RULE: Rule = Rule {
     id: "erased-value",
     strictness: Strictness::Warns,
     page: Page {
-        summary: "A controller's update removes a finalizer or a status field that another manager owns.",
+        summary: "A controller's update removes a finalizer, a status field or the whole spec, which another manager owns.",
         server: "An old client's PUT wipes the status fields that it does not know, and a merge patch from a stale copy \
             replaces a whole list of finalizers or conditions. The server answers 200, and the owner is not told.",
         details: "Controllers remove others' annotations, taints and scheduling gates on purpose, and finalizers during \
-            deletion. So by default the rule covers only status, and the finalizers of an object that is not being deleted, \
+            deletion. So by default the rule covers only status, a spec that goes whole, and the finalizers of an object \
+            that is not being deleted, \
             and only writes by service accounts outside kube-system; `write-guard run` covers every writer of the suite. \
+            A spec goes whole if the update leaves nothing in it but zeros and defaults. \
             Where you set the rule yourself, it covers every field and every writer. Owners are those in the stored \
             `managedFields`. The writer must be known: it is the request's `fieldManager`, or the entry that is new, newer \
             or gained fields, so a write that only removes is missed without `fieldManager`. A list of conditions that the \
@@ -62,6 +64,9 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let is_watched = LazyCell::new(|| write.origin == Origin::TestSuite || is_controller(write));
     let is_deleting = || write.old.at("metadata.deletionTimestamp").is_set();
     let may_erase = |keys| may_remove(write.old.at(keys), write.new.at(keys));
+    if *is_watched && write.subresource.is_empty() {
+        check_whole_spec(review, report);
+    }
     if !covers_all && !(*is_watched && (may_erase("status") || may_erase("metadata.finalizers") && !is_deleting())) {
         return;
     }
@@ -92,6 +97,45 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         if is_wanted {
             walk.member(key, old, new, &holders);
         }
+    }
+}
+
+/// Reports an update that leaves nothing of another manager's spec, as the PUT of a client that never read it does.
+fn check_whole_spec<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let (write, arena) = (review.write, review.arena);
+    let (old, new) = (write.old.get("spec"), write.new.get("spec"));
+    // A Node's spec may hold nothing but taints and a cordon, which controllers take away on purpose.
+    if old.is_plainly_equal(new) || !review.is_custom && (write.kind == "Node" || !new.is_zero()) {
+        return;
+    }
+    let is_lost = |&(_, old, new): &(&str, Json<'a>, Json<'a>)| !old.is_zero() && old != new;
+    let lost: Vec<_> = zip_members(old, new).filter(is_lost).collect();
+    let holds_only_defaults = || {
+        let definition = review.definition(Parts::SPEC)?;
+        Some(definition.shape().member("spec")?.decoded(arena, Json::Map(&[])) == new)
+    };
+    let goes_whole = match lost.as_slice() {
+        [] => false,
+        _ if !new.is_set() => true,
+        // A typed client leaves out a switch that it turns off.
+        [(_, only, _)] => new.is_zero() && !only.is_true(),
+        _ => new.is_zero() || lost.iter().any(|(.., new)| !new.is_set()) && holds_only_defaults() == Some(true),
+    };
+    let path = Path::of("spec");
+    // A rule that the user has set for the spec reports each of its fields instead.
+    if !goes_whole || report.actions.chosen(&RULE, &path).is_some() {
+        return;
+    }
+    let Some(writer) = ownership::writer(write) else { return };
+    let owns_lost = |spec: &OwnedFields<'a>| {
+        spec.fields.members().is_empty() || lost.iter().any(|(key, ..)| spec.member(key).is_some())
+    };
+    let holders = ownership::entries(write.old).filter_map(|entry| OwnedFields::root(entry).member("spec"));
+    if let Some(owner) = holders.filter(owns_lost).map(|spec| spec.entry.manager()).find(|owner| *owner != writer) {
+        report.add(&RULE, &path, || {
+            let (problem, _) = words("", &path, Json::Null, writer, owner);
+            (problem, "Patch only your own fields, or send the object as it was read.".into())
+        });
     }
 }
 

@@ -10,7 +10,7 @@ use crate::rule::{Page, Rule, Strictness};
 /// The rule.
 pub static RULE: Rule = Rule {
     id: "lossy-crd",
-    strictness: Strictness::Enforceable,
+    strictness: Strictness::PartlyEnforceable("deny only a bare root, `spec` or `status`"),
     page: Page {
         summary: "A CRD that will lose data: a bare object, a removed field, or a withdrawn \
             `x-kubernetes-preserve-unknown-fields`.",
@@ -18,8 +18,9 @@ pub static RULE: Rule = Rule {
             drops the stored values of a removed field at the next read.",
         details: "For every version that is served or used for storage, on a create, an update and an audit. An update \
             reports only what is new. A bare object is certain to lose data as the root, `spec`, `status` or embedded \
-            `metadata`, or where it had content before. Elsewhere it may be a marker that is empty on purpose: the policy \
-            then only warns, under either preset, and the command gives a note. One with `maxProperties: 0` is left alone. \
+            `metadata`, or where it had content before. Elsewhere it may be a marker that is empty on purpose, for which \
+            the command gives a note. `enforce` denies only a bare root, `spec` or `status`, because Helm goes on after a \
+            denied CRD and leaves the release half upgraded. One with `maxProperties: 0` is left alone. \
             A version behind a conversion webhook is a note. Given stored objects, the command names those that lose a \
             value, and a removal that touches none is a note. An override's `paths` take the field's path as it is printed.",
         example: "lossy-crd: CustomResourceDefinition chores.example.com: in v1, status is an object with no properties, so all \

@@ -61,14 +61,22 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let left_out =
         write.old.members().iter().filter(|member| write.subresource.is_empty() && !write.new.get(member.0).is_set());
     let parts = Parts::of(sent.members().iter().chain(applied.members()).chain(left_out).map(|member| member.0));
-    let Some(definition) = review.definition(parts).filter(|definition| definition.prunes()) else {
+    // A member that is as it was stored has been through pruning, and so has all of a manifest that the object holds.
+    let needed =
+        if holds_all(write.new.get("spec"), applied.get("spec")) { parts.for_changes_in(write) } else { parts };
+    let [sent, applied] = match needed == parts {
+        true => [sent, applied],
+        false => [only_changes_in_spec(review, sent), arena.with(applied, "spec", Json::Null)],
+    };
+    let Some(definition) = review.definition(needed).filter(|definition| definition.prunes()) else {
         return;
     };
     let root = definition.shape();
     in_storage_version(review, definition, sent, report);
     let mut add = |path: &Path<'a>| {
         report.add(&RULE, path, || {
-            (format!("the server will prune {path}, which the CRD does not declare"), remedy(root, path))
+            let whole = review.definition(parts).map_or(root, Definition::shape);
+            (format!("the server will prune {path}, which the CRD does not declare"), remedy(whole, path))
         });
     };
     // A field that has a manager has got past pruning: the CRD at hand is then older than the server's.
@@ -88,6 +96,24 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         let problem = format!("the CRD is malformed: the schema's {error}");
         report.not_checked(&Path::default(), || (problem, "Give a sound copy in the crds setting.".into()));
     }
+}
+
+/// Whether an object has every member that a manifest has, at any depth.
+fn holds_all<'a>(object: Json<'a>, manifest: Json<'a>) -> bool {
+    let has_member = |&(key, value): &(&str, Json<'a>)| {
+        !value.is_set() || object.get(key).is_set() && holds_all(object.get(key), value)
+    };
+    manifest.members().iter().all(has_member)
+        && manifest.items().iter().enumerate().all(|(index, item)| holds_all(object.item(index), *item))
+}
+
+fn only_changes_in_spec<'a>(review: &Review<'_, 'a>, sent: Json<'a>) -> Json<'a> {
+    let stored = review.write.old.get("spec");
+    review.arena.change_at(sent, "spec", |spec| {
+        review
+            .arena
+            .map(spec.members().iter().copied().filter(|(key, value)| !stored.get(key).is_plainly_equal(*value)))
+    })
 }
 
 /// Reports the fields that the write's own version declares, but the storage version does not.

@@ -99,7 +99,23 @@ fn a_crd_is_looked_up_once_and_only_as_far_as_needed() {
         };
         case.lookups.borrow().iter().map(parts).collect::<Vec<Vec<_>>>()
     };
-    assert_eq!(schemas(widget("", "/spec/size: 3")), [["spec"]]);
+    let members = |case: Case| {
+        let is_member = |mask: &String| mask == "spec" || mask.starts_with("spec.properties.");
+        schemas(case)
+            .into_iter()
+            .map(|masks: Vec<String>| masks.into_iter().filter(is_member).collect())
+            .collect::<Vec<Vec<_>>>()
+    };
+    assert_eq!(members(widget("", "/spec/size: 3")), [["spec.properties.size"]]);
+    // A member that is added may clash with any other.
+    assert_eq!(members(widget("", "/spec/novel: 3")), [["spec"]]);
+    // A rule on the spec may read members that are unchanged.
+    let rule =
+        format!("{SPEC_SCHEMA}/x-kubernetes-validations: [{{rule: self.size >= oldSelf.size || self.tier == 'a'}}]");
+    assert_eq!(
+        members(widget("", "/spec/size: 3").crd(edited(widget_crd(), &rule))),
+        [["spec.properties.size"], ["spec"]]
+    );
     assert_eq!(schemas(widget("status", "/status/phase: Down")), [["status"]]);
     assert_eq!(schemas(widget("status", "/metadata/labels/a: b")), [[""; 0]]);
     let mut given = widget("", "/spec/size: 3");
@@ -131,7 +147,7 @@ fn the_policy_reports_only_what_two_crds_make_certain_and_denies_nothing_new() {
         findings.join(", ").replace(SPEC_SCHEMA, "@")
     };
     assert_eq!(enforced("@/properties/marker: {type: object}"), "lossy-crd @/properties/marker warn");
-    assert_eq!(enforced("@/properties/metadata: {type: object}"), "lossy-crd @/properties/metadata deny");
+    assert_eq!(enforced("@/properties/metadata: {type: object}"), "lossy-crd @/properties/metadata warn");
     assert_eq!(enforced("@/properties/storage: {type: string}"), "breaking-crd @/properties/storage warn");
     assert_eq!(enforced("@/properties/tier/enum: [other]"), "breaking-crd @/properties/tier warn");
     assert_eq!(enforced("/spec/versions/0/served: false"), "breaking-crd /spec/versions/0 warn");

@@ -129,3 +129,25 @@ cases! { "erased-value":
     that_entry_when_the_user_sets_the_rule:
         disrupted("policy/PodDisruptionBudget").settings("rules: {erased-value: warn}") => ["/status/disruptedPods"];
 }
+
+/// A person owns all of a Widget's spec, which the operator's update replaces with this.
+fn spec_becomes(old: &str, new: &str) -> Case {
+    let owned = "{manager: person, operation: Update, fieldsV1: {'f:spec': {'.': {}, 'f:size': {}, 'f:colour': {}, 'f:paused': {}}}}";
+    let stored = format!("metadata: {{managedFields: [{owned}]}}, spec: {old}");
+    Case::update("example.com/Widget", &stored, &format!("/spec: {new}")).edit(CONTROLLER)
+}
+
+const SPEC: &str = "{size: 3, colour: red, tier: standard}";
+
+cases! { "erased-value":
+    a_put_without_the_spec: spec_becomes(SPEC, "null") => ["/spec"];
+    or_with_an_empty_one: spec_becomes(SPEC, "{}") => ["/spec"];
+    or_with_a_typed_clients_zeros: spec_becomes(SPEC, "{size: 0, colour: ''}") => ["/spec"];
+    or_with_only_defaults: spec_becomes(SPEC, "{size: 1, tier: standard}") => ["/spec"];
+    one_field_of_the_spec_may_go: spec_becomes(SPEC, "{size: 3, tier: standard}") => [];
+    and_another_change_with_it: spec_becomes(SPEC, "{size: 2, tier: standard}") => [];
+    a_lone_switch_may_be_turned_off: spec_becomes("{paused: true}", "{}") => [];
+    a_writer_may_wipe_its_own_spec: spec_becomes(SPEC, "null").edit("/options/fieldManager: person") => [];
+    a_person_may_wipe_any: spec_becomes(SPEC, "null").edit("/userInfo/username: dev") => [];
+    the_status_endpoint_stores_no_spec: spec_becomes(SPEC, "null").edit("/subResource: status") => [];
+}

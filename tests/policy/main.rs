@@ -5,6 +5,7 @@ mod builtin_kinds;
 mod cel_library;
 mod clashes;
 mod custom_resources;
+mod enforce;
 mod erased_values;
 mod every_kind;
 mod kind_table;

@@ -33,6 +33,21 @@ cases! { "stalled-controller":
     a_pod_has_no_such_controller: lagging("/Pod") => [];
 }
 
+/// A custom resource whose status has only these conditions.
+fn with_conditions(status: &str) -> Case {
+    lagging("example.com/Widget").edit(&format!("/oldObject/status: {status}, /object/status: {status}"))
+}
+
+cases! { "stalled-controller":
+    a_condition_lags: with_conditions("{conditions: [{observedGeneration: 1}, {observedGeneration: 2}]}") => ["/status/conditions/1/observedGeneration"];
+    at_any_depth: with_conditions("{parents: [{conditions: [{observedGeneration: 2}]}]}") => ["/status/parents/0/conditions/0/observedGeneration"];
+    one_current_condition_is_enough: with_conditions("{observedGeneration: 1, conditions: [{observedGeneration: 1}, {observedGeneration: 3}]}") => [];
+    the_generation_of_something_else_does_not_count: with_conditions("{child: {observedGeneration: 1}}") => [];
+    a_condition_catches_up: with_conditions("{conditions: [{observedGeneration: 1}]}").edit("/subResource: status, /object/status/conditions/0/observedGeneration: 2") => [];
+    conditions_without_the_subresource_always_lag: with_conditions("{conditions: [{observedGeneration: 2}]}")
+        .edit("'/oldObject/metadata/managedFields/0/fieldsV1/f:status/f:conditions': {}") => [];
+}
+
 cases! { "early-delete":
     a_young_pod: young_pod() => [""];
     it_is_off_by_default: young_pod().settings("") => [];

@@ -50,24 +50,29 @@ proptest! {
     }
 
     #[test]
-    fn a_long_warning_keeps_the_fields_name_and_whole_words(steps in prop::collection::vec("[a-z]{1,40}", 0..12), name in "[a-z]{3,60}") {
+    fn a_long_warning_keeps_the_fields_name_and_whole_sentences(steps in prop::collection::vec("[a-z]{1,40}", 0..12), name in "[a-z]{3,60}") {
         let path = format!("/spec/{}{name}", steps.iter().map(|step| format!("{step}/")).collect::<String>());
         let case = Case::update("apps/StatefulSet", "", &format!("{path}: a long value that will not fit"))
-            .settings(&format!("locks: [{{paths: [spec], message: '{}'}}]", "Ask the storage team first ".repeat(8)));
+            .settings(&format!("locks: [{{paths: [spec], message: '{}'}}]", "Ask the storage team first. ".repeat(8)));
         let warning = case.run().warnings.remove(0);
-        let known = r#"locked-field: StatefulSet a: a lock forbids changing (unset -> "a long value that will not fit"). Ask the storage team first ..."#;
-        let is_whole = |word: &str| known.split(' ').any(|known| known == word) || word.ends_with(&format!(".{name}"));
-        prop_assert!(warning.contains(&format!(".{name} ")) && warning.split(' ').all(is_whole), "{}", warning);
+        let (problem, remedy) = warning.split_once(". Ask").unwrap();
+        prop_assert!(warning.len() <= 256 && problem.contains("a lock forbids changing "), "{}", warning);
+        let problem = problem.trim_end_matches(r#" (unset -> "a long value that will not fit")"#);
+        prop_assert!(problem.ends_with(&format!(".{name}")), "{}", warning);
+        prop_assert!(remedy.ends_with("the storage team first.") && !remedy.contains("..."), "{}", warning);
     }
 }
 
 #[test]
 fn a_path_loses_its_outer_steps_first() {
-    let clause = r#"it will refuse spec.template.containers[0].labels["a.b/c"] ("x y" -> "z")"#;
-    assert_eq!(abridge::clause(clause, 65), r#"it will refuse ...containers[0].labels["a.b/c"] ("x y" -> "z")"#);
-    assert_eq!(abridge::clause(clause, 45), r#"it will refuse ...[0].labels["a.b/c"] ..."#);
+    let clause =
+        r#"it will refuse spec.jobTemplate.spec.template.containers[0].labels["a.b/c"] ("x) y" -> "z"), as (a) says"#;
+    let shortened = r#"it will refuse ...containers[0].labels["a.b/c"] ("x) y" -> "z"), as (a) says"#;
+    assert_eq!(abridge::with_shorter_paths(clause, 80).as_deref(), Some(shortened));
+    assert_eq!(abridge::with_shorter_paths(clause, 60), None);
+    assert_eq!(abridge::without_values(shortened), r#"it will refuse ...containers[0].labels["a.b/c"], as (a) says"#);
     assert_eq!(abridge::sentences("Keep it, or delete it. Then wait.", 25), "Keep it, or delete it.");
-    assert_eq!(abridge::sentences("Keep it, or delete it. Then wait.", 15), "Keep it.");
+    assert_eq!(abridge::sentences("Keep it, or delete it. Then wait.", 15), "");
 }
 
 #[test]

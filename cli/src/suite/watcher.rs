@@ -272,7 +272,7 @@ impl Surroundings for Watcher {
         Some(Timestamp::now().as_nanosecond())
     }
 
-    fn crd(&self, name: &str, _parts: Parts) -> Result<Option<Vec<u8>>, LookupError> {
+    fn crd(&self, name: &str, _parts: Parts, _changed: &[&str]) -> Result<Option<Vec<u8>>, LookupError> {
         let crd = Handle::current().block_on(self.crds.get(&self.api, name)).map_err(|failure| {
             let remedy = if failure.is(StatusCode::FORBIDDEN) {
                 "Let the kubeconfig's user get customresourcedefinitions."

@@ -1,58 +1,53 @@
-//! Shortens a message to a number of bytes, dropping whole words and whole steps of a path.
-
-use super::text::shorten;
+//! Shortens a message by whole sentences, whole values and whole steps of a path, and never by single words.
 
 const GAP: &str = "...";
-/// A path is never shortened to fewer bytes than this to make room for the other words.
-const SHORT_PATH: usize = 24;
+/// A path is not shortened to fewer bytes than this, because the last name alone often says too little.
+const SHORT_PATH: usize = 40;
 
-/// Shortens a clause that names a field. The path loses its leading steps first, and then the clause loses its last
-/// words. The field's own name always stays.
-pub fn clause(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes {
-        return text.into();
-    }
-    let mut words: Vec<String> = outside_quotes(text, |c| c == ' ').map(|word| word.trim_start().into()).collect();
-    let is_path = |word: &str| word.starts_with(char::is_alphabetic) && word.trim_end_matches('.').contains(['.', '[']);
-    let path = words.iter().enumerate().filter(|(_, word)| is_path(word)).max_by_key(|(_, word)| word.len());
-    let path = path.map(|(at, _)| at);
-    if let Some(word) = path.and_then(|at| words.get_mut(at)) {
-        let room = bytes.saturating_sub(text.len() - word.len()).max(SHORT_PATH);
-        *word = shorten(&inner_steps(word, room), bytes.saturating_sub(2 * (GAP.len() + 1)));
-    }
-    let mut length = words.iter().map(|word| word.len() + 1).sum::<usize>().saturating_sub(1);
-    if length > bytes {
-        // One ellipsis stands for the words dropped after the path, and one for those dropped before it.
-        let mut side_with_gap = None;
-        for (at, word) in words.iter_mut().enumerate().rev().filter(|(at, _)| Some(*at) != path) {
-            if length <= bytes {
-                break;
-            }
-            length -= std::mem::take(word).len() + 1;
-            let side = Some(at).cmp(&path);
-            if side_with_gap != Some(side) {
-                side_with_gap = Some(side);
-                *word = GAP.into();
-                length += GAP.len() + 1;
+/// Fits a clause into `bytes` by dropping the leading steps of its paths, the longest first. Returns `None` if that is
+/// not enough.
+pub fn with_shorter_paths(clause: &str, bytes: usize) -> Option<String> {
+    let mut words: Vec<String> = outside_quotes(clause, |c| c == ' ').map(|word| word.trim_start().into()).collect();
+    let mut excess = clause.len().saturating_sub(bytes);
+    let is_path = |word: &&mut String| word.starts_with(char::is_alphabetic) && word.contains(['.', '[']);
+    // No clause has more than two paths.
+    for _ in 0..2 {
+        if let Some(path) = words.iter_mut().filter(is_path).max_by_key(|path| path.len()).filter(|_| excess > 0) {
+            let shorter = inner_steps(path, path.len().saturating_sub(excess).max(SHORT_PATH));
+            if shorter.len() < path.len() {
+                excess = excess.saturating_sub(path.len() - shorter.len());
+                *path = shorter;
             }
         }
     }
-    words.retain(|word| !word.is_empty());
-    shorten(&words.join(" "), bytes)
+    (excess == 0).then(|| words.join(" "))
 }
 
-/// Keeps the leading sentences that fit. If the first sentence is too long, it is cut before an ", or", or else after a
-/// word.
-pub fn sentences(text: &str, bytes: usize) -> String {
+/// Drops the part of a clause that reads `(old -> new)`.
+pub fn without_values(clause: &str) -> String {
+    let mut parts = outside_quotes(clause, |c| c == '(' || c == ')').peekable();
+    let mut kept = String::new();
+    while let Some(part) = parts.next() {
+        match parts.next_if(|next| part.starts_with('(') && part.contains(" -> ") && next.starts_with(')')) {
+            Some(after) => kept = kept.trim_end().to_owned() + after.get(1..).unwrap_or_default(),
+            None => kept.push_str(part),
+        }
+    }
+    kept
+}
+
+/// Returns a text's first sentence.
+pub fn first_sentence(text: &str) -> &str {
+    text.find(". ").and_then(|end| text.get(..=end)).unwrap_or(text)
+}
+
+/// Keeps the leading sentences that fit into `bytes`, which may be none.
+pub fn sentences(text: &str, bytes: usize) -> &str {
     if text.len() <= bytes {
-        return text.into();
+        return text;
     }
     let head = text.get(..text.floor_char_boundary(bytes + 1)).unwrap_or_default();
-    if let Some((whole, _)) = head.rsplit_once(". ").or_else(|| head.rsplit_once(", or ")) {
-        return format!("{whole}.");
-    }
-    let head = text.get(..text.floor_char_boundary(bytes.saturating_sub(GAP.len()))).unwrap_or_default();
-    head.rsplit_once(' ').map(|(words, _)| format!("{words} {GAP}")).unwrap_or_default()
+    head.rfind(". ").and_then(|end| text.get(..=end)).unwrap_or_default()
 }
 
 /// Keeps as many of a path's last steps as fit, and at least its last name.

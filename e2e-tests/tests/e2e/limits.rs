@@ -96,6 +96,14 @@ fn a_rule_that_nests_or_works_too_much_is_not_checked() {
     for rule in rules {
         let work = transition(&rule, json!({"type": "array", "items": {"type": "string"}}), list("old"), list("new"));
         assert_eq!(rules_fired(&work), ["not-checked"], "{rule:.80}");
+
+        // As a lock's condition it is refused with the settings, or else it has no result and the lock applies.
+        let when = rule.replace("oldSelf", "oldObject.spec.value").replace("self", "object.spec.value");
+        let settings = json!({"preset": "none", "locks": [{"paths": ["spec"], "when": when}]});
+        let check = Work { payload: settings.to_string().into(), ..Work::default() };
+        METER.call("validate_settings", &check).unwrap();
+        let request = serde_json::from_slice::<Value>(&work.payload).unwrap()["request"].take();
+        assert_eq!(rules_fired(&e2e_tests::workloads::work(&request, &settings, None)), ["locked-field"], "{rule:.80}");
     }
 }
 

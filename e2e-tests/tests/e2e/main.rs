@@ -28,6 +28,7 @@ mod package;
 mod promises;
 mod pull_request;
 mod remedies;
+mod rollout;
 mod run;
 mod schemas;
 mod shapes;

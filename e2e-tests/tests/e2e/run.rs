@@ -521,3 +521,24 @@ fn a_request_that_the_proxy_cannot_pass_on_is_an_error() -> Result<()> {
     assert!(status == Some(2) && report["errors"].to_string().contains("could not pass a request on"), "{report}");
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a control plane and kubectl: make e2e-tests"]
+fn locks_cover_a_scale_by_its_parents_label_and_a_deleted_collection() -> Result<()> {
+    with_cluster(|cluster| {
+        let lock =
+            "locks: [{name: kept, match: {labels: {kept: 'yes'}}, paths: [spec.size], operations: [UPDATE, DELETE]}]";
+        let settings = cluster.workspace.write("locks.yaml", lock)?;
+        let (mut run, client) = open(cluster, &["--settings", settings.to_str().unwrap()])?;
+        for (name, kept) in [("kept", "yes"), ("free", "no")] {
+            let mut widget = widget(name, json!({}));
+            widget["metadata"]["labels"] = json!({"kept": kept});
+            client.create(WIDGETS, &widget)?;
+            client.must("PATCH", &format!("{WIDGETS}/{name}/scale"), MERGE, &json!({"spec": {"replicas": 2}}))?;
+        }
+        client.must("DELETE", &format!("{WIDGETS}?labelSelector=kept"), JSON, &Value::Null)?;
+        let found = entries(&run.finish()?.1["findings"], &["rule", "lock", "name", "path", "count"]);
+        assert_eq!(found, ["locked-field kept kept /spec/size 1", "locked-field kept kept  1"]);
+        Ok(())
+    })
+}

@@ -207,6 +207,25 @@ worst_cases! {
 
     many_locks_on_a_large_change: work(&change("/Pod", |n| json!({"spec": {"nodeSelector": numbered(100_000, n.to_string())}})),
         &json!({"locks": list(100_000, |_| json!({"paths": ["spec.*.*x"]}))}), None) => "locked-field";
+
+    many_locks_with_conditions: locked(|n| json!({"spec": {"x": list(40_000, |_| n.into())}}),
+        list(5_000, |_| json!({"paths": ["spec"], "when": "object.spec.x.exists(i, string(i).matches('a+b'))"}))) => "locked-field";
+
+    many_exceptions_on_a_large_change: locked(|n| json!({"spec": {"x": list(100_000, |index| json!({"name": index.to_string(), "n": n}))}}),
+        json!([{"paths": ["spec"], "except": [{"paths": list(5_000, |index| format!("spec.x[\"{index}*\"].n").into())}]}])) => "locked-field";
+
+    many_changes_times_many_transitions: locked(|n| json!({"spec": numbered(100_000, n)}),
+        json!([{"paths": ["spec.*"], "transitions": numbered(100_000, json!([1]))}])) => "locked-field";
+
+    many_wildcards_in_a_locks_path: locked(|n| json!({"spec": {"nodeName": n.to_string()}}),
+        list(20_000, |_| json!({"match": {"kinds": ["Pod"]}, "paths": ["*.*.*.*.*.*.*.*.*.*.*.*.*.x", "spec.nodeName"]}))) => "locked-field";
+
+    many_deep_conditions: custom(|n| json!({"metadata": {"generation": 9}, "spec": {"n": n},
+        "status": nested(110, "a", json!({"conditions": list(120_000, |index| json!({"observedGeneration": -1 - index as i64}))}))}), open(), open()) => "not-checked";
+}
+
+fn locked(pod: impl Fn(usize) -> Value, locks: Value) -> Work {
+    work(&change("/Pod", pod), &json!({"preset": "none", "locks": locks}), None)
 }
 
 #[test]

@@ -39,9 +39,11 @@ impl OldSelf {
 impl Program {
     pub(super) fn new(source: &str) -> Result<Self, CelError> {
         let parsed = parse(source).map_err(|(error, _)| error)?;
+        // This refuses an expression that nests too deep for the walks that follow.
+        let code = Code::new(&parsed)?;
         let reads = reads::of(&parsed, &["self", "oldSelf"]);
         let members = reads::members_read(source);
-        Ok(Self { reads, members, reads_old: reads::names_old(&parsed), code: Code::new(&parsed)? })
+        Ok(Self { reads, members, reads_old: reads::names_old(&parsed), code })
     }
 
     /// Returns the fields that the expression reads and that differ between `old` and `new`.

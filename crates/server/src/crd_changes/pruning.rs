@@ -53,7 +53,7 @@ fn may_hold_members(shape: Shape<'_>) -> bool {
 }
 
 /// Whether the schema is of an object that declares no properties and preserves none.
-fn is_bare(shape: Shape<'_>) -> bool {
+pub(super) fn is_bare(shape: Shape<'_>) -> bool {
     type_of(shape) == "object"
         && !shape.keeps_unknown()
         && shape.fields().next().is_none()

@@ -10,6 +10,7 @@ use super::pruning;
 use super::refusals::{Node, Refusals};
 use crate::cel::Evaluator;
 use crate::conversion::{Conversion, storage_version};
+use crate::crd::Edge;
 use crate::origin::Origin;
 use crate::shape::Shape;
 use crate::write::{Operation, Write};
@@ -66,6 +67,13 @@ impl<'a> CrdUpgrade<'a> {
         let Some(field) = &change.field else { return versions.join(&[step]) };
         let root = [step, Step::Key("schema"), Step::Key("openAPIV3Schema")];
         versions.join(&root.into_iter().chain(field.0.iter().flat_map(|edge| edge.steps())).collect::<Vec<_>>())
+    }
+
+    /// Whether a change is about the root, `spec` or `status`, and the new CRD prunes all that is put in there.
+    pub fn leaves_part_bare(self, change: &Change<'a>) -> bool {
+        let edges = change.field.as_ref().map(|field| field.0.as_slice());
+        matches!(edges, Some([] | [Edge::Property("spec" | "status")]))
+            && pruning::is_bare(Shape::of_schema(self.place(change).find(self.new)))
     }
 
     /// Yields each version of the new CRD: its name, its old definition and its new one.
