@@ -1,79 +1,20 @@
 //! Measures the module beside a baseline, a policy that does nothing. It fails if the module misses a target for
 //! instructions, memory or size. Times depend on the machine, so they are only shown.
 
+mod locks;
+mod measure;
 mod server;
+mod traffic;
 
-use std::io::BufRead;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use e2e_tests::meter::{Meter, Reading, Work};
+use e2e_tests::meter::{Meter, Work};
 use e2e_tests::workloads::{self, work};
 use e2e_tests::{in_project, read_request, recorded, widget_crd};
 use serde_json::{Value, json};
 
-const MIB: usize = 1 << 20;
-
-struct Bench {
-    module: Meter,
-    baseline: Meter,
-    missed: usize,
-}
-
-/// The mean number of instructions, the peak memory and the median time of several calls.
-struct Summary {
-    instructions: u64,
-    memory: usize,
-    time: Duration,
-}
-
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
-}
-
-fn summarize(readings: &[Reading]) -> Summary {
-    Summary {
-        instructions: readings.iter().map(|reading| reading.instructions).sum::<u64>() / readings.len() as u64,
-        memory: readings.iter().map(|reading| reading.memory).max().unwrap_or_default(),
-        time: median(readings.iter().map(|reading| reading.time).collect()),
-    }
-}
-
-impl Bench {
-    /// Measures the module and the baseline, and prints a row. Their calls alternate, so that noise affects both alike.
-    fn compare(&self, name: &str, works: &[Work], rounds: usize) -> Result<[Summary; 2]> {
-        let (mut own, mut baseline) = (Vec::new(), Vec::new());
-        for work in works.iter().cycle().take(works.len().max(rounds)) {
-            own.push(self.module.call("validate", work)?);
-            baseline.push(self.baseline.call("validate", work)?);
-        }
-        let [own, baseline] = [summarize(&own), summarize(&baseline)];
-        let columns = |of: &Summary| {
-            format!("{:>11} {:>9.1?} {:>5.1} MiB", of.instructions, of.time, of.memory as f64 / MIB as f64)
-        };
-        println!("{name:34}{} |{}", columns(&own), columns(&baseline));
-        Ok([own, baseline])
-    }
-
-    fn target(&mut self, what: &str, figure: f64, most: f64) {
-        if figure > most {
-            self.missed += 1;
-            println!("    {what}: {figure:.2} (at most {most})  MISSED");
-        } else {
-            println!("    {what}: {figure:.2} (at most {most})");
-        }
-    }
-
-    fn custom_resource(&mut self, name: &str, request: &str, crd: &Value) -> Result<()> {
-        let work = work(&recorded(request), &json!({}), Some(crd));
-        let [own, _] =
-            self.compare(&format!("{name}, {:.1} KB CRD", crd.to_string().len() as f64 / 1e3), &[work], 50)?;
-        self.target("millions of instructions", own.instructions as f64 / 1e6, 4.4);
-        Ok(())
-    }
-}
+use crate::measure::{Bench, MIB, json_lines};
 
 /// Returns ordinary requests for built-in kinds, each with the time at which it was sent.
 fn ordinary_day() -> Result<Vec<(Value, f64)>> {
@@ -83,10 +24,8 @@ fn ordinary_day() -> Result<Vec<(Value, f64)>> {
             .map(|file| Ok((read_request(&file?.path())?, 0.0)))
             .collect();
     };
-    let file = std::fs::File::open(corpus.join("innocent.jsonl.gz"))?;
     let mut requests = Vec::new();
-    for line in std::io::BufReader::new(flate2::read::GzDecoder::new(file)).lines() {
-        let mut case: Value = serde_json::from_str(&line?)?;
+    for mut case in json_lines(&corpus.join("innocent.jsonl.gz"))? {
         if case["crd"].is_null() {
             requests.push((case["request"].take(), case["now"].as_f64().unwrap_or_default()));
         }
@@ -99,11 +38,17 @@ fn main() -> Result<()> {
     let mut bench =
         Bench { module: Meter::load(&e2e_tests::module())?, baseline: Meter::load(Path::new(&baseline))?, missed: 0 };
     let day = ordinary_day()?;
+    // The few requests that stand in for the corpus are smaller, so the fixed costs weigh more in them.
+    let ordinary_target = if e2e_tests::corpus().is_some() { 0.25 } else { 0.4 };
     let works: Vec<_> =
         day.iter().map(|(request, now)| Work { now: *now, ..work(request, &json!({}), None) }).collect();
     println!("{:34}{:>11} {:>9} {:>9} | the baseline's", "", "instructions", "time", "memory");
     let [own, base] = bench.compare(&format!("ordinary day, {} requests", works.len()), &works, 300)?;
-    bench.target("share of the baseline's instructions", own.instructions as f64 / base.instructions as f64, 0.4);
+    bench.target(
+        "share of the baseline's instructions",
+        own.instructions as f64 / base.instructions as f64,
+        ordinary_target,
+    );
     bench.compare(
         "a refusal",
         &[work(&recorded("statefulset-claim-label"), &json!({"preset": "enforce"}), None)],
@@ -130,9 +75,12 @@ fn main() -> Result<()> {
         let [own, _] = bench.compare(&format!("2 MiB of {name}"), &[workloads::of_size(workload, 2 * MIB)], 9)?;
         bench.target("MiB of memory", own.memory as f64 / MIB as f64, 32.0);
     }
+    locks::idle_conditions(&mut bench)?;
+    traffic::reaching_advise(&mut bench)?;
     println!("annotated-policy.wasm");
     bench.target("MiB", std::fs::metadata(e2e_tests::module())?.len() as f64 / MIB as f64, 2.0);
     server::compare(&baseline, &day.into_iter().map(|(request, _)| request).collect::<Vec<_>>())?;
+    locks::end_to_end()?;
     ensure!(bench.missed == 0, "{} targets missed", bench.missed);
     Ok(())
 }

@@ -5,16 +5,16 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use e2e_tests::cluster::{Cluster, Workspace};
-use e2e_tests::process::is_on_path;
 use e2e_tests::webhooks::{ServedPolicy, Webhooks};
 use e2e_tests::{recorded, widget_crd, workloads};
 use serde_json::{Value, json};
 
+use crate::measure::{has_servers, median};
+
 const POLICIES: [&str; 2] = ["module", "baseline"];
 
 pub fn compare(baseline: &Path, day: &[Value]) -> Result<()> {
-    if let Some(missing) = ["policy-server", "etcd", "kube-apiserver"].into_iter().find(|name| !is_on_path(name)) {
-        e2e_tests::say_aloud(&format!("SKIPPED: {missing} is not on PATH, so there are no times from policy-server"));
+    if !has_servers("times from policy-server") {
         return Ok(());
     }
     let workspace = Workspace::new()?;
@@ -72,7 +72,7 @@ fn time(name: &str, workspace: &Workspace, server: &Webhooks, requests: &[Value]
             ensure!(is_checked, "policy-server answered {answer}");
         }
     }
-    let [own, baseline] = times.map(crate::median);
+    let [own, baseline] = times.map(median);
     let share = own.div_duration_f64(baseline);
     println!("in policy-server, {name}: median {own:.1?}, the baseline's {baseline:.1?}, share {share:.2}");
     Ok(())
