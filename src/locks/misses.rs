@@ -31,6 +31,11 @@ pub fn of_path<'a>(path: &LockedPath<'_>, roots: impl IntoIterator<Item = Shape<
     furthest
 }
 
+/// Whether the rest of a path can match something in the shape that its first `steps` lead to.
+pub fn is_field_in(path: &LockedPath<'_>, steps: usize, shape: Shape<'_>) -> bool {
+    !is_kept_by_server(path) && follow(path, steps, shape).is_ok()
+}
+
 fn is_kept_by_server(path: &LockedPath<'_>) -> bool {
     matches!(path.pattern.0.as_slice(), [Token::Key("metadata"), Token::Key(key), ..] if SERVER_METADATA.contains(key))
 }

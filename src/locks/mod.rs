@@ -5,4 +5,5 @@ pub mod breaches;
 pub mod indirect;
 pub mod lock;
 pub mod misses;
+pub mod untouched;
 pub mod when;

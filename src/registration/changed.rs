@@ -5,8 +5,7 @@
 
 use write_guard_server::metadata::SERVER_METADATA;
 use write_guard_server::shape::{Shape, Type};
-use write_guard_value::glob::has_wildcard;
-use write_guard_value::pattern::{ITEM_KEYS, Pattern, Token};
+use write_guard_value::pattern::{ITEM_KEYS, Pattern, Token, is_literal};
 
 use super::cel::{self, all, any, member, or_empty};
 
@@ -33,7 +32,7 @@ fn known_type(shape: Shape<'_>) -> Type {
 
 /// The key, if a token selects exactly one member. One with a backslash may be written as messages print it.
 fn plain_key(token: Token<'_>) -> Option<&str> {
-    if let Token::Key(key) = token { Some(key).filter(|key| !has_wildcard(key) && !key.contains('\\')) } else { None }
+    if let Token::Key(key) = token { Some(key).filter(|key| is_literal(key)) } else { None }
 }
 
 /// Tests whether a token selects the key in a variable.

@@ -16,6 +16,7 @@ use write_guard_value::text::shorten;
 use crate::claim::{Claim, Evidence};
 use crate::locks::breaches::{self, Breach};
 use crate::locks::lock::{Lock, LockedPath, operation_of};
+use crate::locks::untouched::Untouched;
 use crate::locks::when::{self, Outcome};
 use crate::locks::{indirect, misses};
 use crate::lookup::Parts;
@@ -140,7 +141,10 @@ pub fn enforce<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, doubt: 
     let write = review.write;
     let Some(operation) = operation_of(write) else { return };
     let subject = Subject::of_write(write, target_kind(review));
-    for lock in review.settings.locks.iter().filter(|lock| lock.operations.contains(&operation)) {
+    let mut untouched = Untouched::new(review);
+    for lock in
+        review.settings.locks.iter().filter(|lock| lock.operations.contains(&operation) && !untouched.includes(lock))
+    {
         if fit(lock, write, &subject) == Fit::No {
             report_misspelt_kind(review, report, lock, &subject);
         } else {

@@ -94,7 +94,7 @@ impl<'e, 'a> Setting<'e, 'a> {
     }
 
     pub fn allow_keys<const N: usize>(&self, known: [&'static str; N]) -> Result<()> {
-        let mut unknown = self.keys()?.filter(|key| !known.contains(&key.value.text()));
+        let mut unknown = self.keys()?.filter(|key| !known.iter().any(|name| text::same_bytes(name, key.value.text())));
         unknown.try_for_each(|key| key.one_of("key", &known.map(|name| (name, ()))))
     }
 }

@@ -5,6 +5,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use write_guard_value::abridge;
 use write_guard_value::json::{Arena, Json};
+use write_guard_value::text::same_bytes;
 
 use crate::support::Case;
 
@@ -40,6 +41,14 @@ proptest! {
         let (skimmed, parsed) = (arena.skim(&text).unwrap(), arena.read(&text).unwrap());
         prop_assert!(skimmed.root == parsed);
         prop_assert_eq!(skimmed.depth, depth(parsed));
+    }
+
+    #[test]
+    fn texts_that_differ_in_any_one_byte_are_not_the_same(text in "[a-y]{1,70}", at in any::<prop::sample::Index>()) {
+        let (at, mut other) = (at.index(text.len()), text.clone());
+        prop_assert!(same_bytes(&text, &other) && !same_bytes(&text, &other[1..]));
+        other.replace_range(at..=at, "z");
+        prop_assert!(!same_bytes(&text, &other));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! An AdmissionRequest, as the rules see it.
 
-use write_guard_value::json::{self, Json};
+use write_guard_value::json::Json;
 
 use crate::metadata::resource_version;
 use crate::origin::Origin;
@@ -173,8 +173,16 @@ impl<'a> Write<'a> {
     /// Whether anything may have changed under the first two plain keys of a pattern. This is a cheap test to make
     /// before a closer look.
     pub fn touches(&self, pattern: &str) -> bool {
-        let plain = json::keys(pattern).take(2).take_while(|key| key.bytes().all(|byte| byte.is_ascii_alphabetic()));
-        let (old, new) = plain.fold((self.old, self.new), |(old, new), key| (old.get(key), new.get(key)));
+        let (mut old, mut new, mut rest) = (self.old, self.new, pattern);
+        for _ in 0..2 {
+            // One pass finds the end of the key, and whether it is plain.
+            let end = rest.bytes().position(|byte| !byte.is_ascii_alphabetic()).unwrap_or(rest.len());
+            let Some((key, after)) = rest.split_at_checked(end).filter(|_| end > 0) else { break };
+            if after.bytes().next().is_some_and(|byte| byte != b'.') {
+                break;
+            }
+            (old, new, rest) = (old.get(key), new.get(key), after.get(1..).unwrap_or_default());
+        }
         !old.is_plainly_equal(new)
     }
 }

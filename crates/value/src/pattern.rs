@@ -167,16 +167,17 @@ fn descend<'a>(
     keys: &mut ListKeys<'_, 'a>,
     visit: &mut Visit<'_, 'a>,
 ) {
-    // Following a plain key is cheaper than comparing, so values are compared only at a wildcard and at the end.
-    let is_plain = matches!(tokens.first(), Some(Token::Key(key)) if !glob::has_wildcard(key));
-    let is_same = if is_plain { old.source().is_some() && old.is_plainly_equal(new) } else { old == new };
+    // Following a plain key is cheaper than comparing, so values are compared only at a wildcard, at the end, and where
+    // that may save parsing them.
+    let is_plain = matches!(tokens.first(), Some(Token::Key(key)) if is_literal(key));
+    let is_same = if is_plain { !old.is_parsed() && old.is_plainly_equal(new) } else { old == new };
     if is_same {
         return;
     }
     let Some((token, rest)) = tokens.split_first() else { return visit(path, old, new) };
     let has_items = old.is_list() || new.is_list();
     let mut steps: Vec<Pair<'a>> = match *token {
-        Token::Key(key) if is_plain && !has_items && !key.contains('\\') => {
+        Token::Key(key) if is_plain && !has_items => {
             return path.within(Step::Key(key), |path| descend(rest, path, old.get(key), new.get(key), keys, visit));
         }
         Token::Index(index) => vec![(Step::Index(index), old.item(index), new.item(index))],
@@ -191,6 +192,11 @@ fn descend<'a>(
     for (step, old, new) in steps {
         path.within(step, |path| descend(rest, path, old, new, keys, visit));
     }
+}
+
+/// Whether a key in a pattern matches only itself.
+pub fn is_literal(key: &str) -> bool {
+    !key.bytes().any(|byte| byte == b'*' || byte == b'\\')
 }
 
 /// Whether a pattern matches a key, either as it is or as messages print it, with special characters escaped.

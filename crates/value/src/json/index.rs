@@ -74,7 +74,7 @@ impl Strings {
     #[inline(always)]
     fn within(&mut self, block: &[u8; BLOCK]) -> u64 {
         let mut escaped = std::mem::take(&mut self.escape);
-        let mut backslashes = block_mask(block, 0, [b'\\'; 2]) & !escaped;
+        let mut backslashes = if has_backslash(block) { block_mask(block, 0, [b'\\'; 2]) & !escaped } else { 0 };
         while backslashes != 0 {
             let first = backslashes & backslashes.wrapping_neg();
             escaped |= first << 1;
@@ -101,13 +101,34 @@ fn block_mask(block: &[u8; BLOCK], ignored_bits: u8, wanted: [u8; 2]) -> u64 {
         | u64::from(lane_mask(d, ignored_bits, wanted)) << 48
 }
 
+/// Most blocks have no backslash, and finding that out is cheaper than building their mask.
+#[cfg(target_arch = "wasm32")]
+#[inline(always)]
+fn has_backslash(block: &[u8; BLOCK]) -> bool {
+    use std::arch::wasm32::{u8x16_eq, u8x16_splat, v128_any_true, v128_or};
+    let [a, b, c, d] = block.as_chunks().0 else { return false };
+    let find = |lane| u8x16_eq(load(lane), u8x16_splat(b'\\'));
+    v128_any_true(v128_or(v128_or(find(a), find(b)), v128_or(find(c), find(d))))
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+fn has_backslash(block: &[u8; BLOCK]) -> bool {
+    block.contains(&b'\\')
+}
+
+#[cfg(target_arch = "wasm32")]
+#[inline(always)]
+fn load(lane: &[u8; LANE]) -> std::arch::wasm32::v128 {
+    let bytes = u128::from_le_bytes(*lane);
+    std::arch::wasm32::u64x2(bytes as u64, (bytes >> 64) as u64)
+}
+
 /// Returns a mask of the lane's bytes that equal `a` or `b` once `ignored_bits` are set in them.
 #[cfg(target_arch = "wasm32")]
 #[inline(always)]
 pub(super) fn lane_mask(lane: &[u8; LANE], ignored_bits: u8, [a, b]: [u8; 2]) -> u16 {
-    use std::arch::wasm32::{u8x16_bitmask, u8x16_eq, u8x16_splat, u64x2, v128_or};
-    let bytes = u128::from_le_bytes(*lane);
-    let bytes = v128_or(u64x2(bytes as u64, (bytes >> 64) as u64), u8x16_splat(ignored_bits));
+    use std::arch::wasm32::{u8x16_bitmask, u8x16_eq, u8x16_splat, v128_or};
+    let bytes = v128_or(load(lane), u8x16_splat(ignored_bits));
     u8x16_bitmask(v128_or(u8x16_eq(bytes, u8x16_splat(a)), u8x16_eq(bytes, u8x16_splat(b))))
 }
 

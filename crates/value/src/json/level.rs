@@ -61,7 +61,7 @@ impl<'a> Unread<'a> {
 /// Parses one object or array, given the extents of those nested in it. Returns `None` if it is malformed.
 fn read<'a>(unread: &Unread<'a>, extents: &'a [Extent]) -> Option<Json<'a>> {
     let mut level = Level { arena: unread.arena, text: unread.text, at: 1, extents };
-    if unread.text.starts_with('[') {
+    if unread.text.as_bytes().first() == Some(&b'[') {
         return level.sequence(b']', Level::value).map(Json::List);
     }
     let mut previous = None;
@@ -77,7 +77,18 @@ fn read<'a>(unread: &Unread<'a>, extents: &'a [Extent]) -> Option<Json<'a>> {
 
 #[inline(always)]
 fn precedes(a: &[u8], b: &[u8]) -> bool {
-    if a.first() == b.first() { a < b } else { a.first() < b.first() }
+    // Most keys differ within two bytes, and then need no call to `memcmp`.
+    match (a, b) {
+        ([a, ..], [b, ..]) if a != b => a < b,
+        ([_, a, ..], [_, b, ..]) if a != b => a < b,
+        _ => a < b,
+    }
+}
+
+/// Like `text.get(start..end)`, which is not inlined when the module is optimised for size.
+#[inline(always)]
+fn between(text: &str, start: usize, end: usize) -> Option<&str> {
+    Some(text.split_at_checked(end)?.0.split_at_checked(start)?.1)
 }
 
 struct Level<'a> {
@@ -110,7 +121,7 @@ impl<'a> Level<'a> {
     fn take(&mut self, bytes: usize) -> Option<&'a str> {
         let start = self.at;
         self.at += bytes;
-        self.text.get(start..self.at)
+        between(self.text, start, self.at)
     }
 
     fn sequence<T: Copy>(&mut self, end: u8, mut element: impl FnMut(&mut Self) -> Option<T>) -> Option<&'a [T]> {
@@ -190,7 +201,7 @@ impl<'a> Level<'a> {
         }
         self.at = end + 1;
         Some(if is_plain {
-            Json::Text(self.text.get(start + 1..end)?)
+            Json::Text(between(self.text, start + 1, end)?)
         } else {
             self.arena.unread(self.text.get(start..=end)?, None)
         })

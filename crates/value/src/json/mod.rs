@@ -15,6 +15,7 @@ use serde_json::value::RawValue;
 
 use self::index::Extent;
 use super::budget;
+use super::text::same_bytes;
 
 /// The deepest nesting that is read.
 pub const MAX_DEPTH: usize = 128;
@@ -167,6 +168,11 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// Whether looking inside the value needs no more parsing.
+    pub(crate) fn is_parsed(self) -> bool {
+        if let Self::Unread(unread) = self { unread.tree.get().is_some() } else { true }
+    }
+
     /// Whether `word` may occur in a key or a string. This searches without parsing, so only `false` is certain.
     pub fn may_mention(self, word: &str) -> bool {
         let is_paid = |text: &str| text.len() >= word.len() && budget::charge(4 * UNITS_PER_LOOK + 4 * text.len());
@@ -202,9 +208,7 @@ impl<'a> Json<'a> {
         let Self::Map(members) = self.read() else { return None };
         budget::charge(UNITS_PER_LOOK + members.len().min(SHORT) * (20 + 4 * key.len().min(1 << 20))).then_some(())?;
         let found = if members.len() <= SHORT {
-            // Most keys of one length differ in their first byte, and then need no call to `memcmp`.
-            let first = key.as_bytes().first();
-            members.iter().find(|(name, _)| name.len() == key.len() && name.as_bytes().first() == first && *name == key)
+            members.iter().find(|(name, _)| same_bytes(name, key))
         } else {
             members.get(members.binary_search_by(|&(name, _)| name.cmp(key)).ok()?)
         };
@@ -212,6 +216,7 @@ impl<'a> Json<'a> {
     }
 
     /// Looks up a member, and returns `Null` if it is absent.
+    #[inline(always)]
     pub fn get(self, key: &str) -> Self {
         self.member(key).unwrap_or_default()
     }
@@ -277,12 +282,12 @@ impl<'a> Json<'a> {
 
     /// Whether it is an object. It parses nothing.
     pub fn is_map(self) -> bool {
-        matches!(self, Self::Map(_)) || self.source().is_some_and(|text| text.starts_with('{'))
+        matches!(self, Self::Map(_)) || self.source().is_some_and(|text| text.as_bytes().first() == Some(&b'{'))
     }
 
     /// Whether it is an array. It parses nothing.
     pub fn is_list(self) -> bool {
-        matches!(self, Self::List(_)) || self.source().is_some_and(|text| text.starts_with('['))
+        matches!(self, Self::List(_)) || self.source().is_some_and(|text| text.as_bytes().first() == Some(&b'['))
     }
 
     /// Whether a typed client would send this value for a field that it never filled in.
@@ -344,14 +349,8 @@ pub fn zip_members<'a>(old: Json<'a>, new: Json<'a>) -> impl Iterator<Item = (&'
     })
 }
 
-/// Compares 16 bytes at a time, because `memcmp` on wasm compares one byte at a time.
 fn same_text(a: &str, b: &str) -> bool {
-    let (a_blocks, a_rest) = a.as_bytes().as_chunks();
-    let (b_blocks, b_rest) = b.as_bytes().as_chunks();
-    a.len() == b.len()
-        && budget::charge(UNITS_PER_LOOK + 2 * a.len())
-        && a_blocks.iter().zip(b_blocks).all(|(a, b)| u128::from_ne_bytes(*a) == u128::from_ne_bytes(*b))
-        && a_rest == b_rest
+    a.len() == b.len() && budget::charge(UNITS_PER_LOOK + 2 * a.len()) && same_bytes(a, b)
 }
 
 /// Exact equality. Kubewarden writes keys in sorted order, so equal parts usually have equal text and need no parsing.

@@ -11,24 +11,31 @@ use serde_json::{Value, json};
 
 use crate::measure::{Bench, has_servers, median};
 
-/// Counts the instructions under 100 locks with `when`, none of which bears on the write.
+/// Counts the instructions under 100 locks with `when` that the write does not break. It changes a container's image.
 pub fn idle_conditions(bench: &mut Bench) -> Result<()> {
     let request = recorded("ordinary/deployment-image");
-    let cost = |name: &str, kind: &str, operation: &str, count: usize| {
-        let lock = |index| {
-            json!({"match": {"kinds": [kind]}, "operations": [operation], "paths": [format!("metadata.labels.key-{index}")],
-                "when": format!("oldObject.spec.replicas > {index}")})
-        };
-        let settings = json!({"locks": (0..count).map(lock).collect::<Value>()});
+    let cost = |bench: &Bench, name: &str, settings: Value| {
         bench.compare(name, &[work(&request, &settings, None)], 9).map(|[own, _]| own.instructions as f64)
     };
-    let none = cost("no lock", "", "", 0)?;
-    // A lock for another operation is read, and then passed over at once.
-    let reading = cost("100 locks, only read", "Deployment", "DELETE", 100)? - none;
-    let of_other_kinds = cost("100 locks on another kind", "StatefulSet", "UPDATE", 100)?;
-    let on_other_paths = cost("100 locks on other paths", "Deployment", "UPDATE", 100)?;
-    bench.target("another kind, less reading them, over no lock", (of_other_kinds - reading) / none, 2.0);
-    bench.target("other paths, less reading them, over no lock", (on_other_paths - reading) / none, 2.0);
+    let none = cost(bench, "no lock", json!({}))?;
+    // The last locks lie in a part that the write changes, so each must be followed to its end.
+    for (name, kind, part, most) in [
+        ("on another kind", "StatefulSet", "spec.template.metadata.labels", 2.0),
+        ("on its labels", "Deployment", "metadata.labels", 2.0),
+        ("in its pod template", "Deployment", "spec.template.metadata.labels", 8.0),
+    ] {
+        let locks = |operation: &str| {
+            let lock = |index| {
+                json!({"match": {"kinds": [kind]}, "operations": [operation], "paths": [format!("{part}.key-{index}")],
+                    "when": format!("oldObject.spec.replicas > {index}")})
+            };
+            json!({"locks": (0..100).map(lock).collect::<Value>()})
+        };
+        // A lock for another operation is read, and then passed over at once.
+        let reading = cost(bench, "100 locks, only read", locks("DELETE"))? - none;
+        let own = cost(bench, &format!("100 locks {name}"), locks("UPDATE"))?;
+        bench.target("less reading them, over no lock", (own - reading) / none, most);
+    }
     Ok(())
 }
 
