@@ -13,7 +13,12 @@
     - spec.preserveUnknownFields
     - spec.versions.name
     - spec.versions.schema.openAPIV3Schema.additionalProperties
-    - spec.versions.schema.openAPIV3Schema.properties.spec
+    - spec.versions.schema.openAPIV3Schema.properties.spec.additionalProperties
+    - spec.versions.schema.openAPIV3Schema.properties.spec.properties.tier
+    - spec.versions.schema.openAPIV3Schema.properties.spec.type
+    - spec.versions.schema.openAPIV3Schema.properties.spec.x-kubernetes-embedded-resource
+    - spec.versions.schema.openAPIV3Schema.properties.spec.x-kubernetes-preserve-unknown-fields
+    - spec.versions.schema.openAPIV3Schema.properties.spec.x-kubernetes-validations
     - spec.versions.schema.openAPIV3Schema.type
     - spec.versions.schema.openAPIV3Schema.x-kubernetes-preserve-unknown-fields
     - spec.versions.schema.openAPIV3Schema.x-kubernetes-validations

@@ -1,6 +1,8 @@
 //! Locks that match nothing: refused where that is certain, and otherwise reported at a write.
 
-use serde_json::json;
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
 use write_guard_policy::validate_settings;
 
 use crate::support::{Case, widget_crd, yaml};
@@ -137,4 +139,20 @@ fn a_crd_that_cannot_be_read_is_no_fault_of_a_lock_that_does_not_need_it() {
         at_a_write("example.com/Widget", "match: {kinds: [Widget]}, paths: [spec.colour]").lookup_fails("forbidden");
     case.settings["rules"] = json!({"not-checked": "deny"});
     assert!(case.findings().is_empty());
+}
+
+#[test]
+fn the_form_asks_for_every_key_of_a_lock_and_its_defaults_are_valid() {
+    let form = yaml(include_str!("../../questions-ui.yml"));
+    let locks = form["questions"].as_array().unwrap().iter().find(|question| question["variable"] == "locks").unwrap();
+    let questions = locks["sequence_questions"].as_array().unwrap();
+    let asked: BTreeSet<_> = questions.iter().map(|question| question["variable"].as_str().unwrap()).collect();
+    let error = error_in("unknown: 1").unwrap();
+    assert_eq!(asked, error.split_once("Valid: ").unwrap().1.split(", ").collect());
+
+    let defaults =
+        questions.iter().map(|question| (question["variable"].as_str().unwrap(), question["default"].clone()));
+    let mut lock = Value::from_iter(defaults);
+    lock["paths"] = json!(["spec"]);
+    assert_eq!(validate_settings(json!({"locks": [lock]}).to_string().as_bytes()), Ok(()));
 }

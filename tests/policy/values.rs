@@ -79,6 +79,8 @@ fn a_path_loses_its_outer_steps_first() {
     let shortened = r#"it will refuse ...containers[0].labels["a.b/c"] ("x) y" -> "z"), as (a) says"#;
     assert_eq!(abridge::with_shorter_paths(clause, 80).as_deref(), Some(shortened));
     assert_eq!(abridge::with_shorter_paths(clause, 60), None);
+    let through_list = "spec.aListWithAVeryLongName[*].template.spec.hostname is lost";
+    assert_eq!(abridge::with_shorter_paths(through_list, 50).as_deref(), Some("...template.spec.hostname is lost"));
     assert_eq!(abridge::without_values(shortened), r#"it will refuse ...containers[0].labels["a.b/c"], as (a) says"#);
     assert_eq!(abridge::sentences("Keep it, or delete it. Then wait.", 25), "Keep it, or delete it.");
     assert_eq!(abridge::sentences("Keep it, or delete it. Then wait.", 15), "");

@@ -59,7 +59,10 @@ fn inner_steps(path: &str, bytes: usize) -> String {
     let (mut tail, mut has_name) = (String::new(), false);
     for step in steps.iter().rev() {
         if has_name && GAP.len() + step.len() + tail.len() > bytes {
-            return format!("{GAP}{}", tail.trim_start_matches('.'));
+            // An index says nothing without the name of its list.
+            let is_index = |step: &&str| step.starts_with('[') && !step.starts_with("[\"");
+            let named: String = outside_quotes(&tail, |c| c == '.' || c == '[').skip_while(is_index).collect();
+            return format!("{GAP}{}", named.trim_start_matches('.'));
         }
         has_name |= !step.starts_with('[') || step.starts_with("[\"");
         tail.insert_str(0, step);

@@ -30,3 +30,19 @@ fn the_commands_and_their_output_are_those_of_the_docs() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn the_lock_gives_the_denial_that_is_shown() -> Result<()> {
+    let engine = Engine::load(&module())?;
+    let mut request = recorded("statefulset-claim-label");
+    request["oldObject"]["metadata"]["labels"] = json!({"tier": "db"});
+    request["oldObject"]["spec"]["replicas"] = 3.into();
+    request["object"] = request["oldObject"].clone();
+    request["object"]["spec"]["replicas"] = 1.into();
+    let settings = serde_saphyr::from_str(&blocks("README.md", "Locks", "yaml")?[0])?;
+    let response = engine.validate(&request, &settings, no_lookups())?.response;
+    assert_eq!(blocks("README.md", "Locks", "text")?, [format!("{}\n", response["message"].as_str().unwrap())]);
+    let reference = serde_saphyr::from_str(&blocks("docs/locks.md", "Keys", "yaml")?[0])?;
+    assert_eq!(engine.settings_error(&reference)?, None);
+    Ok(())
+}

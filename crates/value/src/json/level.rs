@@ -1,5 +1,7 @@
 //! Parses one level of an indexed text. Nested objects and arrays, and scalars that need decoding, stay unparsed.
 
+use smallvec::SmallVec;
+
 use super::index::{Extent, LANE, index, lane_mask};
 use super::{Arena, Json, Unread, budget};
 
@@ -128,7 +130,7 @@ impl<'a> Level<'a> {
         if self.expect(end).is_some() {
             return Some(&[]);
         }
-        let mut elements = Vec::with_capacity(16);
+        let mut elements = SmallVec::<[T; 16]>::new();
         loop {
             let start = self.at;
             let extents_before = self.extents.len();
