@@ -14,7 +14,7 @@ spec:
       || request.kind.group + '/' + request.kind.kind == '/Binding' && oldObject.?metadata.?labels[?'example.com/tenant'] != object.?metadata.?labels[?'example.com/tenant']
       || request.operation == 'UPDATE' && request.kind.group + '/' + request.kind.kind == 'apps/StatefulSet' && oldObject.?spec.?replicas != object.?spec.?replicas
       || request.?subResource.orValue('') == 'scale' && request.resource.group + '/' + request.resource.resource == 'apps/statefulsets' && oldObject.?spec.?replicas != object.?spec.?replicas
-      || request.operation == 'UPDATE' && request.kind.group + '/' + request.kind.kind == '/Pod' && (optional.ofNonZeroValue(oldObject.?spec.?containers.orValue(null)).orValue([]).map(i2, [dyn(i2.?name), dyn(optional.of(i2).?resources.?limits)]) != optional.ofNonZeroValue(object.?spec.?containers.orValue(null)).orValue([]).map(i2, [dyn(i2.?name), dyn(optional.of(i2).?resources.?limits)]) || oldObject.?spec.?ephemeralContainers != object.?spec.?ephemeralContainers)
+      || request.operation == 'UPDATE' && request.kind.group + '/' + request.kind.kind == '/Pod' && (oldObject.?spec.?containers != object.?spec.?containers && optional.ofNonZeroValue(oldObject.?spec.?containers.orValue(null)).orValue([]).map(i2, [dyn(i2.?name), dyn(optional.of(i2).?resources.?limits)]) != optional.ofNonZeroValue(object.?spec.?containers.orValue(null)).orValue([]).map(i2, [dyn(i2.?name), dyn(optional.of(i2).?resources.?limits)]) || oldObject.?spec.?ephemeralContainers != object.?spec.?ephemeralContainers)
     name: may-break-a-lock
   mode: protect
   module: registry.example.com/write-guard:v0.1.0

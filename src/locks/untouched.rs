@@ -4,8 +4,8 @@
 use write_guard_server::shape::Shape;
 use write_guard_server::spellings;
 use write_guard_server::write::Operation;
+use write_guard_value::bytes::same_bytes;
 use write_guard_value::pattern::{Token, is_literal};
-use write_guard_value::text::same_bytes;
 
 use super::lock::{Lock, LockedPath};
 use super::misses;

@@ -45,9 +45,12 @@ fn selects(token: Token<'_>, variable: &str) -> String {
 
 /// `values` are the old and the new value, as optionals.
 fn differ(values: &[String; 2], tokens: &[Token<'_>], shape: Shape<'_>) -> String {
+    let in_parts = || values.clone().map(|value| projected(&value, tokens, shape)).join(" != ");
     match (tokens.split_first(), known_type(shape)) {
         (Some((&token, rest)), Type::Struct | Type::Map) => in_members(values, token, rest, shape, &[]),
-        _ => values.clone().map(|value| projected(&value, tokens, shape)).join(" != "),
+        // The server limits the cost of a condition, and comparing a whole list costs far less than a loop over it.
+        (Some(_), Type::List) => all([values.join(" != "), in_parts()]),
+        _ => in_parts(),
     }
 }
 

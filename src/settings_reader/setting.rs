@@ -1,5 +1,6 @@
 //! Reads one value of the settings, and knows its place for an error.
 
+use write_guard_value::bytes::same_bytes;
 use write_guard_value::json::Json;
 use write_guard_value::path::{Path, Step};
 use write_guard_value::text;
@@ -94,7 +95,7 @@ impl<'e, 'a> Setting<'e, 'a> {
     }
 
     pub fn allow_keys<const N: usize>(&self, known: [&'static str; N]) -> Result<()> {
-        let mut unknown = self.keys()?.filter(|key| !known.iter().any(|name| text::same_bytes(name, key.value.text())));
+        let mut unknown = self.keys()?.filter(|key| !known.iter().any(|name| same_bytes(name, key.value.text())));
         unknown.try_for_each(|key| key.one_of("key", &known.map(|name| (name, ()))))
     }
 }

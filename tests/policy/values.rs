@@ -4,8 +4,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use write_guard_value::abridge;
+use write_guard_value::bytes::same_bytes;
 use write_guard_value::json::{Arena, Json};
-use write_guard_value::text::same_bytes;
 
 use crate::support::Case;
 

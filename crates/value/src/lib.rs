@@ -2,6 +2,7 @@
 
 pub mod abridge;
 pub mod budget;
+pub mod bytes;
 mod edit;
 pub mod glob;
 pub mod json;

@@ -158,3 +158,31 @@ fn every_write_that_the_module_would_refuse_reaches_it() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a control plane and kubectl: make e2e-tests"]
+fn a_lock_holds_in_another_group_of_its_kind_and_a_long_list_stays_within_the_servers_cost_limit() -> Result<()> {
+    let cluster = Cluster::start()?;
+    cluster.install_crd(&read_value(&in_project("test_data/lock-routes.yaml"))?["crd"])?;
+    let locks = "locks:
+      - {match: {apiGroups: [''], kinds: [Event]}, paths: [metadata.labels]}
+      - {match: {kinds: [Gizmo]}, paths: ['spec.parts[*].weight']}";
+    let _webhooks = scaffold::install(&cluster, locks)?;
+    let patch =
+        |path: &str, body: Value| cluster.admin.send("PATCH", &format!("{path}?dryRun=All"), MERGE, &body).unwrap();
+
+    let event = json!({"metadata": {"name": "a"}, "involvedObject": {"namespace": "default"}});
+    cluster.admin.create("/api/v1/namespaces/default/events", &event)?;
+    let label = || json!({"metadata": {"labels": {"a": "b"}}});
+    wait_until(|| patch("/api/v1/namespaces/default/events/a", label()).code == 403)?;
+    assert_eq!(patch("/apis/events.k8s.io/v1/namespaces/default/events/a", label()).code, 403);
+
+    let gizmos = "/apis/example.com/v1/namespaces/default/gizmos";
+    let parts: Vec<_> = (0..40_000).map(|id| json!({"id": id.to_string()})).collect();
+    let gizmo =
+        json!({"apiVersion": "example.com/v1", "kind": "Gizmo", "metadata": {"name": "a"}, "spec": {"parts": parts}});
+    cluster.admin.create(gizmos, &gizmo)?;
+    let reply = patch(&format!("{gizmos}/a"), json!({"spec": {"size": 2}}));
+    assert_eq!(reply.code, 200, "{}", reply.body["message"]);
+    Ok(())
+}

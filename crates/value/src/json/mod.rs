@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 
 use self::index::Extent;
 use super::budget;
-use super::text::same_bytes;
+use super::bytes::same_bytes;
 
 /// The deepest nesting that is read.
 pub const MAX_DEPTH: usize = 128;
