@@ -4,16 +4,16 @@ annotations:
   kubewarden/contextAwareResources: |
     - apiVersion: apiextensions.k8s.io/v1
       kind: CustomResourceDefinition
-    - apiVersion: v1
-      kind: Pod
-    - apiVersion: v1
-      kind: ReplicationController
     - apiVersion: apps/v1
       kind: Deployment
     - apiVersion: apps/v1
       kind: ReplicaSet
     - apiVersion: apps/v1
       kind: StatefulSet
+    - apiVersion: v1
+      kind: Pod
+    - apiVersion: v1
+      kind: ReplicationController
   kubewarden/mutation: "true"
   kubewarden/questions-ui: |
     # Inside a sequence the form cannot set a nested key, but it shows a nested sequence as YAML, which can hold a map.

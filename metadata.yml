@@ -15,11 +15,11 @@ contextAwareResources:
   - apiVersion: apiextensions.k8s.io/v1
     kind: CustomResourceDefinition
   # A lock with `labels` or `when` reads the object behind a Scale or a Binding.
-  - {apiVersion: v1, kind: Pod}
-  - {apiVersion: v1, kind: ReplicationController}
   - {apiVersion: apps/v1, kind: Deployment}
   - {apiVersion: apps/v1, kind: ReplicaSet}
   - {apiVersion: apps/v1, kind: StatefulSet}
+  - {apiVersion: v1, kind: Pod}
+  - {apiVersion: v1, kind: ReplicationController}
 hostCapabilities: [kubernetes/get_resource]
 annotations:
   io.artifacthub.displayName: write-guard

@@ -5,5 +5,6 @@ pub mod breaches;
 pub mod indirect;
 pub mod lock;
 pub mod misses;
+pub mod slips;
 pub mod untouched;
 pub mod when;

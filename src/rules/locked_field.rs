@@ -1,24 +1,21 @@
 //! `locked-field`: a change that one of the user's locks forbids.
 
-use std::cell::LazyCell;
-
-use write_guard_server::crd::Definition;
 use write_guard_server::kinds;
 use write_guard_server::origin::Origin;
-use write_guard_server::shape::{self, RESOURCE_MEMBERS, Resource};
+use write_guard_server::shape;
 use write_guard_server::write::{Operation, Write};
 use write_guard_value::budget;
-use write_guard_value::json::{Json, zip_members};
+use write_guard_value::json::Json;
 use write_guard_value::path::Path;
 use write_guard_value::pattern::Pattern;
 use write_guard_value::text::shorten;
 
 use crate::claim::{Claim, Evidence};
 use crate::locks::breaches::{self, Breach};
-use crate::locks::lock::{Lock, LockedPath, operation_of};
+use crate::locks::lock::{Lock, operation_of};
 use crate::locks::untouched::Untouched;
 use crate::locks::when::{self, Outcome};
-use crate::locks::{indirect, misses};
+use crate::locks::{indirect, slips};
 use crate::lookup::Parts;
 use crate::report::{Report, Words};
 use crate::review::Review;
@@ -145,10 +142,13 @@ pub fn enforce<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, doubt: 
     for lock in
         review.settings.locks.iter().filter(|lock| lock.operations.contains(&operation) && !untouched.includes(lock))
     {
-        if fit(lock, write, &subject) == Fit::No {
-            report_misspelt_kind(review, report, lock, &subject);
-        } else {
-            report_missing_field(review, report, lock);
+        let applies = fit(lock, write, &subject) != Fit::No;
+        if let Some(slip) =
+            if applies { slips::missing_field(review, lock) } else { slips::misspelt_kind(review, lock, &subject) }
+        {
+            report_idle(report, lock, || slip.words(lock, subject.kind));
+        }
+        if applies {
             enforce_one(review, report, lock, subject, doubt);
         }
     }
@@ -266,76 +266,4 @@ fn report_idle(report: &mut Report<'_, '_>, lock: &Lock<'_>, words: impl FnOnce(
         let action = report.actions.chosen(&NOT_CHECKED, &whole).map_or(Action::Warn, |set| set.min(Action::Warn));
         report.submit(Claim { action: Some(action), lock: lock.name, ..Claim::certain(&NOT_CHECKED, &whole) }, words);
     }
-}
-
-/// Reports a write that would break the lock, if the lock spelt its kind as Kubernetes does.
-fn report_misspelt_kind<'a>(
-    review: &Review<'_, 'a>,
-    report: &mut Report<'_, 'a>,
-    lock: &Lock<'a>,
-    subject: &Subject<'a>,
-) {
-    let (kind, kinds) = (subject.kind, &lock.scope.kinds);
-    let is_slip = |written: &&&str| misses::respells(written, kind) && !misses::is_builtin_kind(written);
-    let Some(&written) = kinds.iter().find(is_slip).filter(|_| !kind.is_empty() && !kinds.contains(&kind)) else {
-        return;
-    };
-    if lock.scope.fit(&Subject { kind: written, ..*subject }) != Fit::No && breaches::any(review, lock, subject) {
-        report_idle(report, lock, || {
-            let problem = format!("{} is for the kind {written}, and so does not cover this write", lock.title());
-            (problem, format!("Did you mean {kind}?"))
-        });
-    }
-}
-
-/// Reports a lock that names the write's kind, and no field of it. If it names no other kind, each path must be a field.
-fn report_missing_field<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, lock: &Lock<'a>) {
-    let write = review.write;
-    if write.operation == Operation::Delete
-        || !write.subresource.is_empty() && !review.is_custom
-        || !lock.scope.kinds.contains(&write.kind)
-    {
-        return;
-    }
-    let changes_content = LazyCell::new(|| {
-        zip_members(write.old, write.new).any(|(key, old, new)| !RESOURCE_MEMBERS.contains(&key) && old != new)
-    });
-    let miss = |path: &LockedPath<'a>| {
-        let miss = misses::of_path(path, [review.shape()]);
-        if !review.is_custom {
-            // A value shows that a later release has the field.
-            miss.filter(|_| !has_value(&path.pattern, write))?;
-            return misses::of_path(path, shape::versions_of(write.group, write.kind).map(Resource::shape));
-        }
-        // The CRD is looked up only where other rules would do so too, and not for a path that has a value.
-        let keys = path.pattern.leading_keys();
-        if miss.is_some() || keys.is_under("metadata") || has_value(&path.pattern, write) || !*changes_content {
-            return miss;
-        }
-        let definition = review.definition_if_at_hand(Parts::of(keys.keys().take(1)))?;
-        misses::of_path(path, definition.prunes().then(|| definition.all_versions().map(Definition::shape))?)
-    };
-    let mut missing = lock.paths.iter().map(|path| Some((path, miss(path)?)));
-    let found = if lock.scope.kinds.len() == 1 {
-        missing.find_map(|found| found)
-    } else {
-        missing.collect::<Option<Vec<_>>>().and_then(|all| all.first().copied())
-    };
-    if let Some((path, miss)) = found {
-        report_idle(report, lock, || {
-            let shown = shorten(path.text, 200);
-            (
-                format!("{} names {shown}, which is no field of this kind that can change", lock.title()),
-                miss.remedy(path),
-            )
-        });
-    }
-}
-
-fn has_value<'a>(pattern: &Pattern<'a>, write: &Write<'a>) -> bool {
-    let mut is_found = false;
-    for object in [write.old, write.new] {
-        pattern.changed_in_place(Json::Null, object, &mut |_, _, _| is_found = true);
-    }
-    is_found
 }

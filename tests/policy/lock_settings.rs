@@ -156,3 +156,14 @@ fn the_form_asks_for_every_key_of_a_lock_and_its_defaults_are_valid() {
     lock["paths"] = json!(["spec"]);
     assert_eq!(validate_settings(json!({"locks": [lock]}).to_string().as_bytes()), Ok(()));
 }
+
+#[test]
+fn a_status_write_shows_only_a_slip_in_the_status() {
+    let findings = |path: &str| {
+        let lock = format!("match: {{kinds: [Widget]}}, paths: [{path}]");
+        let case = at_a_write("example.com/Widget/status", &lock).edit("/object/status/size: 1");
+        (case.findings(), case.lookups.borrow().len())
+    };
+    assert_eq!(findings("spec.sise"), (vec![], 0));
+    assert_eq!(findings("status.fase"), (vec!["not-checked  warn".into()], 1));
+}

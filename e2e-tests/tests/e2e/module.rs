@@ -121,3 +121,10 @@ fn kopf_the_crd_the_endpoint_and_the_pruned_patch_are_reported() {
     assert_eq!(found("widget-status-on-main", json!({})), ["dropped-write /status/phase warn"]);
     assert_eq!(found("widget-pruned-patch", json!({"rules": {"empty-write": "warn"}})), ["empty-write  warn"]);
 }
+
+#[test]
+fn a_locks_name_is_in_the_log() {
+    let lock = json!({"name": "claims", "paths": ["spec.volumeClaimTemplates"]});
+    let log = run(&recorded("statefulset-claim-label"), json!({"preset": "none", "locks": [lock]})).log;
+    assert_eq!([&log[0]["rule"], &log[0]["locks"]], ["locked-field", "claims"]);
+}

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::process::Command;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use e2e_tests::cluster::{CRDS, Cluster};
 use e2e_tests::differential::{collection, compare_creates};
+use e2e_tests::engine::Engine;
+use e2e_tests::meter::Meter;
 use e2e_tests::process::{output_of, wait_until};
-use e2e_tests::{in_project, read_value};
+use e2e_tests::workloads::work;
+use e2e_tests::{findings, in_project, read_value};
 use serde_json::{Value, json};
 
 #[test]
@@ -57,4 +61,29 @@ fn check_agrees_with_a_dry_run_under_published_crds() -> Result<()> {
     assert!(objects.len() >= 20, "only {} objects are valid", objects.len());
     println!("{} CRDs", objects.len());
     compare_creates(&cluster, &objects, &crds, 3)?.require(0.98)
+}
+
+#[test]
+#[ignore = "needs the corpus, which holds writes under published CRDs: make e2e-tests"]
+fn the_masked_part_of_a_crd_gives_the_same_findings_as_all_of_it() -> Result<()> {
+    let corpus = e2e_tests::corpus().context("there is no corpus")?;
+    let files = ["custom.jsonl.gz", "custom-cel.jsonl.gz"].map(|name| corpus.join(name));
+    // The engine applies field masks as Kubewarden does, and the meter ignores them.
+    let (masking, whole) = (Engine::load(&e2e_tests::module())?, Meter::load(&e2e_tests::module())?);
+    let (mut crds, mut narrow) = (BTreeMap::new(), 0);
+    for line in output_of(Command::new("gzip").arg("-dc").args(files))?.lines() {
+        let case: Value = serde_json::from_str(line)?;
+        let Some(file) = case["crd"].as_str().filter(|_| case["request"]["operation"] == "UPDATE") else { continue };
+        let crd: &Arc<Value> =
+            crds.entry(file.to_owned()).or_insert_with(|| read_value(&corpus.join("crds").join(file)).unwrap().into());
+        let settings = json!({"rules": {"stalled-controller": "off"}});
+        let expected = whole.call("validate", &work(&case["request"], &settings, Some(crd)))?.response;
+        let crd = Arc::clone(crd);
+        let answer = masking.validate(&case["request"], &settings, Arc::new(move |_| Ok(Value::clone(&crd))))?;
+        assert_eq!(findings(&answer.response), findings(&expected), "{}", case["id"]);
+        narrow +=
+            usize::from(answer.lookups.iter().any(|call| call["field_masks"].to_string().contains("spec.properties.")));
+    }
+    assert!(narrow > 100, "only {narrow} look-ups asked for single members");
+    Ok(())
 }

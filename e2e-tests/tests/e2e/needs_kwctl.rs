@@ -85,11 +85,12 @@ fn the_generated_package_is_what_kwctl_derives() -> Result<()> {
         &Registry::start()?.shell("kwctl scaffold artifacthub -m metadata.yml -q questions-ui.yml")?,
     )?;
     let own = read_value(&in_project("artifacthub-pkg.yml"))?;
+    // kwctl 1.36 still recommends the chart that 1.37 has replaced.
     for (key, value) in derived
         .as_object()
         .unwrap()
         .iter()
-        .filter(|(key, _)| !["createdAt", "install", "annotations"].contains(&key.as_str()))
+        .filter(|(key, _)| !["createdAt", "install", "annotations", "recommendations"].contains(&key.as_str()))
     {
         assert_eq!(own[key], *value, "{key}");
     }

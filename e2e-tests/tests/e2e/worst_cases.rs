@@ -220,6 +220,9 @@ worst_cases! {
     many_wildcards_in_a_locks_path: locked(|n| json!({"spec": {"nodeName": n.to_string()}}),
         list(20_000, |_| json!({"match": {"kinds": ["Pod"]}, "paths": ["*.*.*.*.*.*.*.*.*.*.*.*.*.x", "spec.nodeName"]}))) => "locked-field";
 
+    many_locks_that_each_need_a_hint: locked(|n| json!({"spec": {"nodeName": n.to_string()}}),
+        list(20_000, |_| json!({"match": {"kinds": ["Pod"]}, "paths": ["spec.nowhereAtAll"]}))) => "not-checked";
+
     many_deep_conditions: custom(|n| json!({"metadata": {"generation": 9}, "spec": {"n": n},
         "status": nested(110, "a", json!({"conditions": list(120_000, |index| json!({"observedGeneration": -1 - index as i64}))}))}), open(), open()) => "not-checked";
 }
