@@ -2,6 +2,7 @@
 //! the object behind a Scale or a Binding.
 
 use write_guard_server::crd::{self, CrdError, Definition};
+use write_guard_server::kinds;
 use write_guard_server::write::Write;
 use write_guard_value::json::{Arena, Json, MAX_DEPTH, zip_members};
 use write_guard_value::path::Path;
@@ -48,7 +49,7 @@ pub struct Parent<'a> {
 impl Parent<'_> {
     /// The group and the version, as in an object's `apiVersion`.
     pub fn api_version(&self) -> String {
-        if self.group.is_empty() { self.version.into() } else { format!("{}/{}", self.group, self.version) }
+        kinds::api_version(self.group, self.version)
     }
 }
 

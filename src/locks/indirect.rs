@@ -58,12 +58,16 @@ pub fn scaled<'a>(review: &Review<'_, 'a>, parent: Json<'a>, scale: Json<'a>) ->
     review.arena.with_at(parent, review.arena.text(&field), replicas(scale))
 }
 
-/// Returns a pod as the write's Binding leaves it: with its node, with its annotations, and from 1.35 with its labels.
-/// With `Null` for the pod, the result has nothing else.
+/// The parts of a Binding that the server copies to the pod in any of these releases.
+pub fn carried_by_binding(releases: Versions) -> impl Iterator<Item = &'static str> + Clone {
+    releases.meet(Versions::since(35)).then_some("metadata.labels").into_iter().chain(["metadata.annotations"])
+}
+
+/// Returns a pod as the write's Binding leaves it: with its node, and with the metadata that the Binding carries. With
+/// `Null` for the pod, the result has nothing else.
 pub fn bound<'a>(review: &Review<'_, 'a>, pod: Json<'a>) -> Json<'a> {
     let (binding, arena) = (review.write.new, review.arena);
-    let labels = review.settings.versions.meet(Versions::since(35)).then_some("metadata.labels");
-    let carried = labels.into_iter().chain(["metadata.annotations"]).filter(|part| binding.at(part).is_set());
+    let carried = carried_by_binding(review.settings.versions).filter(|part| binding.at(part).is_set());
     let pod = carried.fold(pod, |pod, part| arena.with_at(pod, part, arena.overlay(pod.at(part), binding.at(part))));
     arena.with_at(pod, "spec.nodeName", binding.at("target.name"))
 }

@@ -3,7 +3,6 @@
 use write_guard_server::cel::{CelError, Condition, ConditionError};
 use write_guard_server::metadata::SERVER_METADATA;
 use write_guard_server::origin::Origin;
-use write_guard_server::write::Operation;
 use write_guard_value::json::Json;
 
 use crate::review::Review;
@@ -39,13 +38,8 @@ pub fn evaluate<'a>(review: &Review<'_, 'a>, source: &str, objects: [Json<'a>; 2
 fn foreseen_request<'a>(review: &Review<'_, 'a>) -> Json<'a> {
     let (write, arena) = (review.write, review.arena);
     let texts = |members: &[(&'a str, &'a str)]| arena.map(members.iter().map(|&(key, text)| (key, Json::Text(text))));
-    let operation = match write.operation {
-        Operation::Create => "CREATE",
-        Operation::Delete => "DELETE",
-        _ => "UPDATE",
-    };
     let kind = texts(&[("group", write.group), ("version", write.version), ("kind", write.kind)]);
-    let request = arena.with(texts(&[("operation", operation), ("name", write.name)]), "kind", kind);
+    let request = arena.with(texts(&[("operation", write.operation.name()), ("name", write.name)]), "kind", kind);
     let request = arena.with(request, "dryRun", Json::Bool(false));
     arena.with(request, "namespace", if write.namespace.is_empty() { Json::Null } else { Json::Text(write.namespace) })
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value, json};
-use write_guard_server::kinds::is_builtin_group;
+use write_guard_server::kinds::{api_version, is_builtin_group};
 use write_guard_value::json::Json;
 
 use super::kinds::{self, KnownKind};
@@ -137,8 +137,8 @@ fn lookups<'k, 'a>(routes: &Routes<'a>, known: &'k [KnownKind<'a>], given: &[Jso
 }
 
 fn context_aware_resources(kind: &KnownKind<'_>) -> Vec<Value> {
-    let api_version = |version| format!("{}/{version}", kind.group).trim_start_matches('/').to_owned();
-    kind.versions.iter().map(|version| json!({"apiVersion": api_version(version.name), "kind": kind.name})).collect()
+    let api_versions = kind.versions.iter().map(|version| api_version(kind.group, version.name));
+    api_versions.map(|api_version| json!({"apiVersion": api_version, "kind": kind.name})).collect()
 }
 
 fn rbac(lookups: &[&KnownKind<'_>], options: &Options<'_>) -> Vec<Value> {

@@ -13,6 +13,7 @@ use write_guard_value::pattern::{Pattern, Token};
 use super::cel::{self, all, any, is_listed, member, not};
 use super::changed;
 use super::kinds::{self, KnownKind};
+use crate::locks::indirect;
 use crate::locks::lock::{Lock, Mode};
 use crate::scope::Match;
 
@@ -77,11 +78,7 @@ impl<'a> Routes<'a> {
     /// The writes that show the object itself.
     fn add_direct(&mut self, resolved: &Resolved<'_, 'a>, operation: Operation) {
         let lock = resolved.lock;
-        let (name, labelled) = match operation {
-            Operation::Create => ("CREATE", "object"),
-            Operation::Delete => ("DELETE", "oldObject"),
-            _ => ("UPDATE", "oldObject"),
-        };
+        let (name, labelled) = (operation.name(), if operation == Operation::Create { "object" } else { "oldObject" });
         let breaks = |kind: Option<&KnownKind<'a>>| match operation {
             // A kubelet may finish a deletion that has begun.
             Operation::Delete => {
@@ -148,14 +145,13 @@ impl<'a> Routes<'a> {
 
     fn add_binding(&mut self, resolved: &Resolved<'_, 'a>) {
         let lock = resolved.lock;
-        let labels = resolved.releases.meet(Versions::since(35)).then_some("labels");
         let carries = |pattern: &Pattern<'a>, part: &'static str| {
-            let place = Path::of("metadata").join(&Path::of(part).0);
+            let place = Path::of(part);
             let inside = pattern.0.iter().copied().skip(2);
-            let narrowed = Pattern([Token::Key("metadata"), Token::Key(part)].into_iter().chain(inside).collect());
+            let narrowed = Pattern(place.keys().map(Token::Key).chain(inside).collect());
             pattern.overlaps(&place).then(|| changed::at(&narrowed, Shape::of_any_kind()))
         };
-        let parts = labels.into_iter().chain(["annotations"]);
+        let parts = indirect::carried_by_binding(resolved.releases);
         let carried = lock.patterns().flat_map(|pattern| parts.clone().filter_map(move |part| carries(pattern, part)));
         let names_node = |pattern: &Pattern<'_>| pattern.0.len() == 2 && pattern.covers(&Path::of("spec.nodeName"));
         let sets_node = lock.mode == Mode::Fixed && lock.patterns().any(names_node);

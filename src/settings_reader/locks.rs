@@ -35,7 +35,7 @@ pub fn read<'a>(setting: &Setting<'_, 'a>) -> Result<Lock<'a>> {
 }
 
 fn operations(setting: &Setting<'_, '_>) -> Result<Vec<Operation>> {
-    let choices = [("CREATE", Operation::Create), ("UPDATE", Operation::Update), ("DELETE", Operation::Delete)];
+    let choices = [Operation::Create, Operation::Update, Operation::Delete].map(|choice| (choice.name(), choice));
     let operations = setting.list(|operation| operation.one_of("operation", &choices))?;
     if operations.is_empty() {
         Err(setting.invalid("at least one of CREATE, UPDATE and DELETE"))

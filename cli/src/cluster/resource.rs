@@ -6,6 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use write_guard_server::kinds;
 
 use super::connect::{Failure, parse};
 
@@ -59,7 +60,7 @@ impl Resource {
 
     /// Wraps objects in the texts of lists. The items of a list have no `kind` or `apiVersion`, and take the list's.
     pub fn pages_of(&self, items: &[Item]) -> Vec<String> {
-        let api_version = Value::from(format!("{}/{}", self.group, self.version).trim_start_matches('/'));
+        let api_version = Value::from(kinds::api_version(&self.group, &self.version));
         let kind = Value::from(format!("{}List", self.kind));
         let page = |items: &[Item]| {
             let items = items.iter().map(|item| item.json.as_str()).collect::<Vec<_>>().join(",\n");

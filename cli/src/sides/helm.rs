@@ -6,6 +6,7 @@ use std::process::Command;
 
 use serde_json::Value;
 use write_guard_forecast::catalog::served_by;
+use write_guard_server::kinds::api_version;
 use write_guard_server::shape;
 use write_guard_server::versions::Versions;
 
@@ -40,7 +41,7 @@ impl Apis {
         // Other characters, such as a comma, would break the argument that carries the names to Helm.
         let is_plain = |name: &String| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"./-".contains(&byte));
         for [group, version, kind] in kinds {
-            let api = format!("{group}/{version}").trim_start_matches('/').to_owned();
+            let api = api_version(&group, &version);
             self.0.extend([format!("{api}/{kind}"), api].into_iter().filter(is_plain));
         }
         self

@@ -21,6 +21,18 @@ pub enum Operation {
     Audit,
 }
 
+impl Operation {
+    /// Its name in a request and in a webhook's rules. The audit scanner sends its checks as creates.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Create | Self::Audit => "CREATE",
+            Self::Update => "UPDATE",
+            Self::Delete => "DELETE",
+            Self::Connect => "CONNECT",
+        }
+    }
+}
+
 /// One write to an object: an admission request, or one that a deployment would make.
 #[derive(Clone, Copy)]
 pub struct Write<'a> {

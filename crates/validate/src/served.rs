@@ -1,5 +1,6 @@
 //! Decides whether the server serves a kind under an `apiVersion`, and what it serves instead.
 
+use write_guard_server::kinds;
 use write_guard_server::shape::{Resource, resources, versions_of};
 use write_guard_server::versions::Versions;
 use write_guard_server::write::Write;
@@ -37,7 +38,7 @@ fn is_stable(version: &str) -> bool {
 }
 
 fn api_version(resource: &Resource) -> String {
-    format!("{}/{}", resource.group, resource.version).trim_start_matches('/').into()
+    kinds::api_version(resource.group, resource.version)
 }
 
 /// The built-in kind that is written, if any of `releases` has it in that version.

@@ -14,6 +14,11 @@ pub use table::{CUSTOM_WITH_STATUS, METADATA, STATUS_MAINTAINED_KEYS, is_builtin
 /// The namespaces that every cluster has.
 pub const SYSTEM_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
 
+/// Joins an API group and a version, as in an object's `apiVersion`. The core group has the empty name.
+pub fn api_version(group: &str, version: &str) -> String {
+    if group.is_empty() { version.into() } else { format!("{group}/{version}") }
+}
+
 /// Looks up a kind in the table.
 pub fn find(group: &str, name: &str) -> Option<&'static Kind> {
     kinds().find(|kind| kind.name == name && kind.group == group)
