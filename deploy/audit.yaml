@@ -1,4 +1,5 @@
-# Puts lossy CRDs and stalled controllers into the audit scanner's reports. It sees no live write.
+# Puts lossy CRDs, stalled controllers, bad owners and stuck deletions into the audit scanner's reports. It sees no live
+# write.
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
@@ -12,7 +13,7 @@ spec:
   settings:
     preset: none
     # Only a denial reaches a report.
-    rules: {lossy-crd: deny, stalled-controller: deny}
+    rules: {lossy-crd: deny, stalled-controller: deny, bad-owner: deny, stuck-finalizer: deny}
   # The scanner skips wildcards and needs a literal CREATE. Add your operators' resources.
   rules:
     - apiGroups: [apps]

@@ -148,7 +148,7 @@ impl<'s, 'a> Report<'s, 'a> {
         if earlier >= self.limits.kept {
             return;
         }
-        let is_note = caveat.is_some() || self.actions.is_only_noted(rule, path);
+        let is_note = caveat.is_some();
         let (mut problem, mut remedy) = if earlier < self.limits.worded { words() } else { Words::default() };
         if let Some(Caveat { unless, remedy: how_to_tell }) = caveat {
             problem.extend([", unless ", unless]);

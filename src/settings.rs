@@ -1,6 +1,5 @@
 //! The policy's settings, and the action that they give a finding.
 
-use write_guard_server::origin::Origin;
 use write_guard_server::versions::Versions;
 use write_guard_server::write::Operation;
 use write_guard_value::budget;
@@ -74,8 +73,6 @@ pub struct Actions<'s, 'a> {
     settings: &'s Settings<'a>,
     overrides: Vec<&'s Override<'a>>,
     is_unconditional: bool,
-    /// Whether the rules that are off by default run all the same, and give notes.
-    notes_opt_in_rules: bool,
 }
 
 impl<'s, 'a> Actions<'s, 'a> {
@@ -86,9 +83,7 @@ impl<'s, 'a> Actions<'s, 'a> {
             fit => fit == Fit::Yes,
         };
         let overrides = settings.overrides.iter().rev().filter(applies).collect();
-        // Those rules report what correct controllers do too. That is worth a note to a suite's author, and no more.
-        let notes_opt_in_rules = subject.origin == Origin::TestSuite && settings.preset != Preset::None;
-        Self { settings, overrides, is_unconditional: subject.is_unconditional, notes_opt_in_rules }
+        Self { settings, overrides, is_unconditional: subject.is_unconditional }
     }
 
     /// The same settings, as they apply to a subject of which more has become known.
@@ -128,11 +123,8 @@ impl<'s, 'a> Actions<'s, 'a> {
     }
 
     fn by_preset(&self, rule: &Rule) -> Action {
-        match rule.strictness {
-            Strictness::OptIn if self.notes_opt_in_rules => Action::Warn,
-            _ if self.is_unconditional => rule.action_if_unconditional(self.settings.preset),
-            _ => rule.action(self.settings.preset),
-        }
+        let preset = self.settings.preset;
+        if self.is_unconditional { rule.action_if_unconditional(preset) } else { rule.action(preset) }
     }
 
     /// The action for a claim. A preset denies only harm that is certain, but an action that the user has set applies.
@@ -140,11 +132,6 @@ impl<'s, 'a> Actions<'s, 'a> {
         let may_deny = claim.certainty == Certainty::Certain && !claim.is_tolerable;
         let by_preset = || self.by_preset(claim.rule).min(if may_deny { Action::Deny } else { Action::Warn });
         claim.action.or_else(|| self.chosen(claim.rule, claim.path)).unwrap_or_else(by_preset)
-    }
-
-    /// Whether the rule runs only because a test suite made the write, so that its findings are notes.
-    pub(crate) fn is_only_noted(&self, rule: &Rule, path: &Path<'_>) -> bool {
-        self.notes_opt_in_rules && rule.strictness == Strictness::OptIn && self.chosen(rule, path).is_none()
     }
 
     /// The strongest action that the rule has for any path.

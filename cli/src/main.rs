@@ -1,4 +1,4 @@
-//! The `write-guard` command: the policy's rules before a deployment, around a test suite, and over a cluster's logs.
+//! The `write-guard` command: the policy's rules before a deployment, around a test suite, and over a cluster's history.
 
 mod args;
 mod baseline;
@@ -12,12 +12,14 @@ mod input;
 mod inspect;
 mod output;
 mod progress;
+mod recurring;
 mod settings;
 mod sides;
 #[cfg(unix)]
 mod suite;
 mod summary;
 mod verdict;
+mod watch;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -37,6 +39,7 @@ fn main() -> ExitCode {
     let Exit { text, mut errors, mut status } = match Args::parse().command {
         Command::Check(args) => commands::check::execute(args),
         Command::Diff(args) => commands::diff::execute(args),
+        Command::Watch(args) => commands::watch::execute(&args),
         Command::Summary(args) => commands::summary::execute(&args),
         #[cfg(unix)]
         Command::Run(args) => commands::run::execute(&args),

@@ -35,7 +35,11 @@ pub static RULE: Rule = Rule {
             or gained fields, so a write that only removes is missed without `fieldManager`. A list of conditions that the \
             CRD leaves atomic belongs wholly to its last writer. Entries that one component leaves for another to take \
             away, such as a disruption budget's `status.disruptedPods`, do not count by default. Metadata on `/status` is left to \
-            `status-overwrites-metadata`.",
+            `status-overwrites-metadata`.\n\n\
+            `write-guard run` also sees reads, so it reports a lost update in any field: a client reads an object, another \
+            writer changes it, and the client then makes a change of its own without a `resourceVersion`, which undoes \
+            the other's. That is not reported if the client watches the kind, names what it removes, or patches a value \
+            of its own back.",
         example: "erased-value: Widget a: this update by operator would remove metadata.finalizers[\"example.com/backup\"], \
             owned by backup. Patch from the stored list, with its resourceVersion.",
         remedy: "Patch or apply only your own fields. A merge patch replaces a whole list, so build it from the stored list \

@@ -1,6 +1,7 @@
 //! The table of all rules. Each rule has a file here with its page, and with its check if it judges real requests.
 
 pub mod apply_conflict;
+pub mod bad_owner;
 pub mod breaking_crd;
 pub mod clashing_fields;
 pub mod destructive_removal;
@@ -8,20 +9,25 @@ pub mod dropped_write;
 pub mod early_delete;
 pub mod empty_write;
 pub mod erased_value;
+pub mod fought_field;
 pub mod immutable_field;
 pub mod invalid_value;
 pub mod kept_value;
 pub mod locked_field;
 pub mod lossy_crd;
 pub mod pruned_field;
+pub mod recreate_loop;
+pub mod refused_write;
 pub mod stalled_controller;
 pub mod status_overwrites_metadata;
+pub mod stuck_finalizer;
 pub mod unserved_api;
+pub mod write_loop;
 
 use write_guard_server::origin::Origin;
 
 use self::Check::{AnyWrite, Elsewhere, Requests};
-use self::Input::{Deployment, Objects, Write};
+use self::Input::{AuditLog, Deployment, Objects, Suite, Watch, Write};
 use crate::report::Report;
 use crate::review::Review;
 use crate::rule::{NOT_CHECKED, Rule};
@@ -35,14 +41,18 @@ pub enum Input {
     Objects,
     /// The deployment of new manifests over old objects, in `write-guard diff`.
     Deployment,
-    /// A stream of writes. No rule reads one yet.
-    History,
+    /// The history of a test suite, in `write-guard run`.
+    Suite,
+    /// The history in an audit log, in `write-guard summary`.
+    AuditLog,
+    /// The history of a live cluster, in `write-guard watch`.
+    Watch,
 }
 
 /// Looks at one write, and reports what it finds.
 type CheckFn = for<'a> fn(&Review<'_, 'a>, &mut Report<'_, 'a>);
 
-/// The check that this crate has for a rule. The forecast crate has the checks that need more than one write.
+/// The check that this crate has for a rule. The forecast and history crates have those that need more than one write.
 #[derive(Clone, Copy)]
 enum Check {
     /// It judges real requests, and also the writes that a forecast works out.
@@ -74,7 +84,7 @@ pub static TABLE: &[Row] = &[
     row(&dropped_write::RULE, &[Write, Objects, Deployment], AnyWrite(dropped_write::check)),
     row(&pruned_field::RULE, &[Write, Objects, Deployment], AnyWrite(pruned_field::check)),
     row(&lossy_crd::RULE, &[Write, Objects, Deployment], Requests(lossy_crd::check)),
-    row(&stalled_controller::RULE, &[Write, Objects, Deployment], AnyWrite(stalled_controller::check)),
+    row(&stalled_controller::RULE, &[Write, Objects, Deployment, Watch], AnyWrite(stalled_controller::check)),
     row(&empty_write::RULE, &[Write], Requests(empty_write::check)),
     row(&early_delete::RULE, &[Write], Requests(early_delete::check)),
     row(&clashing_fields::RULE, &[Write, Objects, Deployment], Requests(clashing_fields::check)),
@@ -85,7 +95,13 @@ pub static TABLE: &[Row] = &[
     row(&erased_value::RULE, &[Write], Requests(erased_value::check)),
     row(&apply_conflict::RULE, &[Deployment], Elsewhere),
     row(&destructive_removal::RULE, &[Deployment], Elsewhere),
-    row(&NOT_CHECKED, &[Write, Objects, Deployment], Elsewhere),
+    row(&fought_field::RULE, &[Suite, AuditLog, Watch], Elsewhere),
+    row(&write_loop::RULE, &[Suite, AuditLog, Watch], Elsewhere),
+    row(&refused_write::RULE, &[Suite, AuditLog], Elsewhere),
+    row(&bad_owner::RULE, &[Write, AuditLog, Watch], Requests(bad_owner::check)),
+    row(&stuck_finalizer::RULE, &[Write, AuditLog, Watch], Requests(stuck_finalizer::check)),
+    row(&recreate_loop::RULE, &[Suite, AuditLog, Watch], Elsewhere),
+    row(&NOT_CHECKED, &[Write, Objects, Deployment, AuditLog, Watch], Elsewhere),
 ];
 
 impl Row {

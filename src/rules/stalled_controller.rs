@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
             than `stalledAfter`.",
         server: "Nothing happens, and nothing says so: the change is stored and never acted on.",
         details: "At the next update or audit of a built-in workload, a disruption budget, or a custom resource that has the \
-            status subresource. Conditions count at any depth, as in an HTTPRoute's `status.parents`. \
+            status subresource, and under `watch` as soon as the time has passed. Conditions count at any depth, as in an HTTPRoute's `status.parents`. \
             The lag is as old as the newest `managedFields` entry that could have raised the generation. \
             An entry without a time, as `/scale` leaves it, counts as new unless the lag is three generations or more. Not \
             reported: a write that advances `observedGeneration`, an object that has none yet or is being deleted, and a \
@@ -69,7 +69,14 @@ fn in_conditions<'a>(path: &mut Path<'a>, value: Json<'a>, newest: &mut Option<(
     }
 }
 
-pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
+/// A cheap test of whether a stored object may be waiting for its controller.
+pub fn may_lag(stored: Json<'_>) -> bool {
+    let status = stored.get("status");
+    observed_in(status) < stored.at("metadata.generation").int() && status.may_mention(OBSERVED)
+}
+
+/// Reports a stored object that has waited for too long.
+pub fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let write = review.write;
     let stored = match write.operation {
         Operation::Update => write.old,

@@ -5,12 +5,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The folders of the product's crates. Each may depend only on those before it.
-const LAYERS: [(&str, &str); 6] = [
+const LAYERS: [(&str, &str); 7] = [
     ("write-guard-value", "crates/value"),
     ("write-guard-server", "crates/server"),
     ("write-guard-policy", "."),
     ("write-guard-validate", "crates/validate"),
     ("write-guard-forecast", "crates/forecast"),
+    ("write-guard-history", "crates/history"),
     ("write-guard", "cli"),
 ];
 

@@ -12,7 +12,9 @@ fn runs_in(row: &Row) -> String {
         Input::Write => "policy, `run`",
         Input::Objects => "`check`",
         Input::Deployment => "`diff`",
-        Input::History => "`summary`",
+        Input::Suite => "`run`",
+        Input::AuditLog => "`summary`",
+        Input::Watch => "`watch`",
     });
     places.collect::<Vec<_>>().join(", ")
 }
@@ -34,8 +36,8 @@ rule:
 
     write-guard explain dropped-write
 
-\"Runs in\" tells where a rule can report: in the policy, or in the subcommands `run`, `check` and `diff`. The last two
-columns give its action under each [preset](settings.md), wherever it runs.
+\"Runs in\" tells where a rule can report: in the policy, or in the subcommands `run`, `check`, `diff`, `summary` and
+`watch`. The last two columns give its action under each [preset](settings.md), wherever it runs.
 ";
 
 const KINDS_INTRODUCTION: &str = "\

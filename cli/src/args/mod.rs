@@ -8,17 +8,19 @@ mod report;
 mod run;
 mod scaffold;
 mod summary;
+mod watch;
 
 use clap::{Parser, Subcommand};
 
 pub use cluster::{Access, ClusterArgs};
 pub use exclusions::Exclusions;
 pub use manifests::{CheckArgs, DiffArgs, Options, ToolArgs};
-pub use report::{FailOn, Format, VerdictArgs};
+pub use report::{FailOn, Format, ReportArgs, VerdictArgs};
 #[cfg(unix)]
 pub use run::{Host, RunArgs};
 pub use scaffold::ScaffoldArgs;
 pub use summary::{SummaryArgs, SummaryFormat};
+pub use watch::WatchArgs;
 
 const EXIT_STATUS: &str = "Exit status: 0 clean, or only notes and not-checked, 1 findings, 2 error.";
 
@@ -29,6 +31,7 @@ const EXIT_STATUS: &str = "Exit status: 0 clean, or only notes and not-checked, 
   write-guard diff --base main --render charts/shop
   helm template shop ./chart | write-guard diff deployed.yaml -
   write-guard run -- pytest
+  write-guard watch --for 10m
   write-guard explain StatefulSet
 
 {EXIT_STATUS}"))]
@@ -57,9 +60,11 @@ pub enum Command {
 
 {EXIT_STATUS}"))]
     Diff(DiffArgs),
-    /// Rank what the policy has found in a cluster, from policy-server's log or an audit log
+    /// Watch a cluster, read-only, and report the controllers that never settle
+    Watch(WatchArgs),
+    /// Rank what the policy has found in a cluster, and what the writes in an audit log show
     Summary(SummaryArgs),
-    /// Run a test suite, and report the writes that it loses
+    /// Run a test suite, and report the writes that it loses and the controllers that never settle
     #[cfg(unix)]
     #[command(after_help = "Examples:
   write-guard run -- pytest          against the cluster in KUBECONFIG

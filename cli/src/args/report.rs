@@ -33,3 +33,20 @@ pub enum FailOn {
     /// Those whose action in the settings is deny
     Deny,
 }
+
+/// The flags that `run` and `watch` share.
+#[derive(clap::Args)]
+pub struct ReportArgs {
+    /// The policy's settings, as YAML or JSON
+    #[arg(long, value_name = "FILE")]
+    pub settings: Option<PathBuf>,
+    /// Write the report here, apart from all other output
+    #[arg(long = "report", value_name = "FILE")]
+    pub file: Option<PathBuf>,
+    /// The form of the report
+    #[arg(long, short, value_enum, default_value_t = Format::Text)]
+    pub output: Format,
+    /// Make anything that was not checked an error
+    #[arg(long)]
+    pub strict: bool,
+}

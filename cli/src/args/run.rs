@@ -2,28 +2,17 @@
 
 use std::ffi::OsString;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
-use std::path::PathBuf;
 
 use super::cluster::Access;
-use super::report::Format;
+use super::report::ReportArgs;
 
 #[derive(clap::Args)]
 pub struct RunArgs {
     /// The test suite, with its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,
-    /// The policy's settings, as YAML or JSON
-    #[arg(long, value_name = "FILE")]
-    pub settings: Option<PathBuf>,
-    /// Write the report here, apart from the suite's output
-    #[arg(long, value_name = "FILE")]
-    pub report: Option<PathBuf>,
-    /// The form of the report
-    #[arg(long, short, value_enum, default_value_t = Format::Text)]
-    pub output: Format,
-    /// Make anything that was not checked an error
-    #[arg(long)]
-    pub strict: bool,
+    #[command(flatten)]
+    pub report: ReportArgs,
     /// How the API server reaches this machine, if not on loopback (kind, minikube)
     #[arg(long, value_name = "HOST", value_parser = Host::parse)]
     pub advertise: Option<Host>,

@@ -17,6 +17,9 @@ pub struct SummaryArgs {
     /// policy-server's log, as text or JSON, or an API server's audit log, as JSON; - is standard input
     #[arg(value_name = "LOG", default_value = "-")]
     pub logs: Vec<PathBuf>,
+    /// The policy's settings, for the rules that judge an audit log's writes
+    #[arg(long, value_name = "FILE")]
+    pub settings: Option<PathBuf>,
     /// Count only findings since this time (2030-01-01T12:00:00Z), this day in UTC, or this long ago (36h, 7d)
     #[arg(long, value_name = "TIME", value_parser = moment)]
     pub since: Option<Timestamp>,

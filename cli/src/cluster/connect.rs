@@ -18,6 +18,7 @@ use write_guard_server::versions::Versions;
 use crate::args::Access;
 
 pub const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+const AGENT: HeaderValue = HeaderValue::from_static(concat!("write-guard/", env!("CARGO_PKG_VERSION")));
 
 impl Access {
     /// Reads the kubeconfig, and makes the chosen context its current one.
@@ -143,6 +144,15 @@ async fn fail_on_refusal(response: Response<Box<DynBody>>) -> Result<Response<Bo
     Err(Failure::Answer { code, message }.into())
 }
 
+/// A client for kube's watcher. That needs refusals as kube words them, and must choose its own `Accept` header to ask
+/// for metadata alone.
+pub fn watching_client(mut config: Config) -> Result<Client, Failure> {
+    config.headers.push((USER_AGENT, AGENT));
+    // A retry in silence would look like a quiet cluster.
+    config.default_retry = false;
+    Ok(Client::try_from(config)?)
+}
+
 /// A client of one API server, with a time limit for each request.
 #[derive(Clone)]
 pub struct Api {
@@ -152,8 +162,7 @@ pub struct Api {
 
 impl Api {
     pub fn new(mut config: Config, timeout: Duration) -> Result<Self, Failure> {
-        let user_agent = concat!("write-guard/", env!("CARGO_PKG_VERSION"));
-        config.headers.push((USER_AGENT, HeaderValue::from_static(user_agent)));
+        config.headers.push((USER_AGENT, AGENT));
         config.headers.push((ACCEPT, HeaderValue::from_static("application/json")));
         let client = ClientBuilder::try_from(config)?.with_layer(&AndThenLayer::new(fail_on_refusal)).build();
         Ok(Self { client, timeout })

@@ -203,14 +203,31 @@ pub async fn kinds(reader: &Reader) -> Result<(Vec<[String; 3]>, Vec<ReadFailure
 /// Returns the resources in whose stored objects a rule can find something: custom ones, and those with a status.
 /// Each comes once, in its preferred version.
 pub async fn worth_an_audit(reader: &Reader) -> Result<(Vec<Resource>, Vec<ReadFailure>), Failure> {
+    // What cannot be updated, such as metrics, is computed and not stored.
+    each_once(reader, verbs::UPDATE, |served, resource| {
+        served.has_status(resource) || !is_builtin_group(&resource.group)
+    })
+    .await
+}
+
+/// Returns each resource that can be listed and watched, in its preferred version.
+pub async fn watchable(reader: &Reader) -> Result<(Vec<Resource>, Vec<ReadFailure>), Failure> {
+    each_once(reader, verbs::WATCH, |_, _| true).await
+}
+
+/// Returns the wanted resources among those that allow a list and another verb, each in its preferred version.
+async fn each_once(
+    reader: &Reader,
+    verb: &str,
+    is_wanted: impl Fn(&ServedVersion, &Resource) -> bool,
+) -> Result<(Vec<Resource>, Vec<ReadFailure>), Failure> {
     let (versions, failures) = all_versions(reader).await?;
     let mut resources: Vec<Resource> = Vec::new();
     for served in versions {
-        // What cannot be updated, such as metrics, is computed and not stored.
-        for resource in served.resources_that_allow(&[verbs::LIST, verbs::UPDATE]) {
+        for resource in served.resources_that_allow(&[verbs::LIST, verb]) {
             let is_known =
                 resources.iter().any(|known| known.group == resource.group && known.plural == resource.plural);
-            if !is_known && (served.has_status(&resource) || !is_builtin_group(&resource.group)) {
+            if !is_known && is_wanted(&served, &resource) {
                 resources.push(resource);
             }
         }

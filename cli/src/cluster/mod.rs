@@ -166,6 +166,12 @@ impl Cluster {
     }
 }
 
+/// Asks a server which resources can be watched. Also returns why some of its groups did not say.
+pub async fn watchable(api: &Api) -> Result<(Vec<Resource>, Vec<String>), Failure> {
+    let (resources, failures) = discovery::watchable(&Reader::new(api.clone(), Arc::default())).await?;
+    Ok((resources, failures.into_iter().map(|failure| failure.cause).collect()))
+}
+
 fn as_error(error: anyhow::Error) -> Error {
     Error::general(format!("{error:#}"))
 }

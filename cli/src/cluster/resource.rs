@@ -38,12 +38,16 @@ impl Resource {
         format!("{}.{}", self.plural, self.group).trim_end_matches('.').into()
     }
 
+    /// The same resource in kube's terms.
+    pub fn for_kube(&self) -> ApiResource {
+        let kind = GroupVersionKind::gvk(&escaped(&self.group), &escaped(&self.version), &self.kind);
+        ApiResource::from_gvk_with_plural(&kind, &escaped(&self.plural))
+    }
+
     /// Returns kube's builder of requests for this resource. An empty namespace stands for all namespaces.
     pub fn requests(&self, namespace: &str) -> Request {
-        let kind = GroupVersionKind::gvk(&escaped(&self.group), &escaped(&self.version), &self.kind);
-        let resource = ApiResource::from_gvk_with_plural(&kind, &escaped(&self.plural));
         let namespace = (self.is_namespaced && !namespace.is_empty()).then(|| escaped(namespace));
-        Request::new(DynamicObject::url_path(&resource, namespace.as_deref()))
+        Request::new(DynamicObject::url_path(&self.for_kube(), namespace.as_deref()))
     }
 
     /// Words the permission that a request needs, such as "list pods in all namespaces".

@@ -1,20 +1,20 @@
-//! `write-guard summary`: ranks what the policy has found in a cluster.
+//! `write-guard summary`: ranks what the policy has found in a cluster, and what an audit log's writes show.
 
 use crate::args::{SummaryArgs, SummaryFormat};
 use crate::error::Error;
 use crate::exit::{CLEAN, Exit, FINDINGS};
-use crate::input;
-use crate::summary::{Tally, add_log, report};
+use crate::settings;
+use crate::summary::{Tally, add_logs, report};
 
 const SHOWN_IN_TEXT: usize = 10;
 
 pub fn execute(args: &SummaryArgs) -> Exit {
+    let settings = match settings::load(args.settings.as_deref()) {
+        Ok(loaded) => loaded.settings,
+        Err(error) => return Exit::new(String::new(), vec![error], CLEAN),
+    };
     let mut tally = Tally::since(args.since);
-    let mut errors = Vec::new();
-    for path in &args.logs {
-        let name = if input::is_stdin(path) { "<stdin>".into() } else { path.display().to_string() };
-        errors.extend(add_log(path, &mut tally).err().map(|message| Error::in_file(&name, None, message)));
-    }
+    let mut errors = add_logs(&args.logs, settings, &mut tally);
     if tally.lines == 0 && errors.is_empty() {
         errors.push(Error::general("the input is empty, so nothing is known about what the policy found".into()));
     }

@@ -4,6 +4,7 @@ use write_guard_policy::finding::Finding;
 use write_guard_value::text::printable;
 
 use super::location::Location;
+use super::writes::Writes;
 
 /// A finding, with its object and its location. `kind` is empty if it is about a file or the whole run.
 pub struct Diagnostic {
@@ -15,17 +16,6 @@ pub struct Diagnostic {
     pub writes: Option<Writes>,
     /// Whether the baseline has accepted it, so that it is listed among the notes.
     pub is_accepted: bool,
-}
-
-/// Who made the writes of a test suite that had this finding, and how many there were.
-pub struct Writes {
-    pub writer: String,
-    pub count: usize,
-}
-
-/// Formats a number with a noun, which is plural unless the number is 1.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 impl Diagnostic {
@@ -43,11 +33,15 @@ impl Diagnostic {
         self.finding.path().0.is_empty()
     }
 
+    /// The object's name, after its namespace if it has one.
+    pub fn object(&self) -> String {
+        let parts = [&self.namespace, &self.name].into_iter().map(String::as_str);
+        parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/")
+    }
+
     /// The object and what will happen to it.
-    pub(super) fn headline(&self) -> String {
-        let name: Vec<_> =
-            [&self.namespace, &self.name].into_iter().map(String::as_str).filter(|part| !part.is_empty()).collect();
-        let object = format!("{} {}", self.kind, name.join("/"));
+    pub fn headline(&self) -> String {
+        let object = format!("{} {}", self.kind, self.object());
         let separator = if self.kind.is_empty() { "" } else { ": " };
         printable(&format!("{}{separator}{}", object.trim_end(), self.finding.problem()))
     }
@@ -64,11 +58,11 @@ impl Diagnostic {
     }
 
     pub(super) fn writes(&self) -> Option<String> {
-        self.writes.as_ref().map(|writes| printable(&format!("{} by {}", count(writes.count, "write"), writes.writer)))
+        self.writes.as_ref().and_then(Writes::count_and_writer).map(|words| printable(&words))
     }
 
     /// The whole diagnostic as one line of text.
-    pub(super) fn message(&self) -> String {
+    pub fn message(&self) -> String {
         let (remedy, command) = self.remedy();
         let writes = self.writes().map(|writes| format!(" ({writes})")).unwrap_or_default();
         let accepted = self.is_accepted.then(|| "Accepted by the baseline.".into());

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::diagnostic::Diagnostic;
 use super::outcome::Outcome;
+use super::writes::{Writes, moment};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,10 +32,8 @@ struct JsonFinding<'o> {
     column: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     source: Option<&'o str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    writer: Option<&'o str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    count: Option<usize>,
+    #[serde(flatten)]
+    writes: Option<JsonWrites<'o>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     lock: Option<&'o str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -44,10 +43,36 @@ struct JsonFinding<'o> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct JsonWrites<'o> {
+    writer: &'o str,
+    count: usize,
+    first: String,
+    last: String,
+    per_minute: Option<f64>,
+    verb: Option<&'static str>,
+    url: Option<&'o str>,
+    objects: &'o [String],
+}
+
+#[derive(Serialize)]
 struct JsonError<'o> {
     message: &'o str,
     file: Option<&'o str>,
     line: Option<usize>,
+}
+
+fn json_writes(writes: &Writes) -> JsonWrites<'_> {
+    JsonWrites {
+        writer: &writes.writer,
+        count: writes.count,
+        first: moment(writes.first),
+        last: moment(writes.last),
+        per_minute: writes.per_minute(),
+        verb: writes.request.as_ref().map(|(verb, _)| *verb),
+        url: writes.request.as_ref().map(|(_, url)| url.as_str()),
+        objects: &writes.objects,
+    }
 }
 
 fn json_finding(diagnostic: &Diagnostic) -> JsonFinding<'_> {
@@ -64,8 +89,7 @@ fn json_finding(diagnostic: &Diagnostic) -> JsonFinding<'_> {
         column: position.as_ref().and_then(|position| position.column),
         file: position.map(|position| position.file),
         source: diagnostic.location.as_ref().and_then(|location| location.template.as_deref()),
-        writer: diagnostic.writes.as_ref().map(|writes| writes.writer.as_str()),
-        count: diagnostic.writes.as_ref().map(|writes| writes.count),
+        writes: diagnostic.writes.as_ref().map(json_writes),
         lock: diagnostic.finding.lock(),
         fingerprint: diagnostic.finding.fingerprint(),
         accepted: diagnostic.is_accepted,

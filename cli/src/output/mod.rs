@@ -1,5 +1,6 @@
 //! The report, in each of its forms.
 
+mod count;
 mod diagnostic;
 mod escape;
 mod github;
@@ -8,8 +9,10 @@ mod location;
 mod outcome;
 mod sarif;
 mod text;
+pub mod writes;
 
-pub use diagnostic::{Diagnostic, Writes, count};
+pub use count::count;
+pub use diagnostic::Diagnostic;
 pub use escape::json_text;
 pub use location::Location;
 pub use outcome::Outcome;

@@ -6,7 +6,8 @@ use std::hash::Hash;
 use write_guard_policy::rule::Action;
 use write_guard_value::text::printable;
 
-use super::diagnostic::{Diagnostic, count};
+use super::count::count;
+use super::diagnostic::Diagnostic;
 use crate::args::FailOn;
 use crate::error::Error;
 

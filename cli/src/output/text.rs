@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use write_guard_forecast::is_for_want_of_crd;
 use write_guard_value::text::printable;
 
-use super::diagnostic::{Diagnostic, count};
+use super::count::count;
+use super::diagnostic::Diagnostic;
 use super::escape::error_text;
 use super::location::Location;
 use super::outcome::{Group, Outcome, Severity, grouped, same_words};
@@ -83,7 +84,8 @@ fn block(diagnostic: &Diagnostic, severity: Severity, extra_lines: &[String]) ->
         block = point_at(block, location, excerpt);
     }
     let (remedy, command) = diagnostic.remedy();
-    let lines = extra_lines.iter().cloned().chain(diagnostic.writes());
+    let details = diagnostic.writes.iter().flat_map(|writes| writes.details()).map(|line| printable(&line));
+    let lines = extra_lines.iter().cloned().chain(diagnostic.writes()).chain(details);
     block = block.elements(lines.map(|line| Level::NOTE.no_name().message(line)));
     let help = [remedy].into_iter().chain(command).collect::<Vec<_>>().join("\n");
     block = block.elements((!help.is_empty()).then(|| Level::HELP.message(help)));

@@ -171,7 +171,7 @@ impl FrontProxy {
         while health.get("/healthz").await.is_err() {
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
-        let webhook = Webhook::start(admin, Host::loopback(), session).await?;
+        let webhook = Webhook::start(admin, Host::loopback(), session, true).await?;
         if let Err(error) = webhook.register().await {
             session.tally.fail(format!("envtest: {error:#}"));
         }

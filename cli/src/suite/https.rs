@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine as _};
-use hyper::body::Incoming;
+use hyper::body::{Bytes, Incoming};
 use hyper::header::{CONTENT_TYPE, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::{Request, Response};
@@ -113,10 +113,11 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn start<H, F>(listener: TcpListener, tls: ServerConfig, tally: Arc<Tally>, handle: H) -> Self
+    pub fn start<H, F, B>(listener: TcpListener, tls: ServerConfig, tally: Arc<Tally>, handle: H) -> Self
     where
         H: Fn(Request<Incoming>) -> F + Clone + Send + 'static,
-        F: Future<Output = Response<Body>> + Send + 'static,
+        F: Future<Output = Response<B>> + Send + 'static,
+        B: hyper::body::Body<Data = Bytes, Error = kube::Error> + Send + 'static,
     {
         let acceptor = TlsAcceptor::from(Arc::new(tls));
         let mut accepting = JoinSet::new();
@@ -152,10 +153,11 @@ pub async fn accept(listener: &TcpListener, tally: &Tally) -> TcpStream {
     }
 }
 
-async fn serve_connection<H, F>(stream: TcpStream, acceptor: TlsAcceptor, handle: H) -> Result<()>
+async fn serve_connection<H, F, B>(stream: TcpStream, acceptor: TlsAcceptor, handle: H) -> Result<()>
 where
     H: Fn(Request<Incoming>) -> F + Send + 'static,
-    F: Future<Output = Response<Body>> + Send + 'static,
+    F: Future<Output = Response<B>> + Send + 'static,
+    B: hyper::body::Body<Data = Bytes, Error = kube::Error> + Send + 'static,
 {
     stream.set_nodelay(true)?;
     let stream = acceptor.accept(stream).await?;

@@ -1,6 +1,7 @@
 //! Runs the rules on a test suite's writes.
 
-use serde_json::{Value, json};
+use hyper::body::Bytes;
+use serde_json::json;
 use write_guard_policy::lookup::{Parts, Surroundings};
 use write_guard_policy::report::Report;
 use write_guard_policy::review::Review;
@@ -15,7 +16,8 @@ use write_guard_server::write::{Operation, Write};
 use write_guard_value::json::{Arena, Json};
 use write_guard_value::path::Path;
 
-use super::pending::Target;
+use super::exchange::Target;
+use super::history::request_in;
 use super::pruned::{self, StoredWrite};
 use super::tally::Verdict;
 
@@ -32,8 +34,8 @@ pub enum Route<'r> {
 
 /// Whether the webhook saw a write that the proxy has passed on.
 pub enum Admission {
-    /// The webhook received this AdmissionRequest.
-    Seen(Value),
+    /// The webhook received this AdmissionReview.
+    Seen(Bytes),
     /// The server should have called it, and did not.
     Missed,
     /// The server calls no webhook for such a write.
@@ -98,17 +100,17 @@ impl Judge {
         let arena = Arena::default();
         let is_missed = matches!(admission, Admission::Missed);
         let body = str::from_utf8(&stored.body).ok().and_then(|text| arena.read(text).ok()).unwrap_or_default();
-        let request = if let Admission::Seen(request) = admission {
-            request
+        let request = if let Admission::Seen(review) = &admission {
+            request_in(&arena, review)
         } else {
             let version = body.get("apiVersion").text().rsplit('/').next();
-            json!({
+            arena.copy(&json!({
                 "kind": {"version": version, "kind": body.get("kind").as_text().unwrap_or(&target.resource)},
                 "resource": {"group": target.group, "resource": target.resource},
                 "namespace": target.namespace, "name": target.name,
-            })
+            }))
         };
-        let write = Write::from_request(arena.copy(&request), Origin::TestSuite);
+        let write = Write::from_request(request, Origin::TestSuite);
         let review = Review::new(&arena, &write, &self.settings, &[], host);
         let mut report = Report::new(&self.settings, &Subject::of_write(&write, write.kind));
 

@@ -49,7 +49,8 @@ pub async fn watch(args: &RunArgs, session: &Session) -> Result<Watched> {
     let tls = identity.server_config()?;
 
     let host = args.advertise.clone().unwrap_or_else(Host::loopback);
-    let webhook = Webhook::start(config, host, session).await.with_context(|| format!("the API server {url}"))?;
+    let webhook =
+        Webhook::start(config, host, session, false).await.with_context(|| format!("the API server {url}"))?;
     webhook.register().await.with_context(|| format!("the API server {url}"))?;
     let watcher = Arc::clone(&webhook.watcher);
     let tally = Arc::clone(&session.tally);

@@ -2,17 +2,21 @@
 //!
 //! Each API server gets a [`watcher`]: a webhook, which shows the rules each write as admission sees it, and a
 //! [`proxy`], which sees the server's warnings about pruned fields. [`kubeconfig`] and [`envtest`] put the two in
-//! place.
+//! place. The [`feed`] takes what both have seen to the server's [`history`].
 
 mod crds;
 mod envtest;
+mod exchange;
+mod feed;
 mod folder;
+mod history;
 mod https;
 mod judge;
 mod kubeconfig;
 mod mutex;
 mod pending;
 mod processes;
+mod protobuf;
 mod proxy;
 mod pruned;
 mod registration;
@@ -44,6 +48,7 @@ use self::folder::{Contact, RunFolder};
 use self::processes::{Interruptions, Suite};
 use self::watcher::Session;
 use crate::args::RunArgs;
+use crate::error::Error;
 use crate::exit::ERROR;
 use crate::output::Outcome;
 
@@ -59,7 +64,11 @@ fn may_use_envtest(args: &RunArgs) -> bool {
 /// Runs the suite. Returns what was found, and the suite's exit status if it failed.
 pub fn watch(args: &RunArgs, settings: Settings<'static>) -> (Outcome, Option<u8>) {
     let tally = Arc::new(tally::Tally::default());
-    let session = Session { settings: Arc::new(settings), tally: Arc::clone(&tally) };
+    let historian = match feed::Historian::start(settings.clone(), Arc::clone(&tally)) {
+        Ok(historian) => historian,
+        Err(error) => return (Outcome::failed(Error::general(format!("cannot start a thread: {error}"))), None),
+    };
+    let session = Session { settings: Arc::new(settings), tally: Arc::clone(&tally), feeds: historian.feeds() };
     // The rules recurse as deep as objects nest.
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(32 << 20).build();
     let status = runtime.map_err(Into::into).and_then(|runtime| {
@@ -68,6 +77,9 @@ pub fn watch(args: &RunArgs, settings: Settings<'static>) -> (Outcome, Option<u8
         status
     });
     let status = status.inspect_err(|error| tally.fail(format!("{error:#}"))).ok();
+    if !historian.finish() {
+        tally.fail("the rules over the suite's history have failed".into());
+    }
     (tally.outcome(), status.filter(|status| *status != 0))
 }
 
@@ -112,6 +124,8 @@ async fn watch_suite(args: &RunArgs, session: &Session) -> Result<u8> {
     };
     let status = tokio::select! {
         status = suite.wait() => {
+            // The clean-up takes time, which no deletion in the suite's history has had.
+            cluster.iter().for_each(|cluster| cluster.webhook.watcher.feed.close());
             tokio::join!(unregister(), suite.end());
             status?
         }

@@ -3,66 +3,144 @@
 use std::sync::Arc;
 
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
-use hyper::header::{HOST, TRANSFER_ENCODING, USER_AGENT, WARNING};
+use http_body_util::combinators::UnsyncBoxBody;
+use hyper::body::{Bytes, Incoming};
+use hyper::header::{CONTENT_ENCODING, HOST, TRANSFER_ENCODING, USER_AGENT, WARNING};
 use hyper::http::request::Parts;
 use hyper::upgrade::OnUpgrade;
-use hyper::{Request, Response, StatusCode};
+use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use kube::Client;
 use kube::client::Body;
 use serde::Deserialize;
 use serde_json::json;
+use write_guard_history::{ReadKind, Writer};
 
+use super::exchange::{Answer, Sent, Target, verb_of};
+use super::feed::{Feed, Item};
 use super::https::json_response;
-use super::pending::Target;
+use super::mutex::locked;
+use super::pending::PendingWrite;
 use super::pruned::StoredWrite;
 use super::tally::Tally;
 use super::watcher::Watcher;
 use crate::cluster::connect::Failure;
+use crate::recurring::now;
+
+pub type Reply = Response<UnsyncBoxBody<Bytes, kube::Error>>;
 
 /// Passes a request on to the server. An error means that the proxy itself failed, and is meant for [`bad_gateway`].
 pub async fn forward(
     watcher: &Arc<Watcher>,
     upstream: &Client,
     mut request: Request<Incoming>,
-) -> Result<Response<Body>, Failure> {
+) -> Result<Reply, Failure> {
     let client_side = hyper::upgrade::on(&mut request);
     let (mut head, body) = request.into_parts();
     // A client that gives up halfway has sent no request, and reads no answer.
-    let Ok(body) = body.collect().await.map(|body| body.to_bytes()) else { return Ok(Response::new(Body::empty())) };
+    let Ok(body) = body.collect().await.map(|body| body.to_bytes()) else {
+        return Ok(reply(Response::new(Body::empty())));
+    };
     head.headers.remove(HOST);
     head.headers.remove(TRANSFER_ENCODING);
 
-    let pending = write_target(&head, &body).map(|target| watcher.begin(target));
+    let pending = write_in(&head, &body).map(|sent| watcher.begin(sent));
+    let reading = Reading::of(&head, &watcher.feed);
     let hides_pruning = parameter(&head, "fieldValidation").is_some_and(|value| value == "Ignore");
-    let mut response = upstream.send(Request::from_parts(head, body.clone().into())).await?;
+    let mut response = upstream.send(Request::from_parts(head, body.into())).await?;
 
-    match (response.status(), pending) {
-        (StatusCode::SWITCHING_PROTOCOLS, _) => {
-            drop(tokio::spawn(splice(client_side, hyper::upgrade::on(&mut response))))
-        }
-        (StatusCode::CONFLICT, Some(pending)) => watcher.conflicted(&pending),
-        (status, Some(pending)) if status.is_success() => {
-            let warnings = response.headers().get_all(WARNING).iter();
-            let warnings = warnings.map(|warning| String::from_utf8_lossy(warning.as_bytes()).into_owned()).collect();
-            watcher.stored(&pending, &StoredWrite { body, warnings, hides_pruning });
-        }
-        _ => {}
+    if response.status() == StatusCode::SWITCHING_PROTOCOLS {
+        tokio::spawn(splice(client_side, hyper::upgrade::on(&mut response)));
+    } else if let Some(pending) = pending {
+        response = answered(watcher, &pending, response, hides_pruning).await?;
+    } else if let Some(reading) = reading {
+        return Ok(reading.answered(response));
     }
-    Ok(response)
+    Ok(reply(response))
+}
+
+pub fn reply(response: Response<Body>) -> Reply {
+    response.map(BodyExt::boxed_unsync)
+}
+
+/// Reads the answer to a write, and returns it unchanged.
+async fn answered(
+    watcher: &Watcher,
+    pending: &PendingWrite,
+    response: Response<Body>,
+    hides_pruning: bool,
+) -> Result<Response<Body>, Failure> {
+    let (head, body) = response.into_parts();
+    let body = body.collect_bytes().await?;
+    if head.status == StatusCode::CONFLICT {
+        watcher.conflicted(pending);
+    } else if head.status.is_success() {
+        let warnings = head.headers.get_all(WARNING).iter();
+        let warnings = warnings.map(|warning| String::from_utf8_lossy(warning.as_bytes()).into_owned()).collect();
+        watcher.stored(pending, &StoredWrite { body: pending.sent.body.clone(), warnings, hides_pruning });
+    }
+    let is_compressed = head.headers.contains_key(CONTENT_ENCODING);
+    *locked(&pending.answer) =
+        Some(Answer { code: head.status.as_u16(), body: body.clone(), is_compressed, ended: now() });
+    Ok(Response::from_parts(head, body.into()))
+}
+
+/// A get, a list or a watch. The history hears when it is answered, and when a watch ends.
+struct Reading {
+    target: Target,
+    reader: Writer,
+    is_watch: bool,
+    feed: Feed,
+}
+
+impl Reading {
+    fn of(head: &Parts, feed: &Feed) -> Option<Self> {
+        let target = Target::of_url(&head.method, head.uri.path()).filter(|_| head.method == Method::GET)?;
+        let is_watch =
+            parameter(head, "watch").is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false"));
+        Some(Self { target, reader: writer(head), is_watch, feed: feed.clone() })
+    }
+
+    fn tell(&self, kind: ReadKind) {
+        let (target, reader) = (Box::new(self.target.clone()), Box::new(self.reader.clone()));
+        self.feed.send(Item::Read { target, reader, kind, time: now() });
+    }
+
+    fn answered(self, response: Response<Body>) -> Reply {
+        let is_success = response.status().is_success();
+        if !(is_success && self.is_watch) {
+            self.tell(if is_success { ReadKind::Answered } else { ReadKind::Failed });
+            return reply(response);
+        }
+        self.tell(ReadKind::WatchOpened);
+        let watch = OpenWatch(self);
+        // The body holds on to the watch, and so drops it when either side hangs up.
+        let hold = move |frame| {
+            let _ = &watch;
+            frame
+        };
+        response.map(|body| body.map_frame(hold).boxed_unsync())
+    }
+}
+
+struct OpenWatch(Reading);
+
+impl Drop for OpenWatch {
+    fn drop(&mut self) {
+        self.0.tell(ReadKind::WatchClosed);
+    }
 }
 
 /// Builds the 502 that tells a client that the proxy has failed. With a `tally` it also records an error for the run,
 /// because the suite got an answer that the server did not give, and its write may not have been checked.
-pub fn bad_gateway(failure: &Failure, tally: Option<&Tally>) -> Response<Body> {
+pub fn bad_gateway(failure: &Failure, tally: Option<&Tally>) -> Reply {
     let message = format!("write-guard run could not pass a request on to the API server: {failure}");
     tally.inspect(|tally| tally.fail(message.clone()));
     let mut response = json_response(
         &json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": 502, "message": message}),
     );
     *response.status_mut() = StatusCode::BAD_GATEWAY;
-    response
+    reply(response)
 }
 
 /// Copies bytes both ways on an upgraded connection, as `exec`, `attach` and `port-forward` need.
@@ -72,8 +150,8 @@ async fn splice(client: OnUpgrade, server: OnUpgrade) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Returns the target of a request, if it is a write and not a dry run.
-fn write_target(head: &Parts, body: &[u8]) -> Option<Target> {
+/// Describes a request, if it is a write and not a dry run.
+fn write_in(head: &Parts, body: &Bytes) -> Option<Sent> {
     #[derive(Deserialize)]
     struct Object {
         metadata: Metadata,
@@ -82,24 +160,21 @@ fn write_target(head: &Parts, body: &[u8]) -> Option<Target> {
     struct Metadata {
         name: String,
     }
+    let verb = verb_of(&head.method)?;
     let mut target = Target::of_url(&head.method, head.uri.path()).filter(|_| parameter(head, "dryRun").is_none())?;
     if target.name.is_empty()
         && let Ok(object) = serde_json::from_slice::<Object>(body)
     {
         target.name = object.metadata.name;
     }
-    Some(Target { manager: manager(head), ..target })
+    let writer = writer(head);
+    target.manager.clone_from(&writer.manager);
+    Some(Sent { target, verb, url: head.uri.path().into(), writer, body: body.clone(), began: now() })
 }
 
-/// Derives the field manager as the server does: from the `fieldManager` parameter, or else from the user agent up to
-/// its first slash.
-fn manager(head: &Parts) -> String {
-    parameter(head, "fieldManager").unwrap_or_else(|| {
-        let agent =
-            head.headers.get(USER_AGENT).map(|agent| String::from_utf8_lossy(agent.as_bytes())).unwrap_or_default();
-        let name = agent.split('/').next().filter(|name| !name.is_empty()).unwrap_or("unknown");
-        name[..name.floor_char_boundary(128)].into()
-    })
+fn writer(head: &Parts) -> Writer {
+    let agent = head.headers.get(USER_AGENT).map(|agent| String::from_utf8_lossy(agent.as_bytes())).unwrap_or_default();
+    Writer::new(parameter(head, "fieldManager").as_deref(), &agent, "", Vec::new())
 }
 
 fn parameter(head: &Parts, name: &str) -> Option<String> {

@@ -8,8 +8,8 @@ use hyper::{StatusCode, Uri};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
+use super::exchange::Target;
 use super::https::{self, SelfSigned};
-use super::pending::Target;
 use crate::args::Host;
 use crate::cluster::connect::{Api, Failure};
 

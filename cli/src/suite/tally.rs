@@ -1,39 +1,27 @@
-//! Counts a suite's findings, so that one that recurs on every retry is reported once.
+//! The findings and errors of a test suite's run.
 
-use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use tokio::sync::watch;
+use write_guard_history::Ending;
 use write_guard_policy::finding::Finding;
+use write_guard_policy::rule::Rule;
 use write_guard_policy::settings::Settings;
 use write_guard_server::write::Write;
 
 use super::mutex::locked;
 use crate::diagnose;
 use crate::error::Error;
-use crate::output::{Diagnostic, Outcome, Writes, count};
-
-/// What makes two findings count as the same.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Key {
-    rule: &'static str,
-    group: String,
-    kind: String,
-    path: String,
-    writer: String,
-    is_note: bool,
-    lock: Option<String>,
-    /// The remedy of a `not-checked` finding, whose path seldom tells one cause from another. It is empty for other
-    /// rules.
-    cause: String,
-}
+use crate::output::writes::Writes;
+use crate::output::{Diagnostic, Outcome, count};
+use crate::recurring::{Recurring, Sighting, now};
 
 /// All that was found in one write.
 #[derive(Default)]
 pub struct Verdict {
     /// Whether it counts as one more of the suite's writes.
     pub is_counted: bool,
-    pub findings: Vec<(Key, Diagnostic)>,
+    pub findings: Vec<Sighting>,
 }
 
 impl Verdict {
@@ -44,27 +32,32 @@ impl Verdict {
             (Some(manager), user) => format!("{manager} (user {user})"),
             (None, user) => format!("user {user}"),
         };
-        let with_key = |finding: Finding| {
-            let key = Key {
-                rule: finding.rule().id,
-                group: write.group.into(),
-                kind: write.kind.into(),
-                path: finding.path().to_string(),
-                writer: String::clone(&writer),
-                is_note: finding.is_note(),
-                lock: finding.lock().map(String::from),
-                cause: if finding.is_not_checked() { finding.remedy().into() } else { String::new() },
-            };
-            (key, Diagnostic::new(finding, write.kind, write.namespace, write.name))
+        let sighting = |finding| {
+            let (first, writer) = (now(), String::clone(&writer));
+            let writes = Writes { writer, count: 1, first, last: first, request: None, objects: Vec::new() };
+            Sighting::new(finding, [write.group, write.kind, write.namespace, write.name], writes)
         };
-        Self { is_counted: false, findings: findings.into_iter().map(with_key).collect() }
+        Self { is_counted: false, findings: findings.into_iter().map(sighting).collect() }
+    }
+
+    /// The rules that have found something.
+    pub fn rules(&self) -> Vec<&'static Rule> {
+        self.findings.iter().map(|sighting| sighting.diagnostic.finding.rule()).collect()
+    }
+
+    /// Names the request that the findings are about.
+    pub fn with_request(mut self, verb: &'static str, url: &str) -> Self {
+        for writes in self.findings.iter_mut().filter_map(|sighting| sighting.diagnostic.writes.as_mut()) {
+            writes.request = Some((verb, url.into()));
+        }
+        self
     }
 
     /// Adds the findings of `more`, which replace equal ones. A pruned field may show both in the last-applied
     /// annotation and in the server's warning.
     pub fn merge(&mut self, more: Self) {
         self.is_counted |= more.is_counted;
-        self.findings.retain(|(known, _)| more.findings.iter().all(|(other, _)| other != known));
+        self.findings.retain(|known| more.findings.iter().all(|other| other.key != known.key));
         self.findings.extend(more.findings);
     }
 }
@@ -78,8 +71,7 @@ pub struct Tally {
 
 #[derive(Default)]
 struct Counts {
-    /// For each finding, the diagnostic of the first write that had it, and the number of such writes.
-    by_key: BTreeMap<Key, (Diagnostic, usize)>,
+    findings: Recurring,
     writes: usize,
     servers: usize,
     errors: Vec<String>,
@@ -89,10 +81,14 @@ impl Tally {
     pub fn add(&self, verdict: Verdict) {
         let mut counts = locked(&self.counts);
         counts.writes += usize::from(verdict.is_counted);
-        for (key, diagnostic) in verdict.findings {
-            let (_, count) = counts.by_key.entry(key).or_insert((diagnostic, 0));
-            *count += 1;
-        }
+        verdict.findings.into_iter().for_each(|sighting| counts.findings.add_and_announce(sighting));
+    }
+
+    /// Adds what the history of one API server has shown.
+    pub fn add_history(&self, ending: Ending) {
+        ending.dropped.into_iter().for_each(|dropped| self.fail(format!("some writes were not judged: {dropped}")));
+        let findings = &mut locked(&self.counts).findings;
+        ending.incidents.into_iter().for_each(|incident| findings.add(incident.into()));
     }
 
     pub fn add_server(&self) {
@@ -124,7 +120,7 @@ impl Tally {
     }
 
     pub fn outcome(&self) -> Outcome {
-        let Counts { by_key, writes, servers, errors } = std::mem::take(&mut *locked(&self.counts));
+        let Counts { findings, writes, servers, errors } = std::mem::take(&mut *locked(&self.counts));
         let on_servers = if servers > 1 { format!(" to {servers} API servers") } else { String::new() };
         let mut outcome = Outcome {
             checked: count(writes, "write") + &on_servers,
@@ -132,9 +128,7 @@ impl Tally {
             errors: errors.into_iter().map(Error::general).collect(),
             ..Outcome::default()
         };
-        for (Key { writer, .. }, (diagnostic, count)) in by_key {
-            outcome.extend([Diagnostic { writes: Some(Writes { writer, count }), ..diagnostic }]);
-        }
+        outcome.extend(findings.into_diagnostics());
         if writes == 0 && outcome.errors.is_empty() {
             outcome.extend(no_writes());
         }

@@ -6,9 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
+use hyper::body::{Bytes, Incoming};
 use hyper::{Request, Response, StatusCode};
-use jiff::Timestamp;
 use kube::client::Body;
 use kube::discovery;
 use serde_json::{Value, json};
@@ -24,16 +23,20 @@ use write_guard_value::json::{Arena, Json};
 use write_guard_value::time::Nanos;
 
 use super::crds::{Crds, Revision};
+use super::exchange::{Admitted, Sent, Target};
+use super::feed::{Feed, Feeds, Item};
+use super::history::request_of;
 use super::https::{SelfSigned, Server, json_response};
 use super::judge::{Admission, Judge, Route};
 use super::mutex::locked;
-use super::pending::{PendingWrite, PendingWrites, Target};
+use super::pending::{PendingWrite, PendingWrites};
 use super::pruned::StoredWrite;
 use super::registration::{Registration, Scope};
 use super::tally::Tally;
 use crate::args::Host;
 use crate::cluster::connect::Api;
 use crate::cluster::resource::{Resource, escaped};
+use crate::recurring::now;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long the server may take to begin calling a new webhook.
@@ -44,6 +47,7 @@ const FIRST_CALL: Duration = Duration::from_secs(8);
 pub struct Session {
     pub settings: Arc<Settings<'static>>,
     pub tally: Arc<Tally>,
+    pub feeds: Feeds,
 }
 
 /// A [`Watcher`] together with the HTTPS server on which it receives webhook calls.
@@ -56,7 +60,7 @@ pub struct Webhook {
 }
 
 impl Webhook {
-    pub async fn start(config: kube::Config, host: Host, session: &Session) -> Result<Self> {
+    pub async fn start(config: kube::Config, host: Host, session: &Session, is_envtest: bool) -> Result<Self> {
         let namespace = config.default_namespace.clone();
         let api = Api::new(config, REQUEST_TIMEOUT).context("cannot be used")?;
         let (_, supported) = api.release().await.context("cannot be reached")?;
@@ -70,6 +74,7 @@ impl Webhook {
             crds: Crds::default(),
             pending_writes: PendingWrites::default(),
             tally: Arc::clone(&session.tally),
+            feed: session.feeds.open(is_envtest),
             is_probed: AtomicBool::new(false),
             is_called: AtomicBool::new(false),
             is_unregistering: AtomicBool::new(false),
@@ -137,6 +142,12 @@ impl Webhook {
     }
 }
 
+impl Drop for Webhook {
+    fn drop(&mut self) {
+        self.watcher.feed.close();
+    }
+}
+
 /// Joins what the webhook and the proxy see of one API server's writes, and adds the findings to the tally.
 pub struct Watcher {
     api: Api,
@@ -145,6 +156,7 @@ pub struct Watcher {
     crds: Crds,
     pending_writes: PendingWrites,
     tally: Arc<Tally>,
+    pub feed: Feed,
     /// Whether the server has called the webhook of [`Scope::Probe`].
     is_probed: AtomicBool,
     /// Whether the server has called the webhook of [`Scope::Everything`].
@@ -177,7 +189,7 @@ impl Watcher {
     }
 
     /// Answers an AdmissionReview, which is always allowed, or another run that asks whether a write is this run's.
-    fn respond(&self, scope: Scope, body: &[u8]) -> Result<Value> {
+    fn respond(&self, scope: Scope, body: &Bytes) -> Result<Value> {
         let arena = Arena::default();
         let message = arena.read(str::from_utf8(body)?).map_err(|_| anyhow!("its AdmissionReview cannot be read"))?;
         if message.get("isYours").is_set() {
@@ -186,12 +198,12 @@ impl Watcher {
         }
         self.call_flag(scope).store(true, Ordering::Relaxed);
         let request = message.get("request");
-        self.admit(&arena, &Write::from_request(request, Origin::TestSuite));
+        self.admit(&arena, &Write::from_request(request, Origin::TestSuite), body);
         let response = json!({"uid": request.get("uid").text(), "allowed": true});
         Ok(json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}))
     }
 
-    fn admit<'a>(&self, arena: &'a Arena, write: &Write<'a>) {
+    fn admit<'a>(&self, arena: &'a Arena, write: &Write<'a>, review: &Bytes) {
         // A new object may be a copy, with others' entries in its `managedFields`.
         let manager = ownership::writer(write).filter(|_| write.operation == Operation::Update);
         let target = Target {
@@ -219,24 +231,31 @@ impl Watcher {
             [] if Handle::current().block_on(self.registration.belongs_to_other_run(&target)) => return,
             [] => Route::Direct,
             [first, others @ ..] => {
-                let manager = &first.target.manager;
-                Route::Proxy(others.iter().all(|other| other.target.manager == *manager).then_some(manager))
+                let manager = &first.sent.target.manager;
+                Route::Proxy(others.iter().all(|other| other.sent.target.manager == *manager).then_some(manager))
             }
         };
         let verdict = self.judge.admitted(arena, write, route, self);
         for pending in &pending_writes {
-            *locked(&pending.admitted) = Some(without_objects(write));
+            let (is_ambiguous, reported) = (pending_writes.len() > 1, verdict.rules());
+            locked(&pending.admitted).push(Admitted { review: review.clone(), is_ambiguous, reported });
         }
         match pending_writes.as_slice() {
+            [] => {
+                let (is_by_kubernetes, reported) = (route == Route::ControlPlane, verdict.rules());
+                self.feed.send(Item::Direct { review: review.clone(), is_by_kubernetes, time: now(), reported });
+                let (verb, url) = request_of(write);
+                self.tally.add(verdict.with_request(verb.method(), &url));
+            }
             // A request without a name may delete a whole collection, with one webhook call for each object.
-            [pending] if !pending.target.name.is_empty() => *locked(&pending.verdict) = Some(verdict),
-            _ => self.tally.add(verdict),
+            [pending] if !pending.sent.target.name.is_empty() => *locked(&pending.verdict) = Some(verdict),
+            [pending, ..] => self.tally.add(verdict.with_request(pending.sent.verb.method(), &pending.sent.url)),
         }
     }
 
     /// Records that the proxy is about to pass a write on.
-    pub fn begin(&self, target: Target) -> Arc<PendingWrite> {
-        self.pending_writes.begin(target, Arc::clone(&self.tally))
+    pub fn begin(&self, sent: Sent) -> Arc<PendingWrite> {
+        self.pending_writes.begin(sent, Arc::clone(&self.tally), self.feed.clone())
     }
 
     /// Discards the findings of a write that got a 409. The writer is expected to read again and retry, so nothing was
@@ -250,18 +269,19 @@ impl Watcher {
     /// Adds what the server's answer shows about a write that succeeded.
     pub fn stored(&self, pending: &PendingWrite, stored: &StoredWrite) {
         let may_be_pruned = !stored.warnings.is_empty() || stored.hides_pruning;
-        let admitted = locked(&pending.admitted).take();
+        let admitted = locked(&pending.admitted).last().map(|call| call.review.clone());
+        let target = &pending.sent.target;
         // The server calls no webhook for the admission configuration kinds, or for the deletion of an empty
         // collection.
-        let is_due = pending.target.group != "admissionregistration.k8s.io" && !pending.target.is_delete;
+        let is_due = target.group != "admissionregistration.k8s.io" && !target.is_delete;
         let is_missed = admitted.is_none() && is_due && !self.is_unregistering.load(Ordering::Relaxed);
         let admission = match admitted {
-            Some(request) => Admission::Seen(request),
+            Some(review) => Admission::Seen(review),
             None if is_missed => Admission::Missed,
             None => Admission::NotDue,
         };
         if may_be_pruned || is_missed {
-            let more = block_in_place(|| self.judge.answered(&pending.target, admission, stored, self));
+            let more = block_in_place(|| self.judge.answered(target, admission, stored, self));
             locked(&pending.verdict).get_or_insert_default().merge(more);
         }
     }
@@ -269,7 +289,7 @@ impl Watcher {
 
 impl Surroundings for Watcher {
     fn now(&self) -> Option<Nanos> {
-        Some(Timestamp::now().as_nanosecond())
+        Some(now())
     }
 
     fn crd(&self, name: &str, _parts: Parts, _changed: &[&str]) -> Result<Option<Vec<u8>>, LookupError> {
@@ -301,9 +321,4 @@ fn is_control_plane(user: &str) -> bool {
 
 fn revision_of(crd: Json<'_>) -> Value {
     json!({"uid": crd.at("metadata.uid").to_value(), "generation": crd.at("metadata.generation").to_value()})
-}
-
-fn without_objects(write: &Write<'_>) -> Value {
-    let members = write.request.members().iter().filter(|(key, _)| !["object", "oldObject"].contains(key));
-    members.map(|(key, value)| (*key, value.to_value())).chain([("name", write.name.into())]).collect()
 }

@@ -33,6 +33,8 @@ pub struct Subject {
     pub crd: String,
     /// The name of the lock, if there is one.
     pub lock: String,
+    /// Everybody who takes part in a fault of the history, by field manager and user. It is empty for the policy's.
+    pub writers: Vec<String>,
     /// The part of the object in which findings are taken to have one cause.
     area: Place,
 }
@@ -80,6 +82,7 @@ impl LoggedWrite<'_> {
             kind: self.kind.clone(),
             crd: if is_crd { self.name.into() } else { String::new() },
             lock: lock.into(),
+            writers: Vec::new(),
             area: Place(place.0.iter().take(steps).cloned().collect()),
         };
         let object =

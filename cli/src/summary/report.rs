@@ -8,7 +8,7 @@ use write_guard_value::text::printable;
 use super::logged::{Kind, Place, Subject};
 use super::tally::{MOST_SUBJECTS, Occurrences, Tally};
 use crate::error::Error;
-use crate::output::json_text;
+use crate::output::{Diagnostic, json_text};
 
 /// The most paths that a row of text, or an override, names one by one.
 const MOST_NAMED: usize = 5;
@@ -33,6 +33,31 @@ struct Row<'t> {
     remedy: &'t str,
     #[serde(rename = "override")]
     exemption: Option<Value>,
+    #[serde(flatten)]
+    story: Option<Story<'t>>,
+}
+
+/// What a row has besides, if it is about a fault of the history.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Story<'t> {
+    message: String,
+    writers: &'t [String],
+    per_minute: Option<f64>,
+    verb: Option<&'static str>,
+    url: Option<&'t str>,
+    objects: &'t [String],
+    #[serde(skip)]
+    details: Vec<String>,
+}
+
+impl<'t> Story<'t> {
+    fn new(subject: &'t Subject, diagnostic: &'t Diagnostic) -> Option<Self> {
+        let writes = diagnostic.writes.as_ref()?;
+        let (verb, url) = writes.request.as_ref().map(|(verb, url)| (*verb, url.as_str())).unzip();
+        let (message, per_minute, details) = (diagnostic.headline(), writes.per_minute(), writes.details().collect());
+        Some(Self { message, writers: &subject.writers, per_minute, verb, url, objects: &writes.objects, details })
+    }
 }
 
 fn rows(tally: &Tally) -> Vec<Row<'_>> {
@@ -46,6 +71,7 @@ impl<'t> Row<'t> {
             (occurrences.common_place.as_path(), occurrences.places.iter().map(Place::as_path).collect::<Vec<_>>());
         Self {
             exemption: exemption(subject, if paths.len() <= MOST_NAMED { &paths } else { std::slice::from_ref(&path) }),
+            story: occurrences.story.as_ref().and_then(|diagnostic| Story::new(subject, diagnostic)),
             rule: &subject.rule,
             writer: &subject.writer,
             kind: match &subject.kind {
@@ -70,7 +96,12 @@ impl<'t> Row<'t> {
     }
 
     fn text(&self) -> String {
-        let writer = if self.writer.is_empty() { "the audit scanner" } else { self.writer };
+        let writer = match &self.story {
+            Some(story) => story.writers.join(" and "),
+            None if self.writer.is_empty() => "the audit scanner".into(),
+            None => self.writer.into(),
+        };
+        let of_story = |part: fn(&Story<'_>) -> String| self.story.as_ref().map(part).unwrap_or_default();
         let dry_runs = if self.dry_runs > 0 { format!(" ({} as a dry run)", self.dry_runs) } else { String::new() };
         let times = self.first.iter().zip(&self.last).map(|(first, last)| format!("{first} to {last}, "));
         let detail = |label: &str, text: String| (!text.is_empty()).then(|| format!("    {label:10}{text}"));
@@ -79,9 +110,11 @@ impl<'t> Row<'t> {
         let lines = [
             Some(format!("{} x {}: {} {}", self.count, self.rule, self.kind, self.path)),
             detail("paths", named.collect::<Vec<_>>().join(", ") + more),
+            detail("what", of_story(|story| story.message.clone())),
             detail("lock", self.lock.into()),
             detail("writer", format!("{writer}{dry_runs}")),
             detail("seen", format!("{}last on {}", times.collect::<String>(), self.last_object)),
+            detail("writes", of_story(|story| story.details.join("; "))),
             detail("action", self.actions.join(", ")),
             detail("remedy", self.remedy.into()),
             // JSON is YAML too, and keeps any name a string.
@@ -124,12 +157,24 @@ pub fn text(tally: &Tally, top: usize) -> String {
     if rows.iter().any(|row| row.actions.iter().any(|action| ["deny", "repair"].contains(action))) {
         text += "An action is what the settings ask for. A policy in monitor mode denies and repairs nothing.\n";
     }
-    text + &caveats(tally).iter().map(|caveat| format!("{caveat}\n")).collect::<String>()
+    text + &caveats(tally).iter().map(|caveat| printable(caveat) + "\n").collect::<String>()
 }
 
 /// Lists what the counts leave out, or count twice.
 fn caveats(tally: &Tally) -> Vec<String> {
-    let mut caveats = Vec::new();
+    let mut caveats = tally.notes.clone();
+    if tally.valueless_writes > 0 {
+        caveats.push(format!(
+            "Of {} writes, {} were logged without their objects, so fought-field, write-loop, bad-owner, stuck-finalizer \
+             and recreate-loop did not check them. They need the level RequestResponse.",
+            tally.writes, tally.valueless_writes
+        ));
+    }
+    if tally.writes > 0 {
+        caveats.push(
+            "An audit log does not show what a writer has read, so erased-value did not look for lost updates.".into(),
+        );
+    }
     if let Some(since) = tally.since.filter(|_| tally.earlier_lines > 0) {
         caveats.push(format!("Lines with findings from before {since:.0} were not counted: {}.", tally.earlier_lines));
     }
@@ -140,7 +185,10 @@ fn caveats(tally: &Tally) -> Vec<String> {
         caveats.push(format!("Lines longer than 16 MiB were not read: {}.", tally.overlong_lines));
     }
     if tally.damaged_lines > 0 {
-        caveats.push(format!("Lines that show a finding but are cut short or damaged: {}.", tally.damaged_lines));
+        caveats.push(format!(
+            "Lines that show a finding or an audit event but are cut short or damaged: {}.",
+            tally.damaged_lines
+        ));
     }
     if tally.unranked > 0 {
         caveats.push(format!(

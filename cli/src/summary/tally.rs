@@ -4,8 +4,13 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
+use write_guard_history::{Ending, Incident, Role, Writer};
+use write_guard_value::time::SECOND;
 
-use super::logged::{Log, LoggedFinding, Place, Subject};
+use super::logged::{Kind, Log, LoggedFinding, LoggedWrite, Place, Subject};
+use crate::output::Diagnostic;
+use crate::output::writes::moment;
+use crate::recurring::Sighting;
 
 /// The most subjects that are counted. It bounds memory when writers invent a new key for each write.
 pub const MOST_SUBJECTS: usize = 100_000;
@@ -30,6 +35,11 @@ pub struct Tally {
     pub unranked: u64,
     /// The kinds of log that had findings.
     pub logs: BTreeSet<Log>,
+    /// How many writes the history has had, and how many of them without their objects.
+    pub writes: usize,
+    pub valueless_writes: usize,
+    /// What the history shows that may be sound or cannot be decided, as whole sentences.
+    pub notes: Vec<String>,
 }
 
 #[derive(Default)]
@@ -45,6 +55,8 @@ pub struct Occurrences {
     pub places: BTreeSet<Place>,
     /// The deepest place that holds all that have been reported.
     pub common_place: Place,
+    /// For a fault of the history, its words on the first object, and the writes to all objects.
+    pub story: Option<Diagnostic>,
 }
 
 impl Tally {
@@ -88,6 +100,30 @@ impl Tally {
         }
     }
 
+    pub fn add_history(&mut self, ending: Ending) {
+        (self.writes, self.valueless_writes) = (ending.writes, ending.valueless_writes);
+        for incident in ending.incidents {
+            let finding = logged(&incident);
+            let (count, last) = (incident.count as u64, Timestamp::from_second((incident.last / SECOND) as i64).ok());
+            let diagnostic = Sighting::from(incident).diagnostic;
+            if diagnostic.finding.is_note() || diagnostic.finding.is_not_checked() {
+                self.notes.push(format!("{}: {}", finding.subject.rule, diagnostic.message()));
+                continue;
+            }
+            let occurrences = self.by_subject.entry(finding.subject.clone()).or_default();
+            occurrences.actions.insert(finding.action.clone());
+            occurrences.add_place(&finding.place);
+            occurrences.add(finding);
+            // A deletion that stands still has no writes, and counts once.
+            occurrences.count += count.saturating_sub(1);
+            occurrences.last = occurrences.last.max(last);
+            match occurrences.story.as_mut().and_then(|story| story.writes.as_mut()) {
+                Some(writes) => diagnostic.writes.into_iter().for_each(|more| writes.add(more)),
+                None => occurrences.story = Some(diagnostic),
+            }
+        }
+    }
+
     /// Returns the subjects, with the gravest first, and among equally grave ones the most frequent.
     pub fn ranked(&self) -> Vec<(&Subject, &Occurrences)> {
         let mut ranked: Vec<_> = self.by_subject.iter().collect();
@@ -98,6 +134,21 @@ impl Tally {
     pub fn has_findings(&self) -> bool {
         self.by_subject.keys().any(|subject| subject.rule != "not-checked")
     }
+}
+
+/// Describes a fault of the history like one of the policy's findings.
+fn logged(incident: &Incident) -> LoggedFinding {
+    let Incident { finding, group, kind, namespace, name, writers, .. } = incident;
+    // An override is suggested for this user, who must therefore not be Kubernetes itself.
+    let user = writers.iter().find(|writer| writer.role != Role::Kubernetes).map_or("", |writer| &writer.user);
+    let kind = match kind.split_once('.') {
+        Some((plural, _)) => Kind::OfResource { plural: plural.into(), group: group.clone() },
+        None => Kind::Named(kind.clone()),
+    };
+    let write = LoggedWrite { user, kind, namespace, name, time: &moment(incident.first), is_dry_run: false };
+    let mut logged = write.finding([finding.rule().id, finding.action().id(), "", &finding.shown_pointer()]);
+    logged.subject.writers = writers.iter().map(Writer::describe).collect();
+    LoggedFinding { remedy: Some(finding.remedy().into()), ..logged }
 }
 
 /// How much a finding matters, from most to least.

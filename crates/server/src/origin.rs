@@ -9,6 +9,8 @@ pub enum Origin {
     TestSuite,
     /// A request that Kubernetes itself has made while a test suite runs.
     TestControlPlane,
+    /// A write that is over, as the rules over a history see it.
+    History,
     /// No request: the write that a deployment would make, as the command works it out from manifests.
     Forecast,
 }
