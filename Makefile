@@ -14,7 +14,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 export WRITE_GUARD_BIN := $(abspath $(BIN))
 export WRITE_GUARD_CORPUS := $(abspath $(CORPUS))/corpus
 
-.PHONY: demo run cli test e2e-tests score bench bench-module bench-run fuzz fmt lint generate push clean package programs runner tools FORCE
+.PHONY: demo run cli test e2e-tests score bench bench-module bench-run bench-watch fuzz fmt lint generate push clean package programs runner tools FORCE
 .DEFAULT_GOAL := annotated-policy.wasm
 
 policy.wasm: FORCE
@@ -60,7 +60,7 @@ e2e-tests: annotated-policy.wasm programs
 score: annotated-policy.wasm programs
 	scripts/score "$(CORPUS)"
 
-bench: bench-module bench-run
+bench: bench-module bench-run bench-watch
 	cargo bench --locked -p write-guard
 
 bench-module: annotated-policy.wasm programs
@@ -71,6 +71,10 @@ bench-module: annotated-policy.wasm programs
 bench-run: cli programs
 	scripts/install-tools etcd kube-apiserver
 	$(BIN)/bench-run $(TARGET_DIR)/release/write-guard
+
+bench-watch: cli programs
+	scripts/install-tools etcd kube-apiserver
+	$(BIN)/bench-watch $(TARGET_DIR)/release/write-guard
 
 SECONDS_EACH ?= 120
 

@@ -234,6 +234,48 @@ annotations:
         type: enum
         options: [deny, warn, "off"]
         required: false
+      - variable: rules.fought-field
+        label: fought-field
+        description: "Two writers take turns to put back one field's previous value. When unset, the preset decides."
+        group: Rules
+        type: enum
+        options: [deny, warn, "off"]
+        required: false
+      - variable: rules.write-loop
+        label: write-loop
+        description: "One writer writes an object again and again, and brings nothing new. When unset, the preset decides."
+        group: Rules
+        type: enum
+        options: [deny, warn, "off"]
+        required: false
+      - variable: rules.refused-write
+        label: refused-write
+        description: "The same request is refused again and again, and never succeeds. When unset, the preset decides."
+        group: Rules
+        type: enum
+        options: [deny, warn, "off"]
+        required: false
+      - variable: rules.bad-owner
+        label: bad-owner
+        description: "An owner reference that the garbage collector cannot follow. When unset, the preset decides."
+        group: Rules
+        type: enum
+        options: [deny, warn, "off"]
+        required: false
+      - variable: rules.stuck-finalizer
+        label: stuck-finalizer
+        description: "A deletion that waits for a finalizer, and makes no progress. When unset, the preset decides."
+        group: Rules
+        type: enum
+        options: [deny, warn, "off"]
+        required: false
+      - variable: rules.recreate-loop
+        label: recreate-loop
+        description: "One writer creates and deletes the same object again and again. When unset, the preset decides."
+        group: Rules
+        type: enum
+        options: [deny, warn, "off"]
+        required: false
       - variable: rules.not-checked
         label: not-checked
         description: "What could not be checked, why, and the remedy. When unset, the preset decides."

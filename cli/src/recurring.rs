@@ -76,15 +76,19 @@ impl From<Incident> for Sighting {
 pub struct Recurring(BTreeMap<Key, Diagnostic>);
 
 impl Recurring {
-    /// Counts a finding in, and prints it if it is new for its object.
-    pub fn add_and_announce(&mut self, sighting: Sighting) {
-        let named = self.0.get(&sighting.key).and_then(|known| known.writes.as_ref()).map(|writes| &writes.objects);
-        let is_new =
-            |named: &Vec<String>| named.len() < MOST_ANNOUNCED && !named.contains(&sighting.diagnostic.object());
-        if named.is_none_or(is_new) {
-            announce(&sighting.diagnostic);
+    /// Counts in the findings of one write. For each rule it prints the first that is new for its object.
+    pub fn add_and_announce(&mut self, sightings: impl IntoIterator<Item = Sighting>) {
+        let mut announced = Vec::new();
+        for sighting in sightings {
+            let named = self.0.get(&sighting.key).and_then(|known| known.writes.as_ref()).map(|writes| &writes.objects);
+            let is_new =
+                |named: &Vec<String>| named.len() < MOST_ANNOUNCED && !named.contains(&sighting.diagnostic.object());
+            if named.is_none_or(is_new) && !announced.contains(&sighting.key.rule) {
+                announced.push(sighting.key.rule);
+                announce(&sighting.diagnostic);
+            }
+            self.add(sighting);
         }
-        self.add(sighting);
     }
 
     pub fn add(&mut self, Sighting { key, diagnostic }: Sighting) {
@@ -104,7 +108,7 @@ impl Recurring {
     pub fn announce_news(&mut self, news: Vec<News>) {
         for news in news {
             match news {
-                News::Found(incident) => self.add_and_announce(incident.into()),
+                News::Found(incident) => self.add_and_announce([incident.into()]),
                 News::Withdrawn(incident) => {
                     let Sighting { key, diagnostic } = incident.into();
                     let writes = self.0.get(&key).and_then(|known| known.writes.as_ref());

@@ -86,6 +86,7 @@ pub struct Client {
     token: String,
     /// The server also takes this as the name of the field manager.
     user_agent: String,
+    accept: &'static str,
 }
 
 fn agent(certificate: Certificate<'static>) -> ureq::Agent {
@@ -102,12 +103,18 @@ impl Client {
         let certificate = BASE64_STANDARD.decode(text("/clusters/0/cluster/certificate-authority-data"))?;
         let url = text("/clusters/0/cluster/server");
         let token = text("/users/0/user/token");
-        Ok(Self { agent: agent(Certificate::from_pem(&certificate)?), url, token, user_agent: "suite".into() })
+        Ok(Self {
+            agent: agent(Certificate::from_pem(&certificate)?),
+            url,
+            token,
+            user_agent: "suite".into(),
+            accept: JSON,
+        })
     }
 
     pub fn send(&self, method: &str, path: &str, content_type: &str, body: &Value) -> Result<Reply> {
         let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
-        let mut request = request.header("User-Agent", &self.user_agent);
+        let mut request = request.header("User-Agent", &self.user_agent).header("Accept", self.accept);
         if !self.token.is_empty() {
             request = request.header("Authorization", format!("Bearer {}", self.token));
         }
@@ -143,6 +150,11 @@ impl Client {
         Self { token: token.into(), ..self.with_user_agent(token) }
     }
 
+    /// Returns a client that asks for protobuf, as Go's clients do for built-in kinds. Its replies have no body.
+    pub fn with_protobuf(&self) -> Self {
+        Self { accept: "application/vnd.kubernetes.protobuf", ..self.clone() }
+    }
+
     pub fn with_user_agent(&self, user_agent: &str) -> Self {
         Self { user_agent: user_agent.into(), ..self.clone() }
     }
@@ -150,7 +162,9 @@ impl Client {
 
 /// A control plane without controllers or nodes. It stops when this value is dropped.
 pub struct Cluster {
-    _servers: [Server; 2],
+    api: Option<Server>,
+    api_command: Command,
+    _etcd: Server,
     pub admin: Client,
     pub workspace: Workspace,
 }
@@ -179,12 +193,30 @@ impl Cluster {
              --service-account-issuer=https://127.0.0.1 --service-cluster-ip-range=10.96.0.0/16 --disable-admission-plugins=ServiceAccount"
         );
         let etcd = Server::start(Command::new("etcd").args(etcd_flags.split(' ')), workspace.path())?;
-        let mut api =
-            Server::start(Command::new("kube-apiserver").args(api_flags.split(' ')).args(flags), workspace.path())?;
+        let mut api_command = Command::new("kube-apiserver");
+        api_command.args(api_flags.split(' ')).args(flags);
         let url = format!("https://127.0.0.1:{port}");
-        let admin = Client { agent: workspace.agent.clone(), url, token: "admin".into(), user_agent: "admin".into() };
-        api.wait_until(|| admin.get("/readyz").and(admin.get("/api/v1/namespaces/default")).is_ok())?;
-        Ok(Self { _servers: [api, etcd], admin, workspace })
+        let admin = Client {
+            agent: workspace.agent.clone(),
+            url,
+            token: "admin".into(),
+            user_agent: "admin".into(),
+            accept: JSON,
+        };
+        let mut cluster = Self { api: None, api_command, _etcd: etcd, admin, workspace };
+        cluster.start_api()?;
+        Ok(cluster)
+    }
+
+    /// Starts kube-apiserver, or starts it again on the same port and data.
+    pub fn start_api(&mut self) -> Result<()> {
+        let api = self.api.insert(Server::start(&mut self.api_command, self.workspace.path())?);
+        api.wait_until(|| self.admin.get("/readyz").and(self.admin.get("/api/v1/namespaces/default")).is_ok())
+    }
+
+    /// Kills kube-apiserver, and leaves etcd running.
+    pub fn stop_api(&mut self) {
+        self.api = None;
     }
 
     /// Starts kube-controller-manager with the controllers in a comma-separated list. It listens on no port.

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::process::{has_exited, wait_until};
+use crate::process::{has_exited, output_of, wait_until};
 use crate::read_value;
 
 /// Returns the folder that holds the built programs.
@@ -71,6 +71,45 @@ impl OpenRun {
 
 impl Drop for OpenRun {
     fn drop(&mut self) {
+        let _ = self.child.wait();
+    }
+}
+
+/// A call of `write-guard watch` that has said that it is in step.
+pub struct OpenWatch {
+    pub child: Child,
+    folder: TempDir,
+}
+
+impl OpenWatch {
+    pub fn start(mut write_guard: Command, flags: &[&str]) -> Result<Self> {
+        let folder = TempDir::new()?;
+        let file = |name| std::fs::File::create(folder.path().join(name));
+        let child = write_guard.arg("watch").args(flags).stdout(file("stdout")?).stderr(file("stderr")?).spawn()?;
+        let mut watch = Self { child, folder };
+        watch.wait_for("Watching ")?;
+        Ok(watch)
+    }
+
+    /// Waits until the command has printed these words to standard error, and returns all that it has printed there.
+    pub fn wait_for(&mut self, words: &str) -> Result<String> {
+        let stderr = self.folder.path().join("stderr");
+        let printed = || std::fs::read_to_string(&stderr).unwrap_or_default();
+        let _ = wait_until(|| has_exited(&mut self.child) || printed().contains(words));
+        ensure!(printed().contains(words), "no {words:?} in: {}", printed());
+        Ok(printed())
+    }
+
+    /// Sends SIGTERM, and returns the command's exit status and report.
+    pub fn finish(&mut self) -> Result<(Option<i32>, String)> {
+        output_of(Command::new("sh").args(["-c", &format!("kill {}", self.child.id())]))?;
+        Ok((self.child.wait()?.code(), std::fs::read_to_string(self.folder.path().join("stdout"))?))
+    }
+}
+
+impl Drop for OpenWatch {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
         let _ = self.child.wait();
     }
 }

@@ -33,7 +33,9 @@ def reconcile(body: kopf.Body, patch: kopf.Patch, memo: kopf.Memo, **_: Any) -> 
 
     apps = client.AppsV1Api(memo.api)
     if apps.list_namespaced_stateful_set(namespace, field_selector=f"metadata.name={name}").items:
-        apps.patch_namespaced_stateful_set(name, namespace, stateful_set(body))
+        wanted = stateful_set(body)
+        del wanted["spec"]["replicas"]  # From now on an autoscaler may own the count.
+        apps.patch_namespaced_stateful_set(name, namespace, wanted)
     else:
         apps.create_namespaced_stateful_set(namespace, stateful_set(body))
 

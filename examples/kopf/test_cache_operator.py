@@ -46,6 +46,12 @@ def test_a_cache_serves_until_it_is_paused(kubectl):
     )
     kubectl("wait", "pod/web-spare", f"--for=jsonpath={{{GATE}}}=False")
 
+    kubectl("delete", "pod/web-spare", "--wait=false")
+    # An autoscaler wants three replicas, and looks several times a second.
+    for _ in range(24):
+        kubectl("scale", "statefulset/web", "--replicas=3")
+        time.sleep(0.25)
+
     kubectl("delete", "cache/web", "--wait=false")
     deadline = time.monotonic() + 30
     while "example.com/cache" in kubectl("get", "caches", "--output=jsonpath={.items[*].metadata.finalizers}"):

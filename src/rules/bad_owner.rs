@@ -2,6 +2,7 @@
 //!
 //! One request proves that only for an owner of a built-in kind. The history crate also knows the owner itself.
 
+use write_guard_server::origin::Origin;
 use write_guard_server::{kinds, shape};
 use write_guard_value::json::Json;
 use write_guard_value::path::{Path, Step};
@@ -22,9 +23,10 @@ pub static RULE: Rule = Rule {
         details: "The policy reports a new reference that cannot be right: a built-in group that lacks the kind or the \
             version, as with `v1` for a Deployment or a custom kind, and a namespaced built-in kind as the owner of a \
             cluster-scoped object. A history also knows the owner, and reports another namespace, scope, group, kind, \
-            name or uid, and a version that the owner's CRD does not serve. It waits 2 seconds for the owner to appear, \
+            name or uid, and a version that the owner's CRD does not serve. It waits up to 2 seconds for the owner to appear, \
             since the events of two kinds come in no fixed order. An owner that is merely absent is not reported, and \
-            nor is one that was replaced less than 5 seconds before, which a cache may not have seen.",
+            nor is one that was replaced less than 5 seconds before, which a cache may not have seen. Tests make up \
+            uids for their fixtures, so one that a Go test program writes and no object has had is `not-checked`.",
         example: "bad-owner: ConfigMap wiki: its owner Deployment wiki is not in \"v1\", so it will never be collected. Set \
             the reference's apiVersion to apps/v1.",
         remedy: "Build the reference from the stored owner, with its group in `apiVersion`. An owner must be in the same \
@@ -121,8 +123,8 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         return;
     }
     let stored = write.old.get("metadata").get("ownerReferences");
-    // The collector leaves the owners of events alone.
-    if sent.is_plainly_equal(stored) || write.kind == "Event" {
+    // The collector leaves events alone. A suite's history judges its references, as it can tell a fixture's.
+    if sent.is_plainly_equal(stored) || write.kind == "Event" || write.origin != Origin::Admission {
         return;
     }
     let is_cluster_scoped = (write.namespace.is_empty() || write.kind == "Namespace")

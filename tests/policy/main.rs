@@ -15,6 +15,7 @@ mod lock_properties;
 mod lock_settings;
 mod locks;
 mod messages;
+mod owners_and_deletions;
 mod parsers;
 mod pointer;
 mod properties;

@@ -28,6 +28,7 @@ impl Drop for PendingWrite {
             admitted: std::mem::take(&mut locked(&self.admitted)),
             answer: locked(&self.answer).take(),
         });
+        self.tally.note_write();
         self.tally.add(verdict.with_request(self.sent.verb.method(), &self.sent.url));
     }
 }

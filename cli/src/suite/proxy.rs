@@ -1,6 +1,7 @@
 //! Passes the suite's requests on unchanged, and reads the server's answers to its writes.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use http_body_util::BodyExt;
 use http_body_util::combinators::UnsyncBoxBody;
@@ -47,7 +48,10 @@ pub async fn forward(
     let pending = write_in(&head, &body).map(|sent| watcher.begin(sent));
     let reading = Reading::of(&head, &watcher.feed);
     let hides_pruning = parameter(&head, "fieldValidation").is_some_and(|value| value == "Ignore");
-    let mut response = upstream.send(Request::from_parts(head, body.into())).await?;
+    let mut unanswered = Unanswered(pending.clone());
+    let response = upstream.send(Request::from_parts(head, body.into())).await;
+    unanswered.0 = None;
+    let mut response = response?;
 
     if response.status() == StatusCode::SWITCHING_PROTOCOLS {
         tokio::spawn(splice(client_side, hyper::upgrade::on(&mut response)));
@@ -59,7 +63,22 @@ pub async fn forward(
     Ok(reply(response))
 }
 
-pub fn reply(response: Response<Body>) -> Reply {
+/// Keeps a write pending for a moment after its client has hung up, as a stopping controller does. The server may still
+/// call the webhook, and the write would then seem to have gone past the proxy.
+struct Unanswered(Option<Arc<PendingWrite>>);
+
+impl Drop for Unanswered {
+    fn drop(&mut self) {
+        if let Some(pending) = self.0.take() {
+            tokio::spawn(async move {
+                tokio::time::sleep(Duration::from_millis(500)).await;
+                drop(pending);
+            });
+        }
+    }
+}
+
+fn reply(response: Response<Body>) -> Reply {
     response.map(BodyExt::boxed_unsync)
 }
 

@@ -73,6 +73,8 @@ pub struct Tally {
 struct Counts {
     findings: Recurring,
     writes: usize,
+    /// Whether the suite has sent any write. Some never reach admission, and so are not among `writes`.
+    has_written: bool,
     servers: usize,
     errors: Vec<String>,
 }
@@ -81,14 +83,18 @@ impl Tally {
     pub fn add(&self, verdict: Verdict) {
         let mut counts = locked(&self.counts);
         counts.writes += usize::from(verdict.is_counted);
-        verdict.findings.into_iter().for_each(|sighting| counts.findings.add_and_announce(sighting));
+        counts.findings.add_and_announce(verdict.findings);
     }
 
     /// Adds what the history of one API server has shown.
     pub fn add_history(&self, ending: Ending) {
         ending.dropped.into_iter().for_each(|dropped| self.fail(format!("some writes were not judged: {dropped}")));
-        let findings = &mut locked(&self.counts).findings;
-        ending.incidents.into_iter().for_each(|incident| findings.add(incident.into()));
+        let mut counts = locked(&self.counts);
+        ending.incidents.into_iter().for_each(|incident| counts.findings.add(incident.into()));
+    }
+
+    pub fn note_write(&self) {
+        locked(&self.counts).has_written = true;
     }
 
     pub fn add_server(&self) {
@@ -120,7 +126,7 @@ impl Tally {
     }
 
     pub fn outcome(&self) -> Outcome {
-        let Counts { findings, writes, servers, errors } = std::mem::take(&mut *locked(&self.counts));
+        let Counts { findings, writes, has_written, servers, errors } = std::mem::take(&mut *locked(&self.counts));
         let on_servers = if servers > 1 { format!(" to {servers} API servers") } else { String::new() };
         let mut outcome = Outcome {
             checked: count(writes, "write") + &on_servers,
@@ -129,7 +135,7 @@ impl Tally {
             ..Outcome::default()
         };
         outcome.extend(findings.into_diagnostics());
-        if writes == 0 && outcome.errors.is_empty() {
+        if writes == 0 && !has_written && outcome.errors.is_empty() {
             outcome.extend(no_writes());
         }
         outcome

@@ -7,6 +7,7 @@ mod crd_upgrades;
 mod discarded;
 mod files;
 mod gate;
+mod histories;
 mod hooks;
 mod locks;
 mod mendable;

@@ -113,15 +113,20 @@ fn writers_text_stays_text() {
 
 #[test]
 fn a_damaged_line_is_not_passed_over_in_silence() {
-    for log in [TEXT, JSON, AUDIT] {
-        assert_eq!(report(log)["notes"], json!([]));
+    let damage = |log: &str| {
+        let notes = report(log)["notes"].as_array().unwrap().clone();
+        notes.iter().find_map(|note| Some(note.as_str()?.split_once("cut short or damaged: ")?.1.to_owned()))
+    };
+    for (log, damaged) in [(TEXT, 7), (JSON, 7), (AUDIT, 8)] {
+        assert_eq!(damage(log), None);
         let cut_short: String = log.lines().map(|line| format!("{}\n", &line[..line.len() - 1])).collect();
-        assert_eq!(report(&cut_short)["notes"], json!(["Lines that show a finding but are cut short or damaged: 7."]));
-        Folder::with(&[("log", &format!("{log}{cut_short}"))]).fails("summary log", "7 lines show a finding");
+        assert_eq!(damage(&cut_short), Some(format!("{damaged}.")));
+        Folder::with(&[("log", &format!("{log}{cut_short}"))])
+            .fails("summary log", &format!("{damaged} lines show a finding"));
     }
     let event = AUDIT.lines().find(|line| line.contains("/findings")).unwrap();
     let indented = format!("{AUDIT}{:#}", serde_json::from_str::<serde_json::Value>(event).unwrap());
-    Folder::with(&[("log", &indented)]).fails("summary log", "2 lines show a finding");
+    Folder::with(&[("log", &indented)]).fails("summary log", "An event must be whole and on one line");
 }
 
 #[test]

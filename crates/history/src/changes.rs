@@ -8,7 +8,7 @@ use write_guard_value::json::{Json, zip_members};
 use write_guard_value::path::{Path, Step};
 use write_guard_value::time::Nanos;
 
-use crate::state::{Scales, fingerprint, item_name};
+use crate::state::{Scales, fingerprint, is_generation, item_name};
 
 /// Parts of a field's name that mark it as a count of attempts, in lower case.
 const ATTEMPTS: [&str; 5] = ["attempt", "retry", "retries", "reconcilecount", "reconciles"];
@@ -153,11 +153,13 @@ impl<'a> Walk<'a> {
     }
 
     fn leaf(&mut self, place: u64, old: Json<'a>, new: Json<'a>) {
-        let [old_weight, new_weight] = [old, new].map(|value| self.scales.weight(place, value));
         let echoes_version = !self.old_version.is_empty()
             && new.text() == self.old_version
             && name_has(&self.path, &["version", "revision"]);
-        let meaning = if self.path.0.last() == Some(&Step::Key("observedGeneration")) || echoes_version {
+        let is_echo = |value| matches!(self.path.0.last(), Some(Step::Key(key)) if is_generation(key, value));
+        let weigh = |value| if is_echo(value) { 0 } else { self.scales.weight(place, value) };
+        let [old_weight, new_weight] = [old, new].map(weigh);
+        let meaning = if is_echo(old) && is_echo(new) || echoes_version {
             Meaning::Version
         } else if old_weight == new_weight {
             if old.is_set() != new.is_set() {

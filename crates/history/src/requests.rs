@@ -99,8 +99,14 @@ impl History {
                 return;
             }
         }
-        let is_whole = !PARTIAL_ANSWERS.contains(&answer.get("kind").text());
-        event.object = if is_whole { answer } else { admitted::stored(arena, event.admitted, answer.get("metadata")) };
+        event.object = match answer.get("kind").text() {
+            kind if !PARTIAL_ANSWERS.contains(&kind) => answer,
+            // The garbage collector and some operators ask for no more than that.
+            "PartialObjectMetadata" if self.context.source == Source::AuditLog => {
+                arena.with(self.last_text(arena, key), "metadata", answer.get("metadata"))
+            }
+            _ => admitted::stored(arena, event.admitted, answer.get("metadata")),
+        };
         if !event.object.get("metadata").is_map() {
             self.valueless_writes += 1;
             return self.unseen(&event);

@@ -23,6 +23,11 @@ pub fn item_name(item: Json<'_>) -> Option<&str> {
     ITEM_KEYS.iter().find_map(|key| item.get(key).as_text())
 }
 
+/// Whether a member repeats the object's generation, which is no part of its state.
+pub fn is_generation(key: &str, value: Json<'_>) -> bool {
+    key == "observedGeneration" && !value.is_map() && !value.is_list()
+}
+
 /// Splits a text at the marks that join a list or a map into one string.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| c.is_ascii_whitespace() || ",;|/&\"'()[]{}".contains(c)).filter(|word| !word.is_empty())
@@ -42,7 +47,7 @@ impl Scales {
         match value.read() {
             Json::Null => 0,
             Json::Map(members) => {
-                let counted = members.iter().filter(|(key, _)| *key != "observedGeneration");
+                let counted = members.iter().filter(|(key, member)| !is_generation(key, *member));
                 counted.map(|(key, member)| self.weight(fingerprint((place, key)), *member)).fold(0, u64::wrapping_add)
             }
             Json::List(_) => self.parts(place, value).into_iter().fold(0, u64::wrapping_add),

@@ -10,9 +10,6 @@ use crate::state::fingerprint;
 const QUICK: Nanos = 75 * SECOND / 1000;
 /// After a longer pause a streak is over.
 pub const PAUSE: Nanos = SECOND;
-/// What a test and a controller in one program need, so that their streaks can be told apart.
-pub const NAME_THE_CONTROLLER: &str =
-    "Give the controller a name of its own, with UserAgent in its rest.Config, so that it can be told from the test.";
 pub const SHORT: usize = 10;
 const LONG: usize = 100;
 /// How many writes more than the queued causes explain make a streak.
@@ -42,10 +39,10 @@ pub enum Turn {
 
 #[derive(Default)]
 pub struct Streak {
-    /// The writes since it began, and when that was.
+    /// The writes since it began, when that was, and when the latest was answered.
     pub writes: usize,
     pub first: Nanos,
-    last: Nanos,
+    pub last: Nanos,
     mark: Mark,
     /// The count towards each [`Pace`].
     quick: usize,

@@ -16,6 +16,10 @@ const OWN_MANAGERS: [&str; 8] = [
     "kubelet",
 ];
 
+/// What a test and a controller in one program need, so that they can be told apart.
+pub const NAME_THE_CONTROLLER: &str =
+    "Give the controller a name of its own, with UserAgent in its rest.Config, so that it can be told from the test.";
+
 /// What kind of program a writer is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {

@@ -20,10 +20,12 @@ mod envtest;
 mod example;
 mod forecasts;
 mod gate;
+mod histories;
 mod kinds;
 mod lock_deletions;
 mod lock_recipes;
 mod lock_routes;
+mod owners;
 mod package;
 mod promises;
 mod pull_request;
@@ -34,6 +36,7 @@ mod schemas;
 mod shapes;
 mod stored;
 mod summary;
+mod watch;
 
 // These need something that cannot be installed. `scripts/e2e-tests` leaves each out, by its name, where that is
 // missing.

@@ -146,7 +146,7 @@ fn settings_adjust_the_rules() -> Result<()> {
         assert_eq!(findings(&mut run)?, ["pruned-field /spec/color 1 operator (user admin)"]);
         let report = run.finish()?.1;
         assert!(report["findings"][0]["message"].as_str().unwrap().contains("Did you mean colour?"), "{report}");
-        assert_eq!(entries(&report["notes"], &["rule"]), ["empty-write"]);
+        assert_eq!(report["notes"], json!([]));
 
         let settings =
             "{rules: {empty-write: warn}, overrides: [{match: {paths: [spec.color]}, rules: {pruned-field: off}}]}";

@@ -1,9 +1,10 @@
 //! What the tests in several modules share.
 
 use anyhow::Result;
-use e2e_tests::cluster::Cluster;
+use e2e_tests::cluster::{Client, Cluster, MERGE};
 use e2e_tests::shared::Shared;
 use e2e_tests::{in_project, read_value, widget_crd};
+use serde_json::json;
 
 /// A control plane with default flags and no webhooks, which serves the Widget and Route CRDs.
 pub static PLAIN_CLUSTER: Shared<Cluster> = Shared::new(start_plain_cluster);
@@ -43,3 +44,25 @@ macro_rules! helm_cases {
     };
 }
 pub(crate) use helm_cases;
+
+/// Creates a Deployment in the namespace `default`, and returns its path.
+pub fn deployment(client: &Client, name: &str) -> Result<String> {
+    let deployments = "/apis/apps/v1/namespaces/default/deployments";
+    let template =
+        json!({"metadata": {"labels": {"app": name}}, "spec": {"containers": [{"name": "a", "image": "a"}]}});
+    let spec = json!({"selector": {"matchLabels": {"app": name}}, "template": template});
+    client.create(deployments, &json!({"metadata": {"name": name}, "spec": spec}))?;
+    Ok(format!("{deployments}/{name}"))
+}
+
+/// Plays ten rounds in which an autoscaler scales a Deployment up, and a GitOps tool scales it down again.
+pub fn fight_over_replicas(client: &Client, path: &str) -> Result<()> {
+    for _ in 0..10 {
+        let set = |writer, path: &str, replicas| {
+            client.with_user_agent(writer).must("PATCH", path, MERGE, &json!({"spec": {"replicas": replicas}}))
+        };
+        set("autoscaler", &format!("{path}/scale"), 4)?;
+        set("gitops", path, 1)?;
+    }
+    Ok(())
+}

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use write_guard_policy::report::Words;
 use write_guard_policy::rules::bad_owner::{RULE, Reference, USE_A_FINALIZER};
-use write_guard_server::kinds;
 use write_guard_server::ownership::{ManagedFieldsEntry, entries};
+use write_guard_server::{kinds, shape};
 use write_guard_value::json::Arena;
 use write_guard_value::text::shorten;
 use write_guard_value::time::{Nanos, SECOND};
@@ -13,18 +13,20 @@ use write_guard_value::time::{Nanos, SECOND};
 use crate::context::Context;
 use crate::event::Event;
 use crate::incidents::{Grade, Site, Span, Statement};
-use crate::input::Source;
+use crate::input::{Source, Target};
 use crate::memory::{FOR_EVER, HOUR, Memory};
 use crate::state::fingerprint;
-use crate::writer::Writer;
+use crate::writer::{NAME_THE_CONTROLLER, Role, Writer};
 
 /// How long a reference waits for its owner to appear.
 const WAIT: Nanos = 2 * SECOND;
+/// A suite's requests come nearly in order, and its findings should land beside the running test.
+const WAIT_IN_A_SUITE: Nanos = SECOND / 10;
 /// How long a controller's cache may still show an owner that has been replaced.
 const CACHE_LAG: Nanos = 5 * SECOND;
 const MOST_WAITING_BYTES: usize = 32 << 20;
 
-/// The group, kind, namespace and name of an object, joined by [`JOINT`].
+/// The group, kind, namespace, name and resource of an object, joined by [`JOINT`].
 struct Identity(Box<str>);
 const JOINT: &str = "\0";
 
@@ -32,6 +34,11 @@ impl Identity {
     fn parts(&self) -> [&str; 4] {
         let mut parts = self.0.split(JOINT);
         [(); 4].map(|()| parts.next().unwrap_or_default())
+    }
+
+    fn target(&self) -> Target<'_> {
+        let [group, kind, namespace, name] = self.parts();
+        Target { group, kind, namespace, name, resource: self.0.rsplit(JOINT).next().unwrap_or_default() }
     }
 }
 
@@ -44,6 +51,8 @@ struct Waiting {
     time: Nanos,
     /// Whether it was written just now. Otherwise the collector may be about to act on it.
     is_fresh: bool,
+    /// Whether its writer could have known that the owner with this uid was gone.
+    is_informed: bool,
 }
 
 pub struct Owners {
@@ -79,7 +88,8 @@ impl Owners {
         let Some(uid) = event.metadata("uid").as_text().map(fingerprint) else { return };
         let target = event.target;
         let parts = [target.group, target.kind, target.namespace, target.name];
-        let identity = self.by_uid.take(uid).unwrap_or_else(|| Identity(parts.join(JOINT).into()));
+        let identity =
+            self.by_uid.take(uid).unwrap_or_else(|| Identity([&parts.join(JOINT), target.resource].join(JOINT).into()));
         let bytes = 16 + identity.0.len();
         self.by_uid.put(uid, identity, bytes, event.ended);
         self.by_name.put(fingerprint(parts), uid, 0, event.ended);
@@ -116,7 +126,11 @@ impl Owners {
             let mut site = Site { writers: vec![author], ..Site::of(event) };
             site.request.take_if(|_| !is_own);
             let (dependent, is_fresh) = (fingerprint(event.metadata("uid").text()), is_by_this_write);
-            let waiting = Waiting { site, dependent, text: item.to_string(), time: event.ended, is_fresh };
+            let is_informed = self.retired.get(fingerprint(reference.uid)).is_none_or(|(owner, gone)| {
+                let read = context.readers.last_read(event.writer.client_id(), owner.target());
+                event.began - gone > CACHE_LAG || event.writer.role != Role::Test && read > Some(*gone)
+            });
+            let waiting = Waiting { site, dependent, text: item.to_string(), time: event.ended, is_fresh, is_informed };
             // Most references are sound, and their owners known.
             if self.by_uid.get(fingerprint(reference.uid)).is_none()
                 || self.fault(context, &waiting, reference).is_some()
@@ -132,7 +146,8 @@ impl Owners {
     }
 
     pub fn advance(&mut self, context: &mut Context, now: Nanos) {
-        while self.waiting.front().is_some_and(|first| first.time + WAIT <= now) {
+        let wait = if context.source == Source::Suite { WAIT_IN_A_SUITE } else { WAIT };
+        while self.waiting.front().is_some_and(|first| first.time + wait <= now) {
             self.judge_first(context);
         }
     }
@@ -146,28 +161,42 @@ impl Owners {
             let Site { group, kind, namespace, name, .. } = &waiting.site;
             let key = fingerprint((RULE.id, group, kind, namespace, name, reference.name));
             let span = Span { count: usize::from(waiting.is_fresh), ..Span::once(waiting.time) };
+            let uid = fingerprint(reference.uid);
+            let is_made_up = self.by_uid.get(uid).is_none() && self.retired.get(uid).is_none();
+            let (grade, words) = if is_made_up && waiting.site.writers.iter().any(Writer::may_be_test) {
+                (Grade::Undecided, (words.0 + ", but it may be the test's fixture", NAME_THE_CONTROLLER.into()))
+            } else {
+                (Grade::Certain, words)
+            };
             let state = || Statement { rule: &RULE, site: waiting.site.clone(), path: reference.path(), words };
-            context.incidents.report(key, Grade::Certain, span, state);
+            context.incidents.report(key, grade, span, state);
         }
     }
 
     fn fault(&self, context: &Context, waiting: &Waiting, reference: Reference<'_>) -> Option<Words> {
         let (uid, own_namespace) = (fingerprint(reference.uid), waiting.site.namespace.as_str());
+        if let Some(words) = reference.impossibility(own_namespace.is_empty()) {
+            return Some(words);
+        }
         let retired = self.retired.get(uid);
         let known = self.by_uid.get(uid).or(retired.map(|(identity, _)| identity));
         let deleted = "so the collector will delete this object while the owner lives";
         if let Some([group, kind, namespace, name]) = known.map(Identity::parts) {
             if group != reference.group || !reference.names_kind(kind) || name != reference.name {
-                let actual = format!("{} {} in the group {group:?}", shorten(kind, 40), shorten(name, 40));
-                let named = shorten(&kinds::api_version(reference.group, reference.version), 60);
-                let problem = format!(
-                    "{} in {named:?} has the uid of {actual}, so the collector cannot find it",
-                    reference.owner()
-                );
-                return Some((
-                    problem,
-                    "Take the reference's apiVersion, kind, name and uid from the stored owner.".into(),
-                ));
+                let is_served = shape::versions_of(reference.group, reference.kind).next().is_some()
+                    || context.catalog.defined(reference.group, reference.kind).is_some();
+                let (owner, actual) = (reference.owner(), format!("{} {}", shorten(kind, 40), shorten(name, 40)));
+                let problem = if group == reference.group {
+                    format!("{owner} has the uid of {actual}")
+                } else {
+                    format!(
+                        "{owner} in the group {:?} has the uid of {actual} in {group:?}",
+                        shorten(reference.group, 60)
+                    )
+                };
+                let fate = if is_served { deleted } else { "so the collector cannot find it" };
+                let remedy = "Take the reference's apiVersion, kind, name and uid from the stored owner.";
+                return Some((format!("{problem}, {fate}"), remedy.into()));
             } else if own_namespace.is_empty() && !namespace.is_empty() {
                 return Some(reference.out_of_scope());
             } else if !namespace.is_empty() && namespace != own_namespace {
@@ -186,11 +215,12 @@ impl Owners {
             |namespace| self.by_name.get(fingerprint([reference.group, reference.kind, namespace, reference.name]));
         let is_replaced = self.by_uid.get(uid).is_none()
             && namesake(own_namespace).or_else(|| namesake("")).is_some_and(|other| *other != uid)
-            && retired.is_none_or(|(_, gone)| waiting.time - gone > CACHE_LAG)
+            && waiting.is_informed
+            && retired.is_none_or(|(_, gone)| *gone < waiting.time)
             && (waiting.is_fresh || self.by_uid.get(waiting.dependent).is_some());
-        reference.impossibility(own_namespace.is_empty()).or_else(|| {
+        is_replaced.then(|| {
             let problem = format!("{} has another uid than the reference, {deleted}", reference.owner());
-            is_replaced.then(|| (problem, "Take the uid from the owner as it is stored now.".into()))
+            (problem, "Take the uid from the owner as it is stored now.".into())
         })
     }
 }

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use write_guard_policy::rules::fought_field::RULE;
 use write_guard_value::time::Nanos;
 
-use crate::causes::Mark;
+use super::write_loop;
+use crate::causes::{Cause, Mark};
 use crate::changes::{Change, Meaning};
 use crate::context::{Context, Update};
 use crate::event::Effect;
@@ -23,7 +24,7 @@ struct Field {
     place: u64,
     /// The weight that the last change replaced.
     previous: u64,
-    /// Who made the last change, and who the one before.
+    /// Who made the last change, and who the one before. Zero stands for an unknown writer.
     last: u64,
     other: u64,
     /// The times of the latest turns.
@@ -31,7 +32,7 @@ struct Field {
     turns: usize,
     first: Nanos,
     mark: Mark,
-    /// Whether the last change took away a label or an annotation, and so may have accepted a request.
+    /// Whether the last change may have accepted a request.
     was_taken: bool,
 }
 
@@ -61,7 +62,7 @@ impl Fights {
         let brings_news = cause.effect == Effect::New || changes.iter().any(|change| change.meaning == Meaning::Token);
         let has_stamp = changes.iter().any(|change| change.meaning == Meaning::Time);
         for field in &mut contested.fields {
-            let answers = has_stamp && field.was_taken && field.last == writer;
+            let answers = has_stamp && field.was_taken && [0, writer].contains(&field.last);
             if answers || brings_news && [field.last, field.other].contains(&writer) {
                 field.begin_again();
             }
@@ -72,14 +73,14 @@ impl Fights {
             let earlier = contested.fields.iter().position(|field| field.place == change.place);
             let mut field =
                 earlier.and_then(|index| contested.fields.remove(index)).unwrap_or_else(|| Field::new(change));
-            // The request may also have been answered with work on another object.
-            let was_answered = field.was_taken
-                && context.causes.since(field.mark).any(|work| {
-                    work.effect == Effect::New && (work.writer, work.namespace) == (field.last, cause.namespace)
-                });
-            let is_taken = !change.new.is_set() && is_mark(change);
+            let is_taken = takes_request(change);
             let is_turn = earlier.is_some() && field.last != writer && field.previous == change.new_weight;
-            if !is_turn || brings_news || was_answered || field.other != writer || is_taken && has_stamp {
+            if !is_turn
+                || brings_news
+                || field.was_answered(context, update)
+                || field.other != writer
+                || is_taken && has_stamp
+            {
                 field.begin_again();
             }
             (field.previous, field.other, field.last) = (change.old_weight, field.last, writer);
@@ -114,6 +115,15 @@ impl Field {
         Self { place: change.place, previous: 0, last: 0, other: 0, latest, turns: 0, first: 0, mark, was_taken: false }
     }
 
+    /// Whether the last change has accepted a request, and its writer has done the work on another object.
+    fn was_answered(&self, context: &Context, update: &Update<'_, '_>) -> bool {
+        let is_answer = |work: &Cause| {
+            let is_news = work.effect == Effect::New && !work.is_by_kubernetes;
+            is_news && work.namespace == update.cause.namespace && [0, work.writer].contains(&self.last)
+        };
+        self.was_taken && context.causes.since(self.mark).any(is_answer)
+    }
+
     fn begin_again(&mut self) {
         self.latest.clear();
         self.turns = 0;
@@ -133,8 +143,10 @@ impl Field {
     }
 }
 
-fn is_mark(change: &Change<'_>) -> bool {
-    change.path.is_under("metadata.annotations") || change.path.is_under("metadata.labels")
+/// Whether a change takes away a label or an annotation, or turns off a switch, which is how a request is accepted.
+fn takes_request(change: &Change<'_>) -> bool {
+    let is_mark = change.path.is_under("metadata.annotations") || change.path.is_under("metadata.labels");
+    change.new.is_zero() && (is_mark || change.old.is_true()) || change.new.text() == "false"
 }
 
 fn report(context: &mut Context, update: &Update<'_, '_>, contested: &Contested, field: &Field, change: &Change<'_>) {
@@ -143,7 +155,9 @@ fn report(context: &mut Context, update: &Update<'_, '_>, contested: &Contested,
     let mut pair = [event.writer, other];
     pair.sort_by_key(|writer| (writer.role == Role::Unknown, &writer.manager, &writer.user));
     let is_open = pair.iter().any(|writer| writer.role == Role::Unknown);
-    if pair.iter().all(|writer| writer.is_kubernetes() || writer.role == Role::Unknown) {
+    // A controller leaves a count of zero out of its own status, and a quick fight is reported as a loop.
+    let is_needless = is_open && (update.cause.is_status || context.incidents.has(write_loop::key(update)));
+    if is_needless || pair.iter().all(|writer| writer.is_kubernetes() || writer.role == Role::Unknown) {
         return;
     }
     let key = fingerprint((RULE.id, update.id, field.last.min(field.other), field.last.max(field.other)));

@@ -11,7 +11,8 @@ use crate::incidents::{Grade, Site, Span, Statement};
 use crate::input::{Source, Target};
 use crate::memory::Memory;
 use crate::state::fingerprint;
-use crate::streak::{NAME_THE_CONTROLLER, Pace, Streak, Turn};
+use crate::streak::{Pace, Streak, Turn};
+use crate::writer::NAME_THE_CONTROLLER;
 
 /// How long an object may take to go. A pod's grace period is 30 seconds by default.
 const LONGEST_DELETION: Nanos = 60 * SECOND;
@@ -67,7 +68,7 @@ impl Recreations {
         let Some((key, mut family)) = self.take_family(event) else { return Effect::New };
         // A node ends a pod's deletion with a request of its own.
         if !family.is_deleted {
-            if family.maker != maker(event) || is_fixture(context, event, family.created) {
+            if family.maker != maker(event) || has_finished(event) || is_fixture(context, event, family.created) {
                 return Effect::New;
             }
             family.is_deleted = true;
@@ -111,6 +112,13 @@ fn content(event: &Event<'_, '_>) -> u64 {
             parts.map(|(key, part)| event.scales().weight(fingerprint(key), *part)).fold(0, u64::wrapping_add)
         }),
     }
+}
+
+/// Whether the object is a pod or a job that has run to its end, so that it is rightly replaced.
+fn has_finished(event: &Event<'_, '_>) -> bool {
+    let status = event.object.get("status");
+    let holds = |condition| status.get("conditions").item_with("type", condition).get("status").text() == "True";
+    matches!(status.get("phase").text(), "Succeeded" | "Failed") || holds("Complete") || holds("Failed")
 }
 
 /// Whether the object was made for another client to look at.

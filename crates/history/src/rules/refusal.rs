@@ -12,12 +12,11 @@ use crate::input::Verb;
 /// The beginnings of the messages with which the server answers a faulty request with 500.
 const FAULTY_REQUESTS: [&str; 2] = ["failed to create typed patch object", "etcdserver: request is too large"];
 /// Parts of the messages with which the server tells a writer to wait.
-const WAITS: [&str; 5] = [
+const WAITS: [&str; 4] = [
     "exceeded quota",
     "status unknown for quota",
     "because it is being terminated",
     "custom resource definition is terminating",
-    "object is being deleted",
 ];
 
 #[derive(Clone, Copy)]

@@ -10,8 +10,7 @@ use crate::incidents::{Grade, Site, Span, Statement};
 use crate::input::Source;
 use crate::memory::{FOR_EVER, HOUR, Memory};
 use crate::state::fingerprint;
-use crate::streak::NAME_THE_CONTROLLER;
-use crate::writer::{Role, Writer};
+use crate::writer::{NAME_THE_CONTROLLER, Role, Writer};
 
 /// How long a deletion may stand still at the end of a test suite.
 const IN_A_SUITE: Nanos = 5 * SECOND;

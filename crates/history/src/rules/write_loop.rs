@@ -15,9 +15,9 @@ use crate::event::Effect;
 use crate::incidents::{Grade, Site, Span, Statement};
 use crate::input::Source;
 use crate::memory::{HOUR, Memory};
-use crate::state::{fingerprint, item_name};
-use crate::streak::{NAME_THE_CONTROLLER, PAUSE, Pace, SHORT, Streak, Turn};
-use crate::writer::Role;
+use crate::state::fingerprint;
+use crate::streak::{PAUSE, Pace, SHORT, Streak, Turn};
+use crate::writer::{NAME_THE_CONTROLLER, Role, is_own_manager};
 
 /// The longest cycle of states that is recognised.
 const MOST_STATES: usize = 256;
@@ -105,7 +105,12 @@ impl Loops {
         if run.streak.is_slow(event) || run.states.len() > MOST_STATES {
             run.states.clear();
         }
-        let turn = if run.states.insert(state) { Turn::Old } else { Turn::Again(run.states.len()) };
+        let is_first = run.states.insert(state);
+        // A test that edits an object waits for the controller to have looked at it.
+        let was_read = cause.effect == Effect::Repeat
+            && !cause.is_status
+            && context.readers.of(event.target).any(|(client, time)| client != cause.client && time > run.streak.last);
+        let turn = if is_first || was_read { Turn::Old } else { Turn::Again(run.states.len()) };
         let pace = run.streak.add(event, turn, &context.causes, |other| explains(other, update));
         if run.streak.writes == 1 {
             (run.states, run.has_stored, run.has_flipped) = (FxHashSet::from_iter([state]), false, false);
@@ -126,7 +131,7 @@ impl Loops {
     }
 }
 
-fn key(update: &Update<'_, '_>) -> u64 {
+pub fn key(update: &Update<'_, '_>) -> u64 {
     fingerprint((RULE.id, update.id, update.cause.writer))
 }
 
@@ -156,7 +161,8 @@ fn wrong_at_any_pace<'u, 'a>(update: &Update<'u, 'a>) -> Option<&'u Change<'a>> 
     let is_duplicate = |change: &&Change<'a>| {
         // A list of samples repeats numbers, and a log repeats entries with other times. A condition must be unique.
         let is_twice = |item: &Json<'a>| {
-            let is_condition = item.get("status").is_set() && item_name(*item).is_some();
+            let is_condition =
+                item.get("type").is_set() && matches!(item.get("status").text(), "True" | "False" | "Unknown");
             is_condition || (item.is_map() || item.as_text().is_some()) && change.old.items().contains(item)
         };
         let ends = [change.new.items().first(), change.new.items().last()];
@@ -179,12 +185,22 @@ fn grade(source: Source, update: &Update<'_, '_>, run: &Run, pace: Pace) -> Opti
         Pace::Long if !run.has_stored && !run.streak.is_unexplained() => None,
         Pace::Slow => Some((Grade::Possible, Some(("that may be a timer", "")))),
         Pace::Long if run.has_stored => Some((Grade::Certain, None)),
+        _ if source.is_watch() && is_input_of_another(update) => {
+            undecided("its controller may be answering with idle writes", "An audit log shows those.")
+        }
         // No test reorders or restamps without a pause.
         _ if run.has_stored && !run.has_flipped => Some((Grade::Certain, None)),
         _ if update.event.writer.may_be_test() => undecided("these may be the test's writes", NAME_THE_CONTROLLER),
         _ if source == Source::PartialWatch => undecided("the cause may be in another kind", "Watch every kind."),
         _ => Some((Grade::Certain, None)),
     }
+}
+
+/// Whether this is an edit of an object whose status another controller keeps.
+fn is_input_of_another(update: &Update<'_, '_>) -> bool {
+    let is_another = |manager: &str| manager != update.event.writer.manager && !is_own_manager(manager);
+    !update.cause.is_status
+        && entries(update.event.object).any(|entry| entry.subresource() == "status" && is_another(entry.manager()))
 }
 
 fn state<'a>(update: &Update<'_, 'a>, change: Option<&Change<'a>>, doubt: Doubt) -> Statement<'a> {
