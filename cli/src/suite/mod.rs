@@ -19,6 +19,7 @@ mod processes;
 mod protobuf;
 mod proxy;
 mod pruned;
+mod reading;
 mod registration;
 pub mod stand_in;
 mod tally;

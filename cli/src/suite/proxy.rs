@@ -15,14 +15,15 @@ use kube::Client;
 use kube::client::Body;
 use serde::Deserialize;
 use serde_json::json;
-use write_guard_history::{ReadKind, Writer};
+use write_guard_history::Writer;
 
 use super::exchange::{Answer, Sent, Target, verb_of};
-use super::feed::{Feed, Item};
+use super::feed::Feed;
 use super::https::json_response;
 use super::mutex::locked;
 use super::pending::PendingWrite;
 use super::pruned::StoredWrite;
+use super::reading::Reading;
 use super::tally::Tally;
 use super::watcher::Watcher;
 use crate::cluster::connect::Failure;
@@ -46,7 +47,7 @@ pub async fn forward(
     head.headers.remove(TRANSFER_ENCODING);
 
     let pending = write_in(&head, &body).map(|sent| watcher.begin(sent));
-    let reading = Reading::of(&head, &watcher.feed);
+    let reading = read_in(&head, &watcher.feed);
     let hides_pruning = parameter(&head, "fieldValidation").is_some_and(|value| value == "Ignore");
     let mut unanswered = Unanswered(pending.clone());
     let response = upstream.send(Request::from_parts(head, body.into())).await;
@@ -57,8 +58,13 @@ pub async fn forward(
         tokio::spawn(splice(client_side, hyper::upgrade::on(&mut response)));
     } else if let Some(pending) = pending {
         response = answered(watcher, &pending, response, hides_pruning).await?;
-    } else if let Some(reading) = reading {
-        return Ok(reading.answered(response));
+    } else if let Some(watch) = reading.and_then(|reading| reading.answered(response.status())) {
+        // The body holds on to the watch, and so drops it when either side hangs up.
+        let hold = move |frame| {
+            let _ = &watch;
+            frame
+        };
+        return Ok(response.map(|body| body.map_frame(hold).boxed_unsync()));
     }
     Ok(reply(response))
 }
@@ -104,52 +110,6 @@ async fn answered(
     Ok(Response::from_parts(head, body.into()))
 }
 
-/// A get, a list or a watch. The history hears when it is answered, and when a watch ends.
-struct Reading {
-    target: Target,
-    reader: Writer,
-    is_watch: bool,
-    feed: Feed,
-}
-
-impl Reading {
-    fn of(head: &Parts, feed: &Feed) -> Option<Self> {
-        let target = Target::of_url(&head.method, head.uri.path()).filter(|_| head.method == Method::GET)?;
-        let is_watch =
-            parameter(head, "watch").is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false"));
-        Some(Self { target, reader: writer(head), is_watch, feed: feed.clone() })
-    }
-
-    fn tell(&self, kind: ReadKind) {
-        let (target, reader) = (Box::new(self.target.clone()), Box::new(self.reader.clone()));
-        self.feed.send(Item::Read { target, reader, kind, time: now() });
-    }
-
-    fn answered(self, response: Response<Body>) -> Reply {
-        let is_success = response.status().is_success();
-        if !(is_success && self.is_watch) {
-            self.tell(if is_success { ReadKind::Answered } else { ReadKind::Failed });
-            return reply(response);
-        }
-        self.tell(ReadKind::WatchOpened);
-        let watch = OpenWatch(self);
-        // The body holds on to the watch, and so drops it when either side hangs up.
-        let hold = move |frame| {
-            let _ = &watch;
-            frame
-        };
-        response.map(|body| body.map_frame(hold).boxed_unsync())
-    }
-}
-
-struct OpenWatch(Reading);
-
-impl Drop for OpenWatch {
-    fn drop(&mut self) {
-        self.0.tell(ReadKind::WatchClosed);
-    }
-}
-
 /// Builds the 502 that tells a client that the proxy has failed. With a `tally` it also records an error for the run,
 /// because the suite got an answer that the server did not give, and its write may not have been checked.
 pub fn bad_gateway(failure: &Failure, tally: Option<&Tally>) -> Reply {
@@ -189,6 +149,13 @@ fn write_in(head: &Parts, body: &Bytes) -> Option<Sent> {
     let writer = writer(head);
     target.manager.clone_from(&writer.manager);
     Some(Sent { target, verb, url: head.uri.path().into(), writer, body: body.clone(), began: now() })
+}
+
+/// Describes a request, if it is a get, a list or a watch.
+fn read_in(head: &Parts, feed: &Feed) -> Option<Reading> {
+    let target = Target::of_url(&head.method, head.uri.path()).filter(|_| head.method == Method::GET)?;
+    let is_watch = parameter(head, "watch").is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false"));
+    Some(Reading { target, reader: writer(head), is_watch, feed: feed.clone() })
 }
 
 fn writer(head: &Parts) -> Writer {

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use tokio::sync::watch;
 use write_guard_history::Ending;
 use write_guard_policy::finding::Finding;
+use write_guard_policy::report::Words;
 use write_guard_policy::rule::Rule;
 use write_guard_policy::settings::Settings;
 use write_guard_server::write::Write;
@@ -76,6 +77,8 @@ struct Counts {
     /// Whether the suite has sent any write. Some never reach admission, and so are not among `writes`.
     has_written: bool,
     servers: usize,
+    /// What the histories have dropped at their limits.
+    dropped: Vec<Words>,
     errors: Vec<String>,
 }
 
@@ -88,8 +91,8 @@ impl Tally {
 
     /// Adds what the history of one API server has shown.
     pub fn add_history(&self, ending: Ending) {
-        ending.dropped.into_iter().for_each(|dropped| self.fail(format!("some writes were not judged: {dropped}")));
         let mut counts = locked(&self.counts);
+        counts.dropped.extend(ending.dropped);
         ending.incidents.into_iter().for_each(|incident| counts.findings.add(incident.into()));
     }
 
@@ -126,7 +129,8 @@ impl Tally {
     }
 
     pub fn outcome(&self) -> Outcome {
-        let Counts { findings, writes, has_written, servers, errors } = std::mem::take(&mut *locked(&self.counts));
+        let Counts { findings, writes, has_written, servers, dropped, errors } =
+            std::mem::take(&mut *locked(&self.counts));
         let on_servers = if servers > 1 { format!(" to {servers} API servers") } else { String::new() };
         let mut outcome = Outcome {
             checked: count(writes, "write") + &on_servers,
@@ -135,6 +139,7 @@ impl Tally {
             ..Outcome::default()
         };
         outcome.extend(findings.into_diagnostics());
+        outcome.extend(dropped.into_iter().filter_map(|words| diagnose::whole_run(&Settings::default(), words)));
         if writes == 0 && !has_written && outcome.errors.is_empty() {
             outcome.extend(no_writes());
         }

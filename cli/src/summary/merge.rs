@@ -47,7 +47,7 @@ pub fn add_logs(paths: &[PathBuf], settings: Settings<'static>, tally: &mut Tall
             errors.insert(index, Error::in_file(&name, None, message));
         }
     }
-    errors.into_values().chain(timeline.finish(tally).into_iter().map(Error::general)).collect()
+    errors.into_values().chain(timeline.finish(tally)).collect()
 }
 
 struct Timeline {
@@ -90,20 +90,16 @@ impl Timeline {
         }
     }
 
-    /// Adds the history's findings to the tally, and returns what was not judged.
-    fn finish(mut self, tally: &mut Tally) -> Vec<String> {
+    /// Adds the history's findings to the tally. The error says how many writes it has not had.
+    fn finish(mut self, tally: &mut Tally) -> Option<Error> {
         self.judge_down_to(0);
-        let mut ending = self.history.finish(self.now.unwrap_or_default());
-        let late = (self.late > 0).then(|| {
-            format!(
-                "{} of them came too far out of the order of time, so a finding may lack its cause. Give each API \
-                 server's log as a file of its own",
+        tally.add_history(self.history.finish(self.now.unwrap_or_default()));
+        (self.late > 0).then(|| {
+            Error::general(format!(
+                "some writes were not judged: {} of them came too far out of the order of time, so a finding may lack \
+                 its cause. Give each log as a file of its own.",
                 self.late
-            )
-        });
-        let unjudged = std::mem::take(&mut ending.dropped).into_iter().chain(late);
-        let errors = unjudged.map(|cause| format!("some writes were not judged: {cause}.")).collect();
-        tally.add_history(ending);
-        errors
+            ))
+        })
     }
 }

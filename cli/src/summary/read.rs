@@ -17,7 +17,7 @@ use crate::input;
 const LONGEST_LINE: u64 = 16 << 20;
 /// How an audit event begins, and some parts of its middle and its end.
 const EVENT_START: &str = r#"{"kind":"Event","apiVersion":"audit.k8s.io/"#;
-const EVENT_PARTS: [&str; 4] = ["\"auditID\"", "\"requestURI\"", "\"stageTimestamp\"", "\"authorization.k8s.io/"];
+const EVENT_PARTS: [&str; 4] = ["\"auditID\"", "\"requestURI\"", "\"stageTimestamp\"", "k8s.io/decision\""];
 
 pub struct LogReader {
     source: Box<dyn BufRead>,

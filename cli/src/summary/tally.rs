@@ -102,6 +102,7 @@ impl Tally {
 
     pub fn add_history(&mut self, ending: Ending) {
         (self.writes, self.valueless_writes) = (ending.writes, ending.valueless_writes);
+        self.notes.extend(ending.dropped.iter().map(|(problem, remedy)| format!("not-checked: {problem}. {remedy}")));
         for incident in ending.incidents {
             let finding = logged(&incident);
             let (count, last) = (incident.count as u64, Timestamp::from_second((incident.last / SECOND) as i64).ok());

@@ -178,17 +178,17 @@ impl<'a> Session<'a> {
         let unlisted: Vec<_> =
             unlisted.map(|(name, _)| format!("the watch ended before {name} had been listed.")).take(5).collect();
         let ending = self.history.finish(now);
-        let dropped = ending.dropped.iter().map(|dropped| format!("some changes were not judged: {dropped}."));
         let mut outcome = Outcome {
             checked: format!("{} of {kinds}, and {}", count(self.objects, "object"), count(ending.writes, "change")),
             objects: self.objects,
-            errors: self.gaps.errors(now).into_iter().chain(unlisted).chain(dropped).map(Error::general).collect(),
+            errors: self.gaps.errors(now).into_iter().chain(unlisted).map(Error::general).collect(),
             ..Outcome::default()
         };
         let mut findings = Recurring::default();
         ending.incidents.into_iter().for_each(|incident| findings.add(incident.into()));
         outcome.extend(findings.into_diagnostics());
-        outcome.extend(self.gaps.not_checked().and_then(|words| diagnose::whole_run(settings, words)));
+        let unchecked = self.gaps.not_checked().into_iter().chain(ending.dropped);
+        outcome.extend(unchecked.filter_map(|words| diagnose::whole_run(settings, words)));
         outcome
     }
 }

@@ -1,5 +1,6 @@
 //! Shows each write to the rules, with what it has changed.
 
+use write_guard_policy::report::Words;
 use write_guard_policy::rules::stuck_finalizer::finalizers;
 use write_guard_policy::settings::Settings;
 use write_guard_value::json::{Arena, Json};
@@ -36,8 +37,8 @@ pub struct Ending {
     pub writes: usize,
     /// How many of them did not show their object.
     pub valueless_writes: usize,
-    /// What was dropped at a limit, each as a clause.
-    pub dropped: Vec<String>,
+    /// What was dropped at a limit, and the remedy.
+    pub dropped: Vec<Words>,
 }
 
 /// What is known of the object before a write.
@@ -89,12 +90,16 @@ impl History {
         let unreported = self.context.incidents.dropped;
         let dropped = [
             (forgotten > 0).then(|| {
-                format!(
-                    "too many objects changed at once, so {forgotten} records of the least recent were dropped early"
-                )
+                let problem = format!(
+                    "more objects changed than can be followed, so {forgotten} records of the least recent were \
+                     dropped, and a slow fault may be missing"
+                );
+                (problem, "Judge one namespace at a time.".into())
             }),
-            (unreported > 0)
-                .then(|| format!("after {MOST_INCIDENTS} findings, {unreported} more reports were dropped")),
+            (unreported > 0).then(|| {
+                let problem = format!("after {MOST_INCIDENTS} findings, {unreported} more reports were dropped");
+                (problem, "Mend or exempt those that are shown.".into())
+            }),
         ];
         Ending {
             incidents: self.context.incidents.into_list(),
@@ -150,7 +155,7 @@ impl History {
             let update = Update { arena, event, id, old, changes, cause, state: changing.state };
             self.rules.updated(&mut self.context, &update);
         }
-        let are_owners_new = known.is_none_or(|known| known.owners != owners_of(event));
+        let are_owners_new = known.is_none_or(|known| known.owners != fingerprint(event.metadata("ownerReferences")));
         let is_by_this_write = known.is_some() || matches!(before, Before::Absent);
         self.rules.seen(&mut self.context, event, effect, are_owners_new.then_some(is_by_this_write));
         self.context.causes.add(event, cause);
@@ -170,7 +175,7 @@ impl History {
         let (key, uid) = (event.target.key(), fingerprint(event.metadata("uid").text()));
         let is_unconfirmed = event.request.is_some_and(|request| request.code.is_none());
         let version = version_of(if is_unconfirmed { event.admitted.get("oldObject") } else { event.object });
-        let (resource, owners) = (event.target.resource_key(), owners_of(event));
+        let (resource, owners) = (event.target.resource_key(), fingerprint(event.metadata("ownerReferences")));
         let earlier = self.objects.known.get(key).copied();
         if earlier.is_some_and(|earlier| earlier.uid != uid) {
             self.forget(key, event.ended);
@@ -212,9 +217,4 @@ impl History {
 pub(crate) fn is_gone(event: &Event<'_, '_>) -> bool {
     event.metadata("deletionGracePeriodSeconds").is_zero()
         && finalizers(event.object, event.target.is_namespace()).is_empty()
-}
-
-fn owners_of(event: &Event<'_, '_>) -> u64 {
-    let owners = event.metadata("ownerReferences");
-    owners.source().map_or_else(|| fingerprint(owners), fingerprint)
 }

@@ -11,8 +11,28 @@ use crate::input::{Request, Source, Target, Verb};
 use crate::objects::{parse, version_of};
 use crate::{admitted, changes};
 
-/// The kinds of an answer that is not the whole object.
-const PARTIAL_ANSWERS: [&str; 4] = ["", "Status", "PartialObjectMetadata", "Table"];
+/// What an answer holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    /// The object, or a list of objects.
+    Whole,
+    Metadata,
+    Status,
+    /// It was not seen, or is a table for kubectl.
+    Other,
+}
+
+impl Form {
+    fn of(answer: Json<'_>) -> Self {
+        // A custom kind may be called Status or Table too, but then its objects have names.
+        match (answer.get("kind").text(), answer.at("metadata.name").is_set()) {
+            ("PartialObjectMetadata", _) => Self::Metadata,
+            ("Status", false) => Self::Status,
+            ("", _) | ("Table" | "PartialObjectMetadataList", false) => Self::Other,
+            _ => Self::Whole,
+        }
+    }
+}
 
 impl History {
     /// Adds a write request.
@@ -61,7 +81,7 @@ impl History {
         }
         target.kind = match (self.context.catalog.kind_of(target), answer.get("kind").text()) {
             ("", _) if request.subresource == "scale" => "",
-            ("", answered) if PARTIAL_ANSWERS.contains(&answered) => {
+            ("", _) if Form::of(answer) != Form::Whole => {
                 sent.into_iter().find_map(|object| object.get("kind").as_text()).unwrap_or_default()
             }
             ("", answered) if target.name.is_empty() => answered.strip_suffix("List").unwrap_or(answered),
@@ -99,10 +119,10 @@ impl History {
                 return;
             }
         }
-        event.object = match answer.get("kind").text() {
-            kind if !PARTIAL_ANSWERS.contains(&kind) => answer,
+        event.object = match Form::of(answer) {
+            Form::Whole => answer,
             // The garbage collector and some operators ask for no more than that.
-            "PartialObjectMetadata" if self.context.source == Source::AuditLog => {
+            Form::Metadata if self.context.source == Source::AuditLog => {
                 arena.with(self.last_text(arena, key), "metadata", answer.get("metadata"))
             }
             _ => admitted::stored(arena, event.admitted, answer.get("metadata")),
@@ -112,8 +132,8 @@ impl History {
             return self.unseen(&event);
         }
         let version = version_of(event.object);
-        let is_idle =
-            version > 0 && version == if old.is_set() { version_of(old) } else { known.map_or(0, |k| k.version) };
+        let old_version = if old.is_set() { version_of(old) } else { known.map_or(0, |known| known.version) };
+        let is_idle = version > 0 && version == old_version;
         self.rules.refusals.succeeded(&mut self.context, &event, is_idle);
         if self.is_outdated(&event) {
             return self.add_cause(&event, Effect::New);
@@ -154,9 +174,9 @@ impl History {
     fn deletion<'a>(&mut self, arena: &'a Arena, event: Event<'_, 'a>, answer: Json<'a>) {
         self.rules.refusals.succeeded(&mut self.context, &event, false);
         let old = event.admitted.get("oldObject");
-        let is_status = answer.get("kind").text() == "Status";
+        let is_status = Form::of(answer) == Form::Status;
         let objects = match answer.get("items").items() {
-            _ if old.is_set() && PARTIAL_ANSWERS.contains(&answer.get("kind").text()) => vec![old],
+            _ if old.is_set() && Form::of(answer) != Form::Whole => vec![old],
             _ if !event.target.name.is_empty() => vec![if is_status { Json::Null } else { answer }],
             // The answer lists a collection's objects as they were before.
             items => items.to_vec(),
@@ -186,9 +206,9 @@ impl History {
     fn unseen(&mut self, event: &Event<'_, '_>) {
         self.rules.refusals.succeeded(&mut self.context, event, false);
         self.add_cause(event, Effect::New);
-        if event.subresource().is_empty()
-            || !event.object.is_set() && event.request.is_some_and(|r| r.verb != Verb::Create)
-        {
+        // A write that shows nothing at all may have been the end of the object. A Scale or a Binding cannot be.
+        let is_create = event.request.is_some_and(|request| request.verb == Verb::Create);
+        if event.subresource().is_empty() || !event.object.is_set() && !is_create {
             self.forget(event.target.key(), event.ended);
         } else {
             self.objects.changing.take(event.target.key());

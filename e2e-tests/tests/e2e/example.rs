@@ -67,8 +67,7 @@ cases! {
     a_changed_claim_template_is_named:
         check_mistake("claim-template", "immutable-field", r#"spec.volumeClaimTemplates[0].metadata.labels["team"]"#);
     a_fight_with_the_autoscaler_is_named: check_mistake("fought-replicas", "fought-field", "spec.replicas");
-    a_condition_that_wakes_its_writer_is_named:
-        check_mistake("restamped-condition", "write-loop", "status.conditions[0].lastTransitionTime");
+    a_timestamp_that_wakes_its_writer_is_named: check_mistake("waking-timestamp", "write-loop", "example.com/checked");
     a_finalizer_that_nobody_removes_is_named: check_mistake("forgotten-finalizer", "stuck-finalizer", "example.com/drain");
     an_erased_finalizer_is_named:
         check_mistake("erased-finalizer", "erased-value", r#"metadata.finalizers["example.com/backup"]"#);

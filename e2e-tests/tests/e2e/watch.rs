@@ -41,7 +41,7 @@ fn the_documented_role_is_enough_and_the_readme_shows_the_output() -> Result<()>
     let role: Value = serde_saphyr::from_str(&blocks("docs/histories.md", "Watch a cluster", "yaml")?[0])?;
     let binding = json!({
         "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": {"name": "watch"},
-        "roleRef": {"kind": "ClusterRole", "name": role["metadata"]["name"]},
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": role["metadata"]["name"]},
         "subjects": [{"kind": "ServiceAccount", "namespace": "kubewarden", "name": "policy-server"}],
     });
     cluster.apply(&[role, binding])?;
@@ -63,9 +63,10 @@ fn a_new_crd_is_followed_and_its_removal_is_no_error() -> Result<()> {
     let mut watch = OpenWatch::start(write_guard(&cluster, "admin")?, &["--output=json", "--namespace=default"])?;
     cluster.install_crd(&widget_crd())?;
     let widgets = "/apis/example.com/v1/namespaces/default/widgets";
-    cluster
-        .admin
-        .create(widgets, &json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "a"}}))?;
+    cluster.admin.create(
+        widgets,
+        &json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "a"}, "spec": {"size": 1}}),
+    )?;
     for (writer, size) in [("one", 1), ("other", 2)].repeat(15) {
         let status = json!({"status": {"size": size}});
         cluster.admin.with_user_agent(writer).must("PATCH", &format!("{widgets}/a/status"), MERGE, &status)?;

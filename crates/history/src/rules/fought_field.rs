@@ -68,7 +68,9 @@ impl Fights {
             }
         }
         let mut is_reported = false;
-        let fought = changes.iter().filter(|change| change.meaning <= Meaning::Order).take(MOST_FIELDS);
+        // The server itself may reorder the conditions that two writers patch in turn.
+        let most = if cause.is_status { Meaning::Duplicate } else { Meaning::Order };
+        let fought = changes.iter().filter(|change| change.meaning <= most).take(MOST_FIELDS);
         for change in fought {
             let earlier = contested.fields.iter().position(|field| field.place == change.place);
             let mut field =

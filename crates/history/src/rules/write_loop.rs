@@ -51,12 +51,9 @@ impl Loops {
     }
 
     pub fn updated(&mut self, context: &mut Context, update: &Update<'_, '_>) {
-        if update.event.writer.is_kubernetes() {
-            return;
-        }
-        self.check_habit(context, update);
         let is_heartbeat = update.cause.effect == Effect::Empty && update.changes.iter().any(Change::is_heartbeat);
-        if !is_heartbeat {
+        if !is_heartbeat && !update.event.writer.is_kubernetes() {
+            self.check_habit(context, update);
             self.check_pace(context, update);
         }
     }
@@ -242,8 +239,9 @@ fn words(update: &Update<'_, '_>, change: Option<&Change<'_>>, path: &Path<'_>, 
             "Look for the entry before you add it, and replace it if it is there.",
         ),
         Some(Meaning::Order) => (format!("changing only the order in {path}"), "Sort it before you compare and write."),
+        // Such a value may be a password, wherever it is.
         Some(Meaning::Token) => (
-            format!("generating {path} anew ({values})"),
+            format!("generating {path} anew"),
             "Generate it once, and keep the stored value. Leave a request's id out of a message.",
         ),
         Some(Meaning::Attempts) => (

@@ -125,3 +125,24 @@ fn private_values_are_hidden() {
     }
     assert!(server.words().contains("data.key (changed, values hidden)"));
 }
+
+#[test]
+fn two_orders_are_a_fight_in_a_spec_but_not_in_a_status() {
+    let reordering = |part: &str| {
+        let round = |server: &mut Server, _| {
+            server.patch("one", WIDGET, &format!("{{{part}: {{hosts: [a, b]}}}}"));
+            server.patch("other", WIDGET, &format!("{{{part}: {{hosts: [b, a]}}}}"));
+            server.wait(10_000);
+        };
+        rounds(20, round).found().len()
+    };
+    assert_eq!(["spec", "status"].map(reordering), [1, 0]);
+}
+
+#[test]
+fn a_custom_kind_may_be_called_table() {
+    let mut server = Server::new(Source::AuditLog);
+    server.create("user", WIDGET, "{kind: Table, spec: {size: 1}}");
+    (0..10).for_each(|number| fight(&mut server, number));
+    assert_eq!(server.found(), ["fought-field /spec/size x19"]);
+}

@@ -111,6 +111,11 @@ fn one_hiccup_does_not_hide_a_loop() {
 fn heartbeats_leases_and_kubernetes_never_count() {
     assert_eq!(rounds(200, |server, _| stamp_as(server, "agent", "lastHeartbeatTime")).found(), NOTHING);
     assert_eq!(rounds(200, |server, _| flip_as(server, "kube-controller-manager")).found(), NOTHING);
+    let sloppy = |server: &mut Server, _| {
+        let times = format!("lastHeartbeatTime: '{0}', lastTransitionTime: '{0}'", server.stamp());
+        server.patch("agent", STATUS, &format!("{{status: {{conditions: [{{type: Ready, {times}}}]}}}}"));
+    };
+    assert_eq!(rounds(200, sloppy).found(), NOTHING);
     let mut server = Server::new(Source::AuditLog);
     server.create("operator", "leases/shop/a", "{}");
     (0..50)

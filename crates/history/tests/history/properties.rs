@@ -72,5 +72,5 @@ fn past_a_limit_the_ending_says_what_was_dropped() {
     let large = json!({"kind": "Widget", "metadata": {"uid": "a"}, "spec": "x".repeat(1 << 20)}).to_string();
     (0..60).for_each(|name| server.history.changed(target(&format!("widgets/shop/{name}")).0, &large, server.now));
     let dropped = server.history.finish(server.now).dropped;
-    assert!(dropped.len() == 1 && dropped[0].contains("13 records"), "{dropped:?}");
+    assert!(dropped.len() == 1 && dropped[0].0.contains("13 records"), "{dropped:?}");
 }
