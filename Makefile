@@ -14,7 +14,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 export WRITE_GUARD_BIN := $(abspath $(BIN))
 export WRITE_GUARD_CORPUS := $(abspath $(CORPUS))/corpus
 
-.PHONY: demo run cli test e2e-tests score bench bench-module bench-run bench-watch fuzz fmt lint generate push clean package programs runner tools FORCE
+.PHONY: demo run cli test e2e-tests score score-suites bench bench-module bench-run bench-watch fuzz fmt lint generate push clean package programs runner tools FORCE
 .DEFAULT_GOAL := annotated-policy.wasm
 
 policy.wasm: FORCE
@@ -59,6 +59,9 @@ e2e-tests: annotated-policy.wasm programs
 
 score: annotated-policy.wasm programs
 	scripts/score "$(CORPUS)"
+
+score-suites: programs
+	scripts/score "$(CORPUS)" suites
 
 bench: bench-module bench-run bench-watch
 	cargo bench --locked -p write-guard

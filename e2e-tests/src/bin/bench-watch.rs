@@ -37,7 +37,7 @@ fn measure(title: &str, program: &Path, cluster: &Cluster, meanwhile: impl FnOnc
         process.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok());
     let mebibytes = peak.context("no peak of memory")? >> 10;
     let (status, report) = watch.finish()?;
-    ensure!(status == Some(0), "{report}");
+    ensure!(status == Some(0) && !report.contains("were dropped"), "{report}");
     println!("{title}: in step after {in_step:.1?}, {mebibytes} MiB. {}", report.lines().last().unwrap_or_default());
     Ok(mebibytes)
 }

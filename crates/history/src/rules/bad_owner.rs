@@ -24,7 +24,7 @@ const WAIT: Nanos = 2 * SECOND;
 const WAIT_IN_A_SUITE: Nanos = SECOND / 10;
 /// How long a controller's cache may still show an owner that has been replaced.
 const CACHE_LAG: Nanos = 5 * SECOND;
-const MOST_WAITING_BYTES: usize = 32 << 20;
+const MOST_WAITING_BYTES: usize = 48 << 20;
 
 /// The group, kind, namespace, name and resource of an object, joined by [`JOINT`].
 struct Identity(Box<str>);

@@ -132,7 +132,37 @@ pub(super) fn lane_mask(lane: &[u8; LANE], ignored_bits: u8, [a, b]: [u8; 2]) ->
     u8x16_bitmask(v128_or(u8x16_eq(bytes, u8x16_splat(a)), u8x16_eq(bytes, u8x16_splat(b))))
 }
 
+/// Does the same for the command, eight bytes at a time in an ordinary number.
 #[cfg(not(target_arch = "wasm32"))]
+#[inline(always)]
 pub(super) fn lane_mask(lane: &[u8; LANE], ignored_bits: u8, [a, b]: [u8; 2]) -> u16 {
-    lane.iter().rfold(0, |bits, byte| bits << 1 | u16::from(byte | ignored_bits == a || byte | ignored_bits == b))
+    let each = |byte| u64::from_le_bytes([byte; 8]);
+    let half = |bytes: &[u8; 8]| {
+        let bytes = u64::from_le_bytes(*bytes) | each(ignored_bits);
+        // The top bit of a byte ends up set unless the byte is zero, and no sum carries into the next byte.
+        let nonzero = |bytes: u64| ((bytes & each(0x7f)) + each(0x7f)) | bytes;
+        let equal = !(nonzero(bytes ^ each(a)) & nonzero(bytes ^ each(b))) & each(0x80);
+        // The product gathers those eight bits in its top byte.
+        ((equal >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u16
+    };
+    let [low, high] = lane.as_chunks().0 else { return 0 };
+    half(low) | half(high) << 8
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lanes_mask_has_each_wanted_byte_and_no_other() {
+        for byte in 0..=u8::MAX {
+            for at in 0..LANE {
+                let mut lane = [b'['; LANE];
+                lane.iter_mut().skip(at).take(1).for_each(|place| *place = byte);
+                let is_bracket = b"[]{}".contains(&byte);
+                assert_eq!(lane_mask(&lane, SQUARE_OR_CURLY, *b"{}"), !(u16::from(!is_bracket) << at));
+                assert_eq!(lane_mask(&lane, 0, [b'"'; 2]), u16::from(byte == b'"') << at);
+            }
+        }
+    }
 }
