@@ -96,7 +96,7 @@ impl Event {
     pub fn is_damaged(&self) -> bool {
         let is_unread = |(key, text): (&String, &String)| key.ends_with("/findings") && text.starts_with("[{");
         self.annotations.iter().any(is_unread) && self.annotated().next().is_none()
-            || self.stage == "ResponseComplete" && self.write_verb().is_some() && self.time().is_none()
+            || self.stage == "ResponseComplete" && self.write_verb().is_some() && self.time().zip(self.code()).is_none()
     }
 
     pub fn time(&self) -> Option<Nanos> {
@@ -105,7 +105,10 @@ impl Event {
 
     /// When the request was answered. Returns `None` unless this is the last event of a write that is no dry run.
     pub fn time_of_write(&self) -> Option<Nanos> {
-        let is_write = self.stage == "ResponseComplete" && self.write_verb().is_some() && !self.is_dry_run();
+        let is_write = self.stage == "ResponseComplete"
+            && self.write_verb().is_some()
+            && self.code().is_some()
+            && !self.is_dry_run();
         let is_connection = ["exec", "attach", "portforward", "proxy"].contains(&self.object_ref.subresource.as_str());
         self.time().filter(|_| is_write && !is_connection && !self.object_ref.resource.is_empty())
     }
@@ -124,7 +127,7 @@ impl Event {
         let User { username, groups } = self.user();
         let writer = Writer::new(self.option("fieldManager").as_deref(), &self.user_agent, username, groups.clone());
         let status = self.response_status.as_deref().map(RawValue::get);
-        let code = status.and_then(|status| serde_json::from_str::<Status>(status).ok()).map(|status| status.code);
+        let code = self.code();
         let reported: Vec<&Rule> = self.annotated().filter_map(|found| rules::find(&found.rule)).collect();
         judge(&Request {
             target: Target { group, resource, kind: "", namespace, name },
@@ -140,6 +143,10 @@ impl Event {
             answer: self.response_object.as_deref().map(RawValue::get).or(status.filter(|_| code >= Some(300))),
             reported: &reported,
         });
+    }
+
+    fn code(&self) -> Option<u16> {
+        serde_json::from_str::<Status>(self.response_status.as_deref()?.get()).ok().map(|status| status.code)
     }
 
     fn write_verb(&self) -> Option<Verb> {

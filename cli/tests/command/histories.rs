@@ -67,6 +67,17 @@ fn a_line_that_is_cut_anywhere_is_an_error_and_the_rest_is_judged() {
 }
 
 #[test]
+fn a_write_without_a_readable_code_or_time_is_an_error() {
+    let edits: [fn(&mut Value); 2] = [
+        |event| event["responseStatus"]["code"] = "200".into(),
+        |event| (event["stageTimestamp"], event["requestReceivedTimestamp"]) = ("noon".into(), "noon".into()),
+    ];
+    for edit in edits {
+        Folder::with(&[("log", &fight(edit))]).fails("summary log", "20 lines show a finding or an audit event");
+    }
+}
+
+#[test]
 fn a_write_that_is_far_out_of_order_is_an_error() {
     let padded = |second| {
         let mut event = event(second, "one", "gold");

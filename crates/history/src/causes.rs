@@ -22,6 +22,7 @@ pub struct Cause {
     pub effect: Effect,
     pub is_status: bool,
     pub is_by_kubernetes: bool,
+    pub is_by_unknown: bool,
     time: Nanos,
 }
 
@@ -35,6 +36,7 @@ impl Cause {
             effect,
             is_status,
             is_by_kubernetes: event.writer.is_kubernetes(),
+            is_by_unknown: event.writer.role == Role::Unknown,
             time: event.ended,
         }
     }

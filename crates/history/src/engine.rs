@@ -3,6 +3,7 @@
 use write_guard_policy::report::Words;
 use write_guard_policy::rules::stuck_finalizer::finalizers;
 use write_guard_policy::settings::Settings;
+use write_guard_server::ownership::entries;
 use write_guard_value::json::{Arena, Json};
 use write_guard_value::time::Nanos;
 
@@ -17,7 +18,7 @@ use crate::objects::{Changing, Known, Objects, parse, version_of};
 use crate::readers::Readers;
 use crate::rules::Rules;
 use crate::state::fingerprint;
-use crate::writer::Role;
+use crate::writer::{Role, is_own_manager};
 
 /// The history of one API server, or of several that share their storage.
 pub struct History {
@@ -102,7 +103,10 @@ impl History {
             }),
         ];
         Ending {
-            incidents: self.context.incidents.into_list(),
+            incidents: self
+                .context
+                .incidents
+                .into_list(|writer| self.context.readers.leaves_watching_to_others(writer.client_id())),
             writes: self.writes,
             valueless_writes: self.valueless_writes,
             dropped: dropped.into_iter().flatten().collect(),
@@ -133,7 +137,9 @@ impl History {
         let known = self.remember(event);
         let mut changing = self.objects.changing.take(key).filter(|_| known.is_some());
         // Kubernetes' own writes count only in a fight, and that takes another writer, who begins the following.
-        if !event.writer.is_kubernetes() || is_deleting {
+        // Under a watch that writer may leave no trace, so any object that it has ever written is followed.
+        let has_other_writer = || entries(event.object).any(|entry| !is_own_manager(entry.manager()));
+        if !event.writer.is_kubernetes() || is_deleting || self.context.source.is_watch() && has_other_writer() {
             changing.get_or_insert_with(Changing::default);
         }
         let effect = match (before, &mut changing) {

@@ -114,6 +114,8 @@ impl Site {
 /// How sure a rule is, from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Grade {
+    /// It is `not-checked`, because a test may have done it. That is no fault if the controllers run under other names.
+    MaybeTest,
     /// The source cannot decide it, so it is `not-checked`.
     Undecided,
     /// It is a note.
@@ -191,9 +193,13 @@ impl Incidents {
         self.news.extend(self.by_key.remove(&key).map(|(_, incident)| News::Withdrawn(incident)));
     }
 
-    /// All that still stands, in the order of time.
-    pub fn into_list(self) -> Vec<Incident> {
-        let mut list: Vec<_> = self.by_key.into_values().map(|(_, incident)| incident).collect();
+    /// All that still stands, in the order of time. `is_only_test` tells whether a writer is known to run no controller.
+    pub fn into_list(self, is_only_test: impl Fn(&Writer) -> bool) -> Vec<Incident> {
+        let is_tests = |(grade, incident): &(Grade, Incident)| {
+            *grade == Grade::MaybeTest && incident.writers.iter().all(&is_only_test)
+        };
+        let mut list: Vec<_> =
+            self.by_key.into_values().filter(|entry| !is_tests(entry)).map(|(_, incident)| incident).collect();
         list.sort_by_key(|incident| incident.first);
         list
     }
@@ -210,11 +216,13 @@ impl Incidents {
             let claim = match grade {
                 Grade::Certain => Claim::certain(rule, path),
                 Grade::Possible => Claim::possible(rule, path),
-                Grade::Undecided if report.actions.at(rule, path) == Action::Off => return None,
-                Grade::Undecided => Claim::certain(&NOT_CHECKED, path),
+                Grade::MaybeTest | Grade::Undecided if report.actions.at(rule, path) == Action::Off => return None,
+                Grade::MaybeTest | Grade::Undecided => Claim::certain(&NOT_CHECKED, path),
             };
             report.submit(claim, || match (grade, words.clone()) {
-                (Grade::Undecided, (problem, remedy)) => (format!("{} cannot be decided: {problem}", rule.id), remedy),
+                (Grade::MaybeTest | Grade::Undecided, (problem, remedy)) => {
+                    (format!("{} cannot be decided: {problem}", rule.id), remedy)
+                }
                 (_, words) => words,
             });
             report.into_findings().pop()

@@ -88,6 +88,11 @@ impl Readers {
         self.of(object).filter(|(reader, _)| *reader == client).map(|(_, time)| time).max()
     }
 
+    /// Whether others have watched, and this client never has. A controller cannot do without a watch.
+    pub fn leaves_watching_to_others(&self, client: u64) -> bool {
+        !self.watches.is_empty() && self.watches.values().all(|clients| !clients.contains_key(&client))
+    }
+
     /// Yields the clients that have had a watch of a resource open at some time after `since`.
     pub fn watchers(&self, resource: u64, since: Nanos) -> impl Iterator<Item = u64> {
         let all = self.watches.get(&resource).into_iter().flatten();

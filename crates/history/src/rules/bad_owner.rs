@@ -164,7 +164,7 @@ impl Owners {
             let uid = fingerprint(reference.uid);
             let is_made_up = self.by_uid.get(uid).is_none() && self.retired.get(uid).is_none();
             let (grade, words) = if is_made_up && waiting.site.writers.iter().any(Writer::may_be_test) {
-                (Grade::Undecided, (words.0 + ", but it may be the test's fixture", NAME_THE_CONTROLLER.into()))
+                (Grade::MaybeTest, (words.0 + ", but it may be the test's fixture", NAME_THE_CONTROLLER.into()))
             } else {
                 (Grade::Certain, words)
             };

@@ -58,7 +58,7 @@ impl Fights {
             return;
         }
         let mut contested = self.fields.take(update.id).unwrap_or_default();
-        let writer = if event.writer.role == Role::Unknown { 0 } else { cause.writer };
+        let writer = if cause.is_by_unknown { 0 } else { cause.writer };
         let brings_news = cause.effect == Effect::New || changes.iter().any(|change| change.meaning == Meaning::Token);
         let has_stamp = changes.iter().any(|change| change.meaning == Meaning::Time);
         for field in &mut contested.fields {
@@ -121,7 +121,9 @@ impl Field {
     fn was_answered(&self, context: &Context, update: &Update<'_, '_>) -> bool {
         let is_answer = |work: &Cause| {
             let is_news = work.effect == Effect::New && !work.is_by_kubernetes;
-            is_news && work.namespace == update.cause.namespace && [0, work.writer].contains(&self.last)
+            is_news
+                && work.namespace == update.cause.namespace
+                && (work.is_by_unknown || [0, work.writer].contains(&self.last))
         };
         self.was_taken && context.causes.since(self.mark).any(is_answer)
     }
@@ -159,7 +161,7 @@ fn report(context: &mut Context, update: &Update<'_, '_>, contested: &Contested,
     let is_open = pair.iter().any(|writer| writer.role == Role::Unknown);
     // A controller leaves a count of zero out of its own status, and a quick fight is reported as a loop.
     let is_needless = is_open && (update.cause.is_status || context.incidents.has(write_loop::key(update)));
-    if is_needless || pair.iter().all(|writer| writer.is_kubernetes() || writer.role == Role::Unknown) {
+    if is_needless || pair.iter().all(|writer| writer.is_kubernetes()) {
         return;
     }
     let key = fingerprint((RULE.id, update.id, field.last.min(field.other), field.last.max(field.other)));

@@ -157,7 +157,7 @@ fn report(context: &mut Context, event: &Event<'_, '_>, key: u64, streak: &Strea
         }
         (_, Pace::Slow) => (Grade::Possible, ", but that may be a timer", remedy),
         (_, Pace::Quick) if event.writer.may_be_test() => {
-            undecided(", but it may be the test's fixture", NAME_THE_CONTROLLER)
+            (Grade::MaybeTest, ", but it may be the test's fixture", NAME_THE_CONTROLLER)
         }
         (Source::AuditLog, Pace::Quick) if !is_controllers => undecided(
             ", but it may be a test's fixture",

@@ -106,7 +106,7 @@ impl Deletions {
             let counts = |held: &&Held| context.source != Source::Suite || !is_kubernetes_own(&held.name);
             if let Some(held) = deletion.finalizers.iter().find(counts) {
                 let is_open = deletion.deleter.as_ref().is_some_and(|deleter| deleter.role == Role::Test);
-                report(context, key, deletion, held, if is_open { Grade::Undecided } else { Grade::Certain }, now);
+                report(context, key, deletion, held, if is_open { Grade::MaybeTest } else { Grade::Certain }, now);
             }
         }
     }
@@ -135,7 +135,7 @@ impl Deletions {
             && self.work.get(client).is_some_and(|worked| now - worked < IN_A_SUITE);
         match deletion.deleter.as_ref().filter(|deleter| deleter.client_id() == client) {
             _ if is_cleaning_up => None,
-            Some(deleter) => (deleter.role == Role::Test && is_watching).then_some(Grade::Undecided),
+            Some(deleter) => (deleter.role == Role::Test && is_watching).then_some(Grade::MaybeTest),
             None => (is_watching || readers.last_request(client) >= Some(due)).then_some(Grade::Certain),
         }
     }
@@ -154,7 +154,7 @@ fn report(context: &mut Context, key: u64, deletion: &Deletion, held: &Held, gra
     context.incidents.report(fingerprint((RULE.id, key)), grade, span, || {
         let finalizer = Finalizer { name: &held.name, manager: held.manager.as_deref(), holder: held.holder };
         let (mut problem, mut remedy) = finalizer.words(now - deletion.since);
-        if grade == Grade::Undecided {
+        if grade == Grade::MaybeTest {
             problem += ", but the test may hold it on purpose, or may have stopped the controller";
             remedy = NAME_THE_CONTROLLER.into();
         }

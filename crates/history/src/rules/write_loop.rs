@@ -187,7 +187,9 @@ fn grade(source: Source, update: &Update<'_, '_>, run: &Run, pace: Pace) -> Opti
         }
         // No test reorders or restamps without a pause.
         _ if run.has_stored && !run.has_flipped => Some((Grade::Certain, None)),
-        _ if update.event.writer.may_be_test() => undecided("these may be the test's writes", NAME_THE_CONTROLLER),
+        _ if update.event.writer.may_be_test() => {
+            Some((Grade::MaybeTest, Some(("these may be the test's writes", NAME_THE_CONTROLLER))))
+        }
         _ if source == Source::PartialWatch => undecided("the cause may be in another kind", "Watch every kind."),
         _ => Some((Grade::Certain, None)),
     }

@@ -35,12 +35,12 @@ fn five_seconds_count_at_a_suites_end_if_the_manager_is_active() {
     let after = |seconds, step| in_suite(["operator", "test"], "example.com/a", seconds, step);
     assert_eq!(after(4, poll), NOTHING);
     assert_eq!(after(6, poll), STUCK);
-    assert_eq!(
-        after(6, |server, second| (second == 0)
-            .then(|| server.read("operator", "widgets", ReadKind::WatchOpened))
-            .unwrap_or(())),
-        STUCK
-    );
+    let watch = |server: &mut Server, second| {
+        if second == 0 {
+            server.read("operator", "widgets", ReadKind::WatchOpened);
+        }
+    };
+    assert_eq!(after(6, watch), STUCK);
     assert_eq!(after(60, |server, _| drop(server.get("test", WIDGET))), NOTHING);
 }
 

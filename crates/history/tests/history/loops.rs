@@ -45,7 +45,8 @@ fn ten_quick_repeats_make_a_loop() {
 #[test]
 fn each_kind_of_empty_change_is_named() {
     let id = |number: usize| format!("{:016x}", (number as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    let cases: [(&dyn Fn(&Server, usize) -> String, &str); 9] = [
+    type Status<'s> = &'s dyn Fn(&Server, usize) -> String;
+    let cases: [(Status<'_>, &str); 9] = [
         (&|server, _| format!("{{message: 'failed at {}.'}}", server.stamp()), "only a new time"),
         (&|server, _| format!("{{epoch: {}}}", server.now / 1_000_000), "only a new time"),
         (&|_, number| format!("{{took: {number}.5ms}}"), "only a new time"),

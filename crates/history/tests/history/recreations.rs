@@ -80,3 +80,14 @@ fn a_fixture_is_known_by_its_reader_or_left_undecided() {
         ["not-checked  x39"]
     );
 }
+
+#[test]
+fn a_test_program_is_only_a_test_once_its_controller_has_a_name() {
+    let watched_by = |who: &'static str| {
+        let mut server = Server::new(Source::Suite);
+        server.read(who, "widgets", ReadKind::WatchOpened);
+        (0..20).for_each(|_| recreate(&mut server, "suite.test", POD));
+        server.found().len()
+    };
+    assert_eq!(["suite.test", "my-operator"].map(watched_by), [1, 0]);
+}

@@ -104,3 +104,16 @@ fn a_second_list_tells_what_has_changed_unseen() {
     assert_eq!(list(&mut history, 2, &[("widgets/shop/a", 1), ("widgets/shop/b", 2)]), (0, 0));
     assert_eq!(list(&mut history, 3, &[("widgets/shop/a", 3)]), (1, 1));
 }
+
+#[test]
+fn a_value_of_kubernetes_own_that_keeps_being_removed_is_not_checked() {
+    let mut creator = entry("operator", "{f:spec: {}}");
+    creator["time"] = "2029-01-01T00:00:00Z".into();
+    let object = |version| {
+        let (fields, rest) =
+            [("{f:metadata: {f:labels: {f:a: {}}}}", "{metadata: {labels: {a: b}}}"), ("{f:status: {}}", "{}")]
+                [version % 2];
+        widget(version, &[creator.clone(), entry("kube-controller-manager", fields)], rest)
+    };
+    assert_eq!(changes(Source::Watch, 2000, object).found(), ["not-checked /metadata/labels/a x22"]);
+}
