@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
             other objects, and fills etcd with revisions.",
         details: "After 10 quick writes that each return to a state that the object has just had. A sound reconcile repeats \
             itself a few times, but not ten. A write is quick if it comes within 75 ms of the last: client-go's usual \
-            limit of 20 requests a second leaves 50 ms, and timers tick at 100 ms or more. A state leaves out times, the \
+            limit of 20 requests a second leaves 50 ms, and timers tick at 100 ms or more. A state leaves out the present time, the \
             order of lists and of words, repeats, regenerated tokens, and counts of attempts. Writes are not reported \
             where something else explains them: a change by another writer, one that waited in the queue, or the \
             writer's own progress on another object. After 100 writes, only the object's own namespace can explain \

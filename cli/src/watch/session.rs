@@ -31,6 +31,8 @@ struct Followed {
     /// Whether its first list has ended or failed.
     is_settled: bool,
     has_listed: bool,
+    /// The resource as its CRD last had it, which may be in another version.
+    defined: Option<Resource>,
     list_began: Nanos,
     /// How many objects the current list has shown in a version that was not known.
     unknown_objects: usize,
@@ -78,10 +80,13 @@ impl<'a> Session<'a> {
         if self.followed.contains_key(&name) || !is_wanted && resource != Resource::crds() {
             return;
         }
+        self.followed.insert(name, Followed { is_wanted, ..Followed::default() });
+        self.start(resource);
+    }
+
+    fn start(&self, resource: Resource) {
         let namespace = self.args.namespace.clone().unwrap_or_default();
         tokio::spawn(follow(self.client.clone(), Arc::new(resource), namespace, self.sender.clone()));
-        let followed = Followed { is_wanted, ..Followed::default() };
-        self.followed.insert(name, followed);
     }
 
     /// Whether every resource has been listed, or has failed.
@@ -99,7 +104,8 @@ impl<'a> Session<'a> {
             && let Update::Listed(crd) | Update::Changed(crd) = &message.update
             && let Some(defined) = defined_by(&crd.text)
         {
-            self.add(defined);
+            self.add(defined.clone());
+            self.followed.entry(crd.name.clone()).and_modify(|followed| followed.defined = Some(defined));
         }
         if matches!(message.update, Update::ListBegan | Update::Unserved)
             && self.followed.get(&name).is_some_and(|followed| followed.has_listed)
@@ -134,12 +140,18 @@ impl<'a> Session<'a> {
                 let namespace = self.args.namespace.as_deref().unwrap_or_default();
                 self.gaps.forbid(message.resource.permission(verb, namespace), time);
             }
-            // Its objects have gone with it. If it has only moved to another version, the next discovery finds that.
-            Update::Unserved => {
-                self.followed.remove(&name);
-                self.history.list_ended(collection, time, time);
-                self.gaps.close(name, 0, time);
-            }
+            Update::Unserved => match followed.defined.take().filter(|defined| defined != &*message.resource) {
+                Some(moved) => {
+                    self.gaps.open(name, format!("{} is no longer served", message.resource.version), time);
+                    self.start(moved);
+                }
+                // Its objects have gone with it.
+                None => {
+                    self.followed.remove(&name);
+                    self.history.list_ended(collection, time, time);
+                    self.gaps.close(name, 0, time);
+                }
+            },
         }
     }
 

@@ -6,7 +6,7 @@ use write_guard_server::shape::Shape;
 use write_guard_server::{compare, privacy};
 use write_guard_value::json::{Json, zip_members};
 use write_guard_value::path::{Path, Step};
-use write_guard_value::time::Nanos;
+use write_guard_value::time::{Nanos, SECOND, parse_timestamp};
 
 use crate::state::{Scales, fingerprint, is_generation, item_name};
 
@@ -16,6 +16,8 @@ const ATTEMPTS: [&str; 5] = ["attempt", "retry", "retries", "reconcilecount", "r
 const HEARTBEATS: [&str; 3] = ["heartbeat", "renew", "keepalive"];
 /// Two values that differ over fewer characters may be a counter, or a pod's name.
 const SHORTEST_TOKEN: usize = 8;
+/// How far a time may lie back and still stand for the present, given that clocks differ.
+const OLDEST_STAMP: Nanos = 60 * SECOND;
 
 /// What a change means. All but the first leave the state as it was.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -157,7 +159,15 @@ impl<'a> Walk<'a> {
             && new.text() == self.old_version
             && name_has(&self.path, &["version", "revision"]);
         let is_echo = |value| matches!(self.path.0.last(), Some(Step::Key(key)) if is_generation(key, value));
-        let weigh = |value| if is_echo(value) { 0 } else { self.scales.weight(place, value) };
+        // A time that is well in the past tells how far the work has got, and not when it was written.
+        let is_progress = old.is_set()
+            && parse_timestamp(new.text()).is_some_and(|time| self.scales.now - time > OLDEST_STAMP)
+            && !name_has(&self.path, &["lasttransitiontime"]);
+        let weigh = |value| match (is_echo(value), is_progress) {
+            (true, _) => 0,
+            (_, true) => fingerprint((place, value)),
+            _ => self.scales.weight(place, value),
+        };
         let [old_weight, new_weight] = [old, new].map(weigh);
         let meaning = if is_echo(old) && is_echo(new) || echoes_version {
             Meaning::Version

@@ -58,7 +58,7 @@ fn the_documented_role_is_enough_and_the_readme_shows_the_output() -> Result<()>
 
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
-fn a_new_crd_is_followed_and_its_removal_is_no_error() -> Result<()> {
+fn a_new_crd_is_followed_into_its_next_version_and_its_removal_is_no_error() -> Result<()> {
     let cluster = Cluster::start()?;
     let mut watch = OpenWatch::start(write_guard(&cluster, "admin")?, &["--output=json", "--namespace=default"])?;
     cluster.install_crd(&widget_crd())?;
@@ -67,6 +67,20 @@ fn a_new_crd_is_followed_and_its_removal_is_no_error() -> Result<()> {
         widgets,
         &json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "a"}, "spec": {"size": 1}}),
     )?;
+    let mut versions = widget_crd()["spec"]["versions"].take();
+    let next = versions[0].clone();
+    versions.as_array_mut().unwrap().push(next);
+    (versions[0]["served"], versions[0]["storage"], versions[1]["name"]) = (false.into(), false.into(), "v2".into());
+    // The watch must have seen the creation, or that would count as missed.
+    thread::sleep(std::time::Duration::from_secs(3));
+    cluster.admin.must(
+        "PATCH",
+        &format!("{CRDS}/widgets.example.com"),
+        MERGE,
+        &json!({"spec": {"versions": versions}}),
+    )?;
+    watch.wait_for("in step again")?;
+    let widgets = &widgets.replace("/v1/", "/v2/");
     for (writer, size) in [("one", 1), ("other", 2)].repeat(15) {
         let status = json!({"status": {"size": size}});
         cluster.admin.with_user_agent(writer).must("PATCH", &format!("{widgets}/a/status"), MERGE, &status)?;
@@ -167,6 +181,8 @@ fn a_restart_is_reported_and_the_watch_goes_on() -> Result<()> {
 
     cluster.start_api()?;
     awake.wait_for("in step again")?;
+    // A server that was still starting may yet tell the watch to list again.
+    thread::sleep(std::time::Duration::from_secs(2));
     fight_over_replicas(&cluster.admin, &path)?;
     awake.wait_for("fought-field")?;
     let (_, report) = report_of(awake)?;

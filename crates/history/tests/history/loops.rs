@@ -68,7 +68,8 @@ fn each_kind_of_empty_change_is_named() {
 
 #[test]
 fn progress_is_no_loop() {
-    let values: [fn(usize) -> String; 6] = [
+    let values: [fn(usize) -> String; 7] = [
+        |number| format!("{{processedUpTo: '2029-12-31T{number:02}:00:00Z'}}"),
         |number| format!("{{done: {number}}}"),
         |number| format!("{{bytes: {}}}", (1 << 30) + (number << 26)),
         |number| format!("{{file: /data/part-{number}.tar}}"),
