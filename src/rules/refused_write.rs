@@ -16,7 +16,8 @@ pub static RULE: Rule = Rule {
             counts only with the same `resourceVersion`. The finding is withdrawn if the writer later gets that kind of \
             write to the object through. These are left out, because waiting is the right answer to them: AlreadyExists, \
             the deletion of what is gone, a quota, a terminating namespace, 401, 408, 410, 429, and errors of the server \
-            itself. An apply that does not fit the schema counts, although its code is 500.",
+            itself. An apply that does not fit the schema counts, although its code is 500. What `immutable-field` or \
+            `clashing-fields` has reported is not repeated.",
         example: "refused-write: Link shop/orders: the server keeps refusing this update of status by operator with 422: \
             status.conditions[0].reason: Required value. Mend the request: sending it again cannot succeed.",
         remedy: "Mend what the server names. After a 409, read the object again before you retry. If a user's input is \

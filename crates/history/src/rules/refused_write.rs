@@ -1,6 +1,7 @@
 //! `refused-write`: a request that is refused again and again, and never succeeds.
 
 use write_guard_policy::rules::refused_write::RULE;
+use write_guard_policy::rules::{clashing_fields, immutable_field};
 use write_guard_value::json::Json;
 
 use super::refusal::Refusal;
@@ -46,6 +47,8 @@ impl Refusals {
         let refusal = Refusal { code, verb, status };
         let content = match (code, event.content()) {
             _ if !refusal.is_lasting() => return,
+            // These rules foretell a refusal, and name its cause better than the server does.
+            _ if event.was_reported(&immutable_field::RULE) || event.was_reported(&clashing_fields::RULE) => return,
             (409, None) => return,
             (409, Some(content)) => {
                 let sent = [event.body, event.admitted.get("object")].map(|sent| sent.at("metadata.resourceVersion"));
