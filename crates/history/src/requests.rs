@@ -129,6 +129,10 @@ impl History {
         };
         if !event.object.get("metadata").is_map() {
             self.valueless_writes += 1;
+            // Concurrent writes to other kinds are seldom unseen, and an audit log says how many were.
+            if self.context.source == Source::Suite && event.target.group == "admissionregistration.k8s.io" {
+                self.rules.fights.unseen(&mut self.context, &event);
+            }
             return self.unseen(&event);
         }
         let version = version_of(event.object);

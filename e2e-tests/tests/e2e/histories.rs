@@ -135,3 +135,22 @@ fn an_audit_log_shows_the_faults_whether_it_is_whole_split_or_shuffled() -> Resu
     }
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a control plane: make e2e-tests"]
+fn a_fight_over_a_webhook_configuration_is_found_in_json_and_not_checked_in_protobuf() -> Result<()> {
+    let cluster = Cluster::start()?;
+    let configurations = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations";
+    for (name, array) in [("json", "findings"), ("protobuf", "notChecked")] {
+        let (mut run, client) = open(&cluster)?;
+        let client = if name == "protobuf" { client.with_protobuf() } else { client };
+        client.create(configurations, &json!({"metadata": {"name": name}}))?;
+        for writer in ["one", "other"].repeat(10) {
+            let patch = json!({"metadata": {"labels": {"by": writer}}});
+            client.with_user_agent(writer).must("PATCH", &format!("{configurations}/{name}"), MERGE, &patch)?;
+        }
+        let (_, report) = run.finish()?;
+        assert_eq!(entries(&report[array], &["name"]), [name], "{report}");
+    }
+    Ok(())
+}

@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 
 use write_guard_policy::rules::fought_field::RULE;
+use write_guard_value::path::Path;
 use write_guard_value::time::Nanos;
 
 use super::write_loop;
 use crate::causes::{Cause, Mark};
 use crate::changes::{Change, Meaning};
 use crate::context::{Context, Update};
-use crate::event::Effect;
+use crate::event::{Effect, Event};
 use crate::incidents::{Grade, Site, Span, Statement};
 use crate::memory::{HOUR, Memory};
 use crate::state::fingerprint;
@@ -45,11 +46,29 @@ pub struct Contested {
 
 pub struct Fights {
     pub fields: Memory<Contested>,
+    /// The writes to each object that have not shown it.
+    unseen: Memory<Span>,
 }
 
 impl Fights {
     pub fn new() -> Self {
-        Self { fields: Memory::new(16, HOUR) }
+        Self { fields: Memory::new(16, HOUR), unseen: Memory::new(1, HOUR) }
+    }
+
+    /// Says so if a suite has written an object often enough for a fight, without showing it. That happens in protobuf,
+    /// to the kinds for which the server calls no webhook.
+    pub fn unseen(&mut self, context: &mut Context, event: &Event<'_, '_>) {
+        let key = fingerprint((RULE.id, event.target.key()));
+        let earlier = self.unseen.take(key).unwrap_or(Span { count: 0, ..Span::once(event.ended) });
+        let span = Span { count: earlier.count + 1, last: event.ended, ..earlier };
+        self.unseen.put(key, span, 0, event.ended);
+        if span.count >= TURNS {
+            context.incidents.report(key, Grade::Undecided, span, || {
+                let problem = "neither the webhook nor the answers show what these writes change".into();
+                let remedy = "Have the clients use JSON, with ContentType in their rest.Config.".into();
+                Statement { rule: &RULE, site: Site::of(event), path: Path::default(), words: (problem, remedy) }
+            });
+        }
     }
 
     pub fn updated(&mut self, context: &mut Context, update: &Update<'_, '_>) {

@@ -28,7 +28,7 @@ use crate::input::Source;
 const ROUND: Nanos = 5 * SECOND;
 
 pub struct Rules {
-    fights: Fights,
+    pub fights: Fights,
     loops: Loops,
     recreations: Recreations,
     copies: Copies,
