@@ -6,6 +6,7 @@ use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use write_guard_history::{Verb, Writer};
 use write_guard_policy::rule::Rule;
+use write_guard_server::kinds;
 use write_guard_value::time::Nanos;
 
 /// The resource that a request goes to, and its writer.
@@ -46,19 +47,14 @@ impl Target {
             is_delete: method == Method::DELETE,
             manager: String::new(),
         };
-        let is_connection = ["exec", "attach", "portforward", "proxy"].contains(&target.subresource.as_str());
-        (!target.resource.is_empty() && !is_connection && !target.is_review()).then_some(target)
+        let is_stored = !kinds::is_connection(&target.subresource) && !kinds::is_review_group(&target.group);
+        (!target.resource.is_empty() && is_stored).then_some(target)
     }
 
     /// The object or the collection, as a history names it.
     pub fn in_history(&self) -> write_guard_history::Target<'_> {
         let Self { group, resource, namespace, name, .. } = self;
         write_guard_history::Target { group, resource, kind: "", namespace, name }
-    }
-
-    /// Whether it is a token or access review, which is POSTed but stores nothing.
-    pub fn is_review(&self) -> bool {
-        ["authentication.k8s.io", "authorization.k8s.io"].contains(&self.group.as_str())
     }
 
     /// Whether `admitted`, a write as the webhook sees it, may be this one.

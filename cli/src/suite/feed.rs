@@ -44,12 +44,15 @@ impl Historian {
                             histories.insert(server, ServerHistory::new(settings.clone(), is_envtest));
                         }
                         Message::Item(server, item) => {
-                            histories.get_mut(&server).into_iter().for_each(|history| history.add(&item))
+                            if let Some(history) = histories.get_mut(&server) {
+                                history.add(&item);
+                            }
                         }
-                        Message::Closed(server) => histories
-                            .remove(&server)
-                            .into_iter()
-                            .for_each(|history| history.end(&mut announced, &tally)),
+                        Message::Closed(server) => {
+                            if let Some(history) = histories.remove(&server) {
+                                history.end(&mut announced, &tally);
+                            }
+                        }
                         Message::End => {
                             return histories.into_values().for_each(|history| history.end(&mut announced, &tally));
                         }

@@ -105,11 +105,12 @@ impl ServerHistory {
             return;
         }
         // Two creates that are under way at once can be told apart by the name in the answer.
-        let answered = text.as_deref().and_then(|text| arena.skim(text).ok()).map(|text| text.root.at("metadata.name"));
-        let is_own = |(call, is_ambiguous): &&(Json<'_>, bool)| {
-            let name = call.at("object.metadata.name").as_text();
-            !is_ambiguous || sent.verb == Verb::Create && name.is_some() && name == answered.and_then(Json::as_text)
+        let answered = || arena.skim(text.as_deref()?).ok()?.root.at("metadata.name").as_text();
+        let has_answered_name = |call: &Json<'_>| {
+            sent.verb == Verb::Create
+                && call.at("object.metadata.name").as_text().is_some_and(|name| answered() == Some(name))
         };
+        let is_own = |(call, is_ambiguous): &&(Json<'_>, bool)| !is_ambiguous || has_answered_name(call);
         let admitted = calls.iter().rfind(is_own).and_then(|(call, _)| call.source());
         // A write that its client gave up before admission has not been stored.
         if answer.is_some() || admitted.is_some() {

@@ -17,8 +17,8 @@ use tokio::task::block_in_place;
 use write_guard_policy::lookup::{LookupError, Parent, Parts, Surroundings};
 use write_guard_policy::settings::Settings;
 use write_guard_server::origin::Origin;
-use write_guard_server::ownership;
 use write_guard_server::write::{Operation, Write};
+use write_guard_server::{kinds, ownership};
 use write_guard_value::json::{Arena, Json};
 use write_guard_value::time::Nanos;
 
@@ -215,7 +215,7 @@ impl Watcher {
             name: write.name.into(),
             is_delete: write.operation == Operation::Delete,
         };
-        if target.is_review() || write.request.get("dryRun") == Json::Bool(true) {
+        if kinds::is_review_group(write.group) || write.request.get("dryRun") == Json::Bool(true) {
             return;
         }
         if (write.group, write.resource, write.subresource) == ("apiextensions.k8s.io", "customresourcedefinitions", "")

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use write_guard_history::{Request, Target, Verb, Writer};
 use write_guard_policy::rule::Rule;
 use write_guard_policy::rules;
-use write_guard_server::shape;
+use write_guard_server::{kinds, shape};
 use write_guard_value::time::{Nanos, parse_timestamp};
 
 use super::logged::{Kind, LoggedFinding, LoggedWrite, json_in};
@@ -33,6 +33,9 @@ pub struct Event {
     /// It is only logged at the level `RequestResponse`.
     response_object: Option<Box<RawValue>>,
     response_status: Option<Box<RawValue>>,
+    /// The code in `response_status`.
+    #[serde(skip)]
+    code: Option<u16>,
     annotations: BTreeMap<String, String>,
 }
 
@@ -77,7 +80,10 @@ struct AnnotatedFinding {
 impl Event {
     /// Returns `None` if the line is not an audit event.
     pub fn read(line: &str) -> Option<Self> {
-        json_in::<Self>(line).filter(|event| !event.audit_id.is_empty())
+        let event = json_in::<Self>(line).filter(|event| !event.audit_id.is_empty())?;
+        let status =
+            event.response_status.as_deref().and_then(|status| serde_json::from_str::<Status>(status.get()).ok());
+        Some(Self { code: status.map(|status| status.code), ..event })
     }
 
     /// What the policy has found in the request.
@@ -96,7 +102,7 @@ impl Event {
     pub fn is_damaged(&self) -> bool {
         let is_unread = |(key, text): (&String, &String)| key.ends_with("/findings") && text.starts_with("[{");
         self.annotations.iter().any(is_unread) && self.annotated().next().is_none()
-            || self.stage == "ResponseComplete" && self.write_verb().is_some() && self.time().zip(self.code()).is_none()
+            || self.stage == "ResponseComplete" && self.write_verb().is_some() && self.time().zip(self.code).is_none()
     }
 
     pub fn time(&self) -> Option<Nanos> {
@@ -107,9 +113,9 @@ impl Event {
     pub fn time_of_write(&self) -> Option<Nanos> {
         let is_write = self.stage == "ResponseComplete"
             && self.write_verb().is_some()
-            && self.code().is_some()
+            && self.code.is_some()
             && !self.is_dry_run();
-        let is_connection = ["exec", "attach", "portforward", "proxy"].contains(&self.object_ref.subresource.as_str());
+        let is_connection = kinds::is_connection(&self.object_ref.subresource);
         self.time().filter(|_| is_write && !is_connection && !self.object_ref.resource.is_empty())
     }
 
@@ -127,7 +133,7 @@ impl Event {
         let User { username, groups } = self.user();
         let writer = Writer::new(self.option("fieldManager").as_deref(), &self.user_agent, username, groups.clone());
         let status = self.response_status.as_deref().map(RawValue::get);
-        let code = self.code();
+        let code = self.code;
         let reported: Vec<&Rule> = self.annotated().filter_map(|found| rules::find(&found.rule)).collect();
         judge(&Request {
             target: Target { group, resource, kind: "", namespace, name },
@@ -143,10 +149,6 @@ impl Event {
             answer: self.response_object.as_deref().map(RawValue::get).or(status.filter(|_| code >= Some(300))),
             reported: &reported,
         });
-    }
-
-    fn code(&self) -> Option<u16> {
-        serde_json::from_str::<Status>(self.response_status.as_deref()?.get()).ok().map(|status| status.code)
     }
 
     fn write_verb(&self) -> Option<Verb> {

@@ -135,6 +135,11 @@ impl Span {
     pub fn once(time: Nanos) -> Self {
         Self { count: 1, first: time, last: time }
     }
+
+    /// The span with one more write, which may be the first.
+    pub fn one_more(earlier: Option<Self>, time: Nanos) -> Self {
+        earlier.map_or(Self::once(time), |earlier| Self { count: earlier.count + 1, last: time, ..earlier })
+    }
 }
 
 /// What a rule has to say.

@@ -1,6 +1,7 @@
 //! What a source tells a history.
 
 use write_guard_policy::rule::Rule;
+use write_guard_server::kinds;
 use write_guard_value::time::Nanos;
 
 use crate::state::fingerprint;
@@ -43,7 +44,8 @@ pub struct Target<'a> {
 impl Target<'_> {
     /// Whether no rule counts its writes: events and leases repeat by design, and reviews store nothing.
     pub fn never_counts(&self) -> bool {
-        matches!(self.group, "events.k8s.io" | "coordination.k8s.io" | "authentication.k8s.io" | "authorization.k8s.io")
+        matches!(self.group, "events.k8s.io" | "coordination.k8s.io")
+            || kinds::is_review_group(self.group)
             || (self.group, self.resource) == ("", "events")
     }
 

@@ -3,7 +3,7 @@
 use write_guard_server::kinds;
 use write_guard_server::origin::Origin;
 use write_guard_server::write::Write;
-use write_guard_value::json::{Arena, Json, keys};
+use write_guard_value::json::{Arena, Json};
 
 use crate::engine::{Before, History, is_gone};
 use crate::event::{Effect, Event};
@@ -168,10 +168,10 @@ impl History {
         let defined = self.context.catalog.defined(group, kind).and_then(|defined| defined.replicas.as_deref());
         // Without its CRD, the usual field will do if the object has it.
         let is_usual = kinds::is_builtin_group(group) || parent.at("spec.replicas").is_set();
-        let path: Vec<_> = keys(arena.text(defined.or(is_usual.then_some("spec.replicas"))?)).collect();
+        let path = arena.text(defined.or(is_usual.then_some("spec.replicas"))?);
         let replicas = Json::Int(event.object.at("spec.replicas").int().unwrap_or_default());
         let version = event.metadata("resourceVersion");
-        let new = with_at(arena, with_at(arena, parent, &path, replicas), &["metadata", "resourceVersion"], version);
+        let new = arena.with_at(arena.with_at(parent, path, replicas), "metadata.resourceVersion", version);
         parent.is_map().then_some((parent, new))
     }
 
@@ -192,7 +192,7 @@ impl History {
             let was_deleting = self.rules.deletions.has(target.key());
             if !object.at("metadata.deletionTimestamp").is_set() && object.is_map() {
                 // The rules take the time from the event, so any value marks the deletion.
-                object = with_at(arena, object, &["metadata", "deletionTimestamp"], Json::Bool(true));
+                object = arena.with_at(object, "metadata.deletionTimestamp", Json::Bool(true));
             }
             let event = Event { target, object, ..event };
             let effect = if was_deleting { Effect::Idle } else { self.rules.deleted(&mut self.context, &event) };
@@ -232,11 +232,4 @@ fn compare<'a>(old: Json<'a>, event: &Event<'_, 'a>) -> Before<'a> {
     // A status write cannot have changed the spec, so the log lacks the write that has.
     let is_others = event.subresource() == "status" && changes.iter().any(|change| change.path.is_under("spec"));
     if is_others { Before::Unknown } else { Before::Changed(old, changes) }
-}
-
-fn with_at<'a>(arena: &'a Arena, object: Json<'a>, path: &[&'a str], value: Json<'a>) -> Json<'a> {
-    match path.split_first() {
-        None => value,
-        Some((key, rest)) => arena.with(object, key, with_at(arena, object.get(key), rest, value)),
-    }
 }

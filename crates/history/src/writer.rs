@@ -60,7 +60,7 @@ impl Writer {
         let role = match user {
             "system:apiserver" => Role::Server,
             _ if client == "kube-apiserver" => Role::Server,
-            _ if OWN_MANAGERS.contains(&client) => Role::Kubernetes,
+            _ if is_own_manager(client) => Role::Kubernetes,
             _ if user.starts_with("system:kube-") || user.starts_with("system:node:") => Role::Kubernetes,
             // `go test` gives its programs such a name.
             _ if client.ends_with(".test") => Role::Test,

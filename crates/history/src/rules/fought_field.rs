@@ -59,8 +59,7 @@ impl Fights {
     /// to the kinds for which the server calls no webhook.
     pub fn unseen(&mut self, context: &mut Context, event: &Event<'_, '_>) {
         let key = fingerprint((RULE.id, event.target.key()));
-        let earlier = self.unseen.take(key).unwrap_or(Span { count: 0, ..Span::once(event.ended) });
-        let span = Span { count: earlier.count + 1, last: event.ended, ..earlier };
+        let span = Span::one_more(self.unseen.take(key), event.ended);
         self.unseen.put(key, span, 0, event.ended);
         if span.count >= TURNS {
             context.incidents.report(key, Grade::Undecided, span, || {

@@ -62,8 +62,7 @@ impl Refusals {
         let mut requests = self.by_target.take(key).unwrap_or_default();
         let earlier = requests.iter().position(|earlier| (earlier.content, earlier.verb) == (content, verb));
         let earlier = earlier.map(|index| requests.remove(index).span).filter(|span| event.ended - span.last <= HOUR);
-        let span =
-            earlier.map_or(Span::once(event.ended), |span| Span { count: span.count + 1, last: event.ended, ..span });
+        let span = Span::one_more(earlier, event.ended);
         requests.insert(0, Retried { content, verb, span });
         requests.truncate(MOST_REQUESTS);
         let bytes = size_of::<Retried>() * requests.capacity();

@@ -65,11 +65,7 @@ impl Loops {
             |habit: &Habit| cause.effect == Effect::New || cause.effect != Effect::Idle && habit.writer != cause.writer;
         let mut habit = earlier.filter(|habit| !is_explained(habit));
         if let Some(change) = wrong_at_any_pace(update) {
-            let span = habit.map_or(Span::once(event.ended), |Habit { span, .. }| Span {
-                count: span.count + 1,
-                last: event.ended,
-                ..span
-            });
+            let span = Span::one_more(habit.map(|habit| habit.span), event.ended);
             if span.count >= SHORT {
                 context.incidents.report(key(update), Grade::Certain, span, || state(update, Some(change), None));
             }

@@ -45,3 +45,13 @@ pub fn target_kind<'a>(write: &Write<'a>) -> &'a str {
 pub fn is_cluster_scoped(group: &str, kind: &str) -> bool {
     shape::versions_of(group, kind).any(|resource| !resource.is_namespaced)
 }
+
+/// Whether this group has only token and access reviews, which are POSTed but store nothing.
+pub fn is_review_group(group: &str) -> bool {
+    matches!(group, "authentication.k8s.io" | "authorization.k8s.io")
+}
+
+/// Whether this subresource opens a connection, so that a request to it writes nothing whatever its method.
+pub fn is_connection(subresource: &str) -> bool {
+    matches!(subresource, "exec" | "attach" | "portforward" | "proxy")
+}
