@@ -234,6 +234,13 @@ annotations:
         type: enum
         options: [deny, warn, "off"]
         required: false
+      - variable: rules.colliding-objects
+        label: colliding-objects
+        description: "Objects that cannot all hold: one name or node port twice, replicas beside an autoscaler, rules in an aggregated role. When unset, the preset decides."
+        group: Rules
+        type: enum
+        options: [deny, warn, "off"]
+        required: false
       - variable: rules.fought-field
         label: fought-field
         description: "Two writers take turns to put back one field's previous value. When unset, the preset decides."

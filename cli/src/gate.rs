@@ -190,6 +190,7 @@ impl Job<'_> {
             old_catalog: &catalogs.old,
             installed: &catalogs.installed,
             settings,
+            chart_files: &[],
             tool: self.tool(&before.deployment),
         });
         let inspection = Inspection::new(&deployment, definitions, about_objects);
@@ -286,6 +287,7 @@ impl Job<'_> {
             release: deployment.release.as_deref(),
             namespace: self.options.namespace.as_deref(),
             prunes: deployment.prunes,
+            definition: None,
         }
     }
 

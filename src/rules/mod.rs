@@ -4,6 +4,7 @@ pub mod apply_conflict;
 pub mod bad_owner;
 pub mod breaking_crd;
 pub mod clashing_fields;
+pub mod colliding_objects;
 pub mod destructive_removal;
 pub mod dropped_write;
 pub mod early_delete;
@@ -95,6 +96,7 @@ pub static TABLE: &[Row] = &[
     row(&erased_value::RULE, &[Write], Requests(erased_value::check)),
     row(&apply_conflict::RULE, &[Deployment], Elsewhere),
     row(&destructive_removal::RULE, &[Deployment], Elsewhere),
+    row(&colliding_objects::RULE, &[Objects, Deployment], Elsewhere),
     row(&fought_field::RULE, &[Suite, AuditLog, Watch], Elsewhere),
     row(&write_loop::RULE, &[Suite, AuditLog, Watch], Elsewhere),
     row(&refused_write::RULE, &[Suite, AuditLog], Elsewhere),

@@ -102,13 +102,14 @@ pub struct ToolArgs {
 fn appliers() -> impl TypedValueParser<Value = Applier> {
     let described = Applier::ALL.map(|applier| {
         PossibleValue::new(applier.id()).help(match applier {
-            Applier::ServerSide => {
-                "kubectl apply --server-side --force-conflicts, Flux, Argo CD with ServerSideApply=true"
-            }
-            Applier::ClientSide => "kubectl apply, Argo CD",
-            Applier::Replace => "kubectl replace, Argo CD with Replace=true",
+            Applier::ServerSide => "kubectl apply --server-side --force-conflicts",
+            Applier::ClientSide => "kubectl apply",
+            Applier::Replace => "kubectl replace",
             Applier::Helm3 => "helm upgrade, release 3",
             Applier::Helm4 => "helm upgrade, release 4",
+            Applier::ArgoCd => "an Argo CD Application",
+            Applier::Flux => "a Flux Kustomization",
+            Applier::FluxHelm => "a Flux HelmRelease",
         })
     });
     PossibleValuesParser::new(described)

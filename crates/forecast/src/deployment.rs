@@ -48,6 +48,9 @@ pub struct Inputs<'i> {
     pub installed: &'i Catalog,
     /// The policy's settings.
     pub settings: &'i Settings<'i>,
+    /// If the command has rendered NEW from a chart: the files that Helm stores with the release, by their paths inside
+    /// the chart. Subcharts and ignored files are not among them.
+    pub chart_files: &'i [(String, Vec<u8>)],
     /// The tool that deploys.
     pub tool: Tool<'i>,
 }

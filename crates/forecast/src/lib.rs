@@ -17,6 +17,7 @@ mod object;
 pub mod pairing;
 mod rules;
 mod unfinished;
+pub mod units;
 mod update;
 
 pub use deployment::{Deployment, Inputs, Presence};

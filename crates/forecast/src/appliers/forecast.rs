@@ -212,7 +212,7 @@ impl<'a> Merge<'_, 'a> {
         let arena = self.defaults.arena;
         let mut patcher = Patcher::new(arena);
         let merged = match self.applier {
-            Applier::ServerSide | Applier::Helm4 => server_side::merged(
+            applier if applier.is_server_side() => server_side::merged(
                 arena,
                 shape,
                 MergeInputs { stored, previous: Some(previous), manifest: Some(manifest) },

@@ -17,11 +17,26 @@ pub enum Applier {
     Helm3,
     /// An unforced server-side apply.
     Helm4,
+    /// Argo CD: a client-side apply, unless its sync options say otherwise.
+    ArgoCd,
+    /// Flux's kustomize-controller: a forced server-side apply.
+    Flux,
+    /// Flux's helm-controller: Helm, forcing conflicts and taking ownership.
+    FluxHelm,
 }
 
 impl Applier {
     /// Every applier.
-    pub const ALL: [Self; 5] = [Self::ServerSide, Self::ClientSide, Self::Replace, Self::Helm3, Self::Helm4];
+    pub const ALL: [Self; 8] = [
+        Self::ServerSide,
+        Self::ClientSide,
+        Self::Replace,
+        Self::Helm3,
+        Self::Helm4,
+        Self::ArgoCd,
+        Self::Flux,
+        Self::FluxHelm,
+    ];
 
     /// Its name as a value of `--applier`.
     pub fn id(self) -> &'static str {
@@ -31,6 +46,9 @@ impl Applier {
             Self::Replace => "replace",
             Self::Helm3 => "helm3",
             Self::Helm4 => "helm4",
+            Self::ArgoCd => "argocd",
+            Self::Flux => "flux",
+            Self::FluxHelm => "flux-helm",
         }
     }
 
@@ -42,17 +60,19 @@ impl Applier {
             Self::Replace => "a replace",
             Self::Helm3 => "Helm 3",
             Self::Helm4 => "Helm 4",
+            Self::ArgoCd => "Argo CD",
+            Self::Flux | Self::FluxHelm => "Flux",
         }
     }
 
-    /// Whether it is Helm 3 or Helm 4.
+    /// Whether it is Helm, on its own or inside Flux.
     pub fn is_helm(self) -> bool {
-        matches!(self, Self::Helm3 | Self::Helm4)
+        matches!(self, Self::Helm3 | Self::Helm4 | Self::FluxHelm)
     }
 
     /// Whether the server does the merging.
     pub fn is_server_side(self) -> bool {
-        matches!(self, Self::ServerSide | Self::Helm4)
+        matches!(self, Self::ServerSide | Self::Helm4 | Self::Flux | Self::FluxHelm)
     }
 }
 
@@ -69,6 +89,8 @@ pub struct Tool<'a> {
     pub namespace: Option<&'a str>,
     /// Whether it deletes what the new manifests lack. Helm always does.
     pub prunes: bool,
+    /// The Application, Kustomization or HelmRelease that tells Argo CD or Flux how to deploy, if that is known.
+    pub definition: Option<&'a serde_json::Value>,
 }
 
 impl Tool<'_> {
