@@ -5,7 +5,7 @@ BIN := $(TARGET_DIR)/debug
 RUNNER := $(TARGET_DIR)/runner
 PYTHON_BIN := $(CURDIR)/.tools/python/bin
 CORPUS ?= ../shared
-E2E_TOOLS := etcd kube-apiserver kube-controller-manager kubectl helm helm3 oras docker-registry
+E2E_TOOLS := etcd kube-apiserver kube-controller-manager kubectl helm helm3 oras docker-registry argocd flux redis-server
 LINT_TOOLS := shellcheck actionlint
 SCAFFOLD = $(BIN)/write-guard scaffold --settings examples/locks.yaml --namespace-label write-guard-locks=enabled \
 	--module registry.example.com/write-guard:v$(shell scripts/version)

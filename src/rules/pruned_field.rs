@@ -40,6 +40,11 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
+    report_undeclared(review, report, "the server will prune");
+}
+
+/// Reports the fields that a custom resource's schema lacks. `lead` says what becomes of them, before their path.
+pub fn report_undeclared<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>, lead: &str) {
     let (write, arena) = (review.write, review.arena);
     let is_write = matches!(write.operation, Operation::Create | Operation::Update);
     if !review.is_custom || !is_write || !matches!(write.subresource, "" | "status") {
@@ -76,7 +81,7 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut add = |path: &Path<'a>| {
         report.add(&RULE, path, || {
             let whole = review.definition(parts).map_or(root, Definition::shape);
-            (format!("the server will prune {path}, which the CRD does not declare"), remedy(whole, path))
+            (format!("{lead} {path}, which the CRD does not declare"), remedy(whole, path))
         });
     };
     // A field that has a manager has got past pruning: the CRD at hand is then older than the server's.

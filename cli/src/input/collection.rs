@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use write_guard_forecast::catalog::Catalog;
 use write_guard_forecast::pairing;
+use write_guard_forecast::streams::Streams;
 
 use super::object::Object;
 use super::source::Source;
@@ -87,17 +88,20 @@ impl Input {
         }
     }
 
-    /// Turns every repeat of an object into an error. Namespaces must be settled.
+    /// Turns a repeat of an object into an error, unless one file or chart has both: a rule judges that. Namespaces must
+    /// be settled.
     pub fn refuse_repeats(&mut self) {
+        let streams = Streams::of(&self.objects.iter().map(|object| &object.model).collect::<Vec<_>>());
         let mut first = HashMap::with_capacity(self.objects.len());
-        let mut is_first = Vec::with_capacity(self.objects.len());
+        let mut is_kept = Vec::with_capacity(self.objects.len());
         for object in &self.objects {
             // A chart may have the same hook twice, for different events.
             let may_repeat = object.name.is_empty() || object.is_hook;
             let identity = [&object.group, &object.kind, &object.name, &object.namespace];
             let earlier: &Object = if may_repeat { object } else { first.entry(identity).or_insert(object) };
-            is_first.push(std::ptr::eq(earlier, object));
-            if !std::ptr::eq(earlier, object) {
+            let is_allowed = std::ptr::eq(earlier, object) || streams.are_together(earlier, object);
+            is_kept.push(is_allowed);
+            if !is_allowed {
                 let file = &earlier.source.name;
                 let line = earlier.source.line_of(earlier.start());
                 self.errors.push(object.error(format!(
@@ -106,7 +110,7 @@ impl Input {
                 )));
             }
         }
-        let mut is_first = is_first.into_iter();
-        self.objects.retain(|_| is_first.next() == Some(true));
+        let mut is_kept = is_kept.into_iter();
+        self.objects.retain(|_| is_kept.next() == Some(true));
     }
 }

@@ -65,3 +65,44 @@ fn the_order_to_force_is_read_from_the_live_object_too() {
     let forced = marked(CRD, "argocd.argoproj.io/sync-options: 'Force=true,Replace=true'");
     assert_eq!(found(&forced, &forced, "client-side"), "");
 }
+
+fn web(pod: &str) -> String {
+    let template =
+        format!("{{metadata: {{labels: {{app: a}}}}, spec: {{containers: [{{name: a, image: 'a:1'}}], {pod}}}}}");
+    object("apps/v1", "Deployment", &format!("spec: {{selector: {{matchLabels: {{app: a}}}}, template: {template}}}"))
+}
+
+#[test]
+fn helm_leaves_nothing_of_an_object_that_becomes_an_early_hook() {
+    let config = object("v1", "ConfigMap", "");
+    let succeeds = "helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-succeeded";
+    for (annotations, pod, expected) in [
+        ("helm.sh/hook: 'pre-install,pre-upgrade'", "", LOSS),
+        ("helm.sh/hook: pre-install", "", LOSS),
+        ("helm.sh/hook: post-upgrade", "", ""),
+        ("helm.sh/hook: pre-upgrade, helm.sh/resource-policy: keep", "", ""),
+        (succeeds, "", ""),
+        (succeeds, "volumes: [{name: a, configMap: {name: a}}]", LOSS),
+        (succeeds, "volumes: [{name: a, configMap: {name: a, optional: true}}]", ""),
+    ] {
+        let [old, new] =
+            [config.clone(), marked(&config, annotations)].map(|config| format!("{config}---\n{}", web(pod)));
+        assert_eq!(found(&old, &new, "helm4"), expected, "{annotations} {pod}");
+    }
+    assert_eq!(found(&job(""), &marked(&job(""), "helm.sh/hook: pre-upgrade"), "helm4"), "");
+}
+
+#[test]
+fn running_pods_lose_their_tokens_with_an_account_that_is_a_hook() {
+    let account = marked(&object("v1", "ServiceAccount", ""), "helm.sh/hook: 'pre-install,pre-upgrade'");
+    let with = |pod| format!("{account}---\n{}", web(pod));
+    let used = with("serviceAccountName: a");
+    assert_eq!(
+        ["helm3", "helm4", "argocd", "flux"].map(|applier| found(&used, &used, applier)),
+        [LOSS, LOSS, LOSS, ""]
+    );
+    for pod in ["", "serviceAccountName: a, automountServiceAccountToken: false"] {
+        assert_eq!(found(&with(pod), &with(pod), "helm4"), "", "{pod}");
+    }
+    assert_eq!(found(&used, &used.replace("a:1", "a:2"), "helm4"), "");
+}

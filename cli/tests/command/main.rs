@@ -3,10 +3,12 @@
 mod appliers;
 mod base;
 mod cluster;
+mod collisions;
 mod crd_upgrades;
 mod discarded;
 mod files;
 mod gate;
+mod gitops;
 mod histories;
 mod hooks;
 mod locks;
@@ -15,11 +17,13 @@ mod prerequisites;
 mod private_values;
 mod reports;
 mod repository;
+mod retirement;
 mod run;
 mod scaffold;
 mod schemas;
 mod summary;
 mod support;
+mod undeclared;
 mod unread;
 
 use support::{CHART_LABEL, CRD, Folder, NEW, OLD, diff, job, object};

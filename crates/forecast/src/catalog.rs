@@ -66,6 +66,7 @@ impl Catalog {
     }
 
     /// Like [`Self::add_from`], for objects that a tool deploys. Helm never upgrades an installed CRD from `crds/`.
+    /// Flux's may, so its CRDs are added, and a deployment sets aside those that its HelmRelease does not upgrade.
     pub fn add_deployed<'o>(
         &mut self,
         objects: impl IntoIterator<Item = &'o Object>,
@@ -74,7 +75,8 @@ impl Catalog {
         let mut added = HashMap::<_, Copies>::new();
         let mut malformed = Vec::new();
         for (index, object) in objects.into_iter().enumerate().filter(|(_, object)| object.is_crd()) {
-            let is_never_upgraded = applier.is_some_and(Applier::is_helm) && object.is_from_crds_folder();
+            let is_never_upgraded =
+                matches!(applier, Some(Applier::Helm3 | Applier::Helm4)) && object.is_from_crds_folder();
             match Crd::read(&object.json) {
                 Ok(([group, kind], _)) if is_never_upgraded && self.has(&group, &kind) => {}
                 Ok((names, crd)) => added.entry(names).or_default().add(&crd, &object.file),

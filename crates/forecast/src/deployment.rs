@@ -5,13 +5,18 @@ use std::collections::{HashMap, HashSet};
 use write_guard_policy::settings::Settings;
 use write_guard_server::kinds;
 use write_guard_server::write::Operation;
-use write_guard_value::json::Arena;
+use write_guard_value::json::{Arena, Json};
 
-use crate::appliers::plan;
+use crate::appliers::definition::{CrdPolicy, HelmRelease};
+use crate::appliers::method::Occasion;
 use crate::appliers::tool::Tool;
+use crate::appliers::{decide, helm};
 use crate::catalog::{Catalog, served_by};
+use crate::deployer::Deployer;
+use crate::neighbours::{Extent, Neighbours};
 use crate::object::Object;
 use crate::pairing::{Index, Partner};
+use crate::release::Release;
 
 /// What a cluster says of a namespace.
 #[derive(Clone, Copy)]
@@ -55,6 +60,14 @@ pub struct Inputs<'i> {
     pub tool: Tool<'i>,
 }
 
+impl<'i> Inputs<'i> {
+    /// What Helm stores of the deployment, if Helm deploys it or may do so.
+    pub(crate) fn release(&self) -> Option<Release<'_, 'i>> {
+        let is_release = self.tool.is_helm() || self.tool.applier.is_none() && !self.chart_files.is_empty();
+        is_release.then_some(Release { objects: &self.new, chart_files: self.chart_files })
+    }
+}
+
 /// What is known of a namespace before a deployment.
 pub(crate) enum Namespace<'i> {
     Present,
@@ -79,7 +92,13 @@ pub struct Deployment<'i> {
     pub(crate) inputs: Inputs<'i>,
     pub(crate) old: Index<'i>,
     /// It is empty if there is no OLD, because nothing is paired then.
-    new: Index<'i>,
+    pub(crate) new: Index<'i>,
+    pub(crate) neighbours: Neighbours<'i>,
+    pub(crate) old_neighbours: Neighbours<'i>,
+    /// NEW's objects that tell Argo CD or Flux to deploy something.
+    pub(crate) new_deployers: Vec<&'i Object>,
+    /// The object that stands for a Helm release which may be too large to be stored.
+    pub(crate) largest_in_release: Option<&'i Object>,
     pub(crate) previous: Option<Index<'i>>,
     /// By name. The default class is also under `None`.
     storage_classes: HashMap<Option<&'i str>, &'i Object>,
@@ -87,6 +106,8 @@ pub struct Deployment<'i> {
     by_kind: HashMap<[&'i str; 2], Vec<&'i Object>>,
     /// NEW's CRDs, under each group, version and kind that they serve and that nothing shows to be served already.
     new_crds: HashMap<[String; 3], &'i Object>,
+    /// The group and kind of each installed CRD that the tool leaves as it is, because NEW has it in `crds/`.
+    stale_kinds: HashSet<[String; 2]>,
     /// The namespaces that OLD has, or has objects in.
     old_namespaces: HashSet<&'i str>,
     new_namespaces: HashMap<&'i str, &'i Object>,
@@ -109,13 +130,24 @@ impl<'i> Deployment<'i> {
         let shows_crds = |object: &&Object| {
             object.is_from_crds_folder() || object.is_stored && object.is_crd() || object.is_rendered_here
         };
+        let stale_kinds = stale_kinds(&inputs, &old_index);
+        let extent = match (inputs.tool.applier, &inputs.old) {
+            (Some(_), _) => Extent::OneDeployment,
+            (None, Some(_)) => Extent::Compared,
+            (None, None) => Extent::Anything,
+        };
         Self {
+            neighbours: Neighbours::of(&inputs.new, extent),
+            old_neighbours: Neighbours::of(old, extent),
+            new_deployers: new.iter().copied().filter(|object| Deployer::of(object).is_some()).collect(),
+            largest_in_release: inputs.release().and_then(Release::largest_if_large),
             old: old_index,
             new: Index::of(new),
             previous: inputs.previous.as_deref().map(Index::of),
             storage_classes: storage_classes(inputs.context.iter().chain(old).chain(new).copied()),
             by_kind,
-            new_crds: if inputs.tool.is_helm() { new_crds(&inputs, old) } else { HashMap::new() },
+            new_crds: if inputs.tool.is_helm() { new_crds(&inputs, old, &stale_kinds) } else { HashMap::new() },
+            stale_kinds,
             old_namespaces: old.iter().copied().map(namespace_of).collect(),
             new_namespaces: new_namespaces.map(|object| (&*object.name, object)).collect(),
             shows_crds_folder: inputs.namespaces.is_some() || old.iter().any(shows_crds),
@@ -132,8 +164,25 @@ impl<'i> Deployment<'i> {
     pub fn may_miss(&self, old: &Object) -> bool {
         let may_hold_data =
             matches!(&*old.kind, "CustomResourceDefinition" | "Namespace" | "PersistentVolumeClaim" | "StatefulSet");
-        (may_hold_data || self.inputs.settings.has_lock_on(Operation::Delete))
+        (may_hold_data || Deployer::of(old).is_some() || self.inputs.settings.has_lock_on(Operation::Delete))
+            && !self.old_neighbours.is_overwritten(old)
             && matches!(self.new.partner(old), Partner::None)
+    }
+
+    /// The CRD that will be in force for an object of NEW, as JSON.
+    pub(crate) fn crd_of(&self, object: &Object) -> Option<&'i str> {
+        let is_stale = self.stale_kinds.iter().any(|[group, kind]| *group == object.group && *kind == object.kind);
+        if is_stale { self.inputs.installed.of(object) } else { self.inputs.catalog.of(object) }
+    }
+
+    /// The options of the HelmRelease, if Flux's helm-controller deploys.
+    pub(crate) fn helm_release(&self) -> Option<HelmRelease<'i>> {
+        HelmRelease::of(self.inputs.tool, self.inputs.is_first_install)
+    }
+
+    /// Whether the tool installs a CRD from `crds/` that is not there yet.
+    pub(crate) fn installs_crds_folder(&self) -> bool {
+        self.helm_release().map_or(self.inputs.is_first_install, |release| release.crds() != CrdPolicy::Skip)
     }
 
     /// The StorageClass of this name, or the default class if there is no name. NEW's wins over OLD's.
@@ -159,7 +208,7 @@ impl<'i> Deployment<'i> {
             return previous.get(object).is_some();
         }
         let arena = Arena::default();
-        plan::may_be_own(self.inputs.tool, arena.skim(&object.json).map(|skimmed| skimmed.root).unwrap_or_default())
+        decide::may_be_own(self.inputs.tool, arena.skim(&object.json).map(|skimmed| skimmed.root).unwrap_or_default())
     }
 
     /// The CRD in NEW that brings this version of a kind, unless something shows that it is served already.
@@ -198,13 +247,35 @@ fn storage_classes<'i>(objects: impl Iterator<Item = &'i Object>) -> HashMap<Opt
     classes
 }
 
-fn new_crds<'i>(inputs: &Inputs<'i>, old: &[&Object]) -> HashMap<[String; 3], &'i Object> {
+fn stale_kinds(inputs: &Inputs<'_>, old: &Index<'_>) -> HashSet<[String; 2]> {
+    let Inputs { tool, is_first_install, .. } = *inputs;
+    let is_upgraded = |crd: &Object| {
+        let arena = Arena::default();
+        let stored = old.get(crd).filter(|old| old.is_stored).and_then(|old| arena.skim(&old.json).ok());
+        let old = stored.map(|stored| stored.root).unwrap_or_default();
+        let occasion = Occasion { tool, is_first_install, old, is_old_stored: old.is_set(), new: Json::Null };
+        HelmRelease::of(tool, is_first_install)
+            .and_then(|release| helm::crd_method(release, occasion.method()))
+            .is_some()
+    };
+    let in_folder =
+        inputs.new.iter().filter(|object| tool.is_helm() && object.is_crd() && object.is_from_crds_folder());
+    let served = in_folder.filter(|crd| !is_upgraded(crd)).flat_map(|crd| served_by(&crd.json));
+    served.map(|[group, _, kind]| [group, kind]).filter(|[group, kind]| inputs.installed.has(group, kind)).collect()
+}
+
+fn new_crds<'i>(
+    inputs: &Inputs<'i>,
+    old: &[&Object],
+    stale_kinds: &HashSet<[String; 2]>,
+) -> HashMap<[String; 3], &'i Object> {
     let of_objects = old.iter().map(|object| [&object.group, &object.version, &object.kind].map(String::clone));
     let served: HashSet<_> = inputs.old_catalog.all().flat_map(served_by).chain(of_objects).collect();
     let crds = inputs.new.iter().copied().filter(|object| object.is_crd());
     let brought = crds.flat_map(|crd| served_by(&crd.json).into_iter().map(move |names| (names, crd)));
     // Helm does not touch a CRD in `crds/` that is installed already, so its objects are judged by the installed one.
-    let is_left =
-        |[group, _, kind]: &[String; 3], crd: &Object| crd.is_from_crds_folder() && inputs.installed.has(group, kind);
+    let is_left = |[group, _, kind]: &[String; 3], crd: &Object| {
+        crd.is_from_crds_folder() && stale_kinds.contains(&[group.clone(), kind.clone()])
+    };
     brought.filter(|(names, crd)| !served.contains(names) && !is_left(names, crd)).collect()
 }

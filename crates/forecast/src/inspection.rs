@@ -10,15 +10,17 @@ use write_guard_server::field_set::Cursor;
 use write_guard_server::write::{Operation, Write};
 use write_guard_value::json::Json;
 
+use crate::appliers::method::{Mechanism, Occasion};
 use crate::appliers::plan::Side;
-use crate::appliers::tool::{Applier, Marks};
+use crate::appliers::tool::Applier;
 use crate::deployment::Deployment;
 use crate::ledger::{Ledger, Record, Scope};
 use crate::object::Object;
 use crate::rules::clashing_fields::{self, KnownTool, Sent};
 use crate::rules::invalid_value::InvalidValues;
 use crate::rules::locked_field::{self, Chance};
-use crate::rules::{crd_upgrade, kept_value, prerequisites, pruned_field, unserved_api};
+use crate::rules::pruned_field::{self, Undeclared};
+use crate::rules::{crd_upgrade, kept_value, prerequisites, unserved_api};
 use crate::unfinished::Unfinished;
 
 /// One object, and all that its rules may look at.
@@ -29,6 +31,8 @@ pub struct Inspection<'r, 'a> {
     pub object: &'a Object,
     /// The object, parsed.
     pub side: Side<'a>,
+    /// What its tool looks at, to choose how to send it.
+    pub occasion: Occasion<'a>,
     /// What a tool would send. For a stored object, that leaves out what the server has added.
     pub manifest: Json<'a>,
     /// The object whose labels count for overrides: the old one, if there is one.
@@ -54,7 +58,7 @@ impl<'r, 'a> Inspection<'r, 'a> {
 
     /// Checks the object on its own. Also returns the claims about its create.
     pub fn check_with(&self, holes: CrdHoles) -> (Ledger<'r, 'a>, Vec<Record<'a>>) {
-        let mut ledger = self.ledger();
+        let mut ledger = self.ledger_for_sending();
         let records = self.judge_create(&mut ledger, Scope::default(), holes, |report, review| {
             InvalidValues::of(review, report).report(report);
         });
@@ -75,23 +79,16 @@ impl<'r, 'a> Inspection<'r, 'a> {
 
     /// Checks an object that OLD lacks.
     pub fn install(&self) -> Ledger<'r, 'a> {
-        let Deployment { inputs, shows_crds_folder, .. } = self.deployment;
-        let (tool, new) = (inputs.tool, self.side);
-        let by_annotation = Marks(new.object).argo_applier().filter(|_| !tool.is_helm());
-        let applier = by_annotation.or(tool.applier).unwrap_or(Applier::ServerSide);
+        let (tool, method) = (self.occasion.tool, self.occasion.method());
         let known = if tool.applier.is_some() { KnownTool::Yes } else { KnownTool::Guessed };
         let mut ledger = self.check();
         self.report(&mut ledger, |report| {
-            if tool.is_helm() && new.is_in_crds_folder && !inputs.is_first_install {
-                if *shows_crds_folder {
-                    kept_value::report_not_installed(report);
-                } else {
-                    kept_value::report_perhaps_not_installed(report);
-                }
+            if tool.is_helm() && self.side.is_in_crds_folder {
+                kept_value::report_not_installed(report, self.deployment, self.object);
             }
-            self.report_last_applied(report, applier);
-            clashing_fields::report_repeats(report, self.cursor(self.manifest), applier, known);
-            clashing_fields::report_stated_nulls(report, self.as_read(), applier, known);
+            self.report_last_applied(report);
+            clashing_fields::report_repeats(report, self.cursor(self.manifest), method, known);
+            clashing_fields::report_stated_nulls(report, self.as_read(), method, known);
         });
         ledger
     }
@@ -108,7 +105,7 @@ impl<'r, 'a> Inspection<'r, 'a> {
         let create = self.create();
         let review = self.review(&create);
         let records = ledger.pass(self.as_read(), scope, |pass| {
-            pass.report(|report| pruned_field::report_in_built_in(report, &review));
+            pass.report(|report| pruned_field::report_in_built_in(report, &review, self.undeclared()));
             pass.run_policy(&review);
             pass.report(|report| {
                 if holes == CrdHoles::Reported {
@@ -148,10 +145,31 @@ impl<'r, 'a> Inspection<'r, 'a> {
         });
     }
 
-    pub fn report_last_applied(&self, report: &mut Report<'_, 'a>, applier: Applier) {
-        if applier == Applier::ClientSide {
-            prerequisites::report_last_applied(report, self.defaults.arena, self.manifest, &self.object.namespace);
+    pub fn report_last_applied(&self, report: &mut Report<'_, 'a>) {
+        let method = self.occasion.method();
+        if method.mechanism == Mechanism::ClientSide {
+            prerequisites::report_last_applied(
+                report,
+                self.defaults.arena,
+                self.manifest,
+                &self.object.namespace,
+                method,
+            );
         }
+    }
+
+    fn undeclared(&self) -> Undeclared {
+        Undeclared::on(self.occasion, self.side.shape)
+    }
+
+    /// A ledger that has the manifest's undeclared fields in its tool's words, before the policy's rule can use others.
+    pub fn ledger_for_sending(&self) -> Ledger<'r, 'a> {
+        let mut ledger = self.ledger();
+        let create = self.create();
+        self.report(&mut ledger, |report| {
+            pruned_field::report_in_custom(report, &self.review(&create), self.undeclared())
+        });
+        ledger
     }
 
     /// A ledger with nothing in it yet.

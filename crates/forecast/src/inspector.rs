@@ -11,18 +11,20 @@ use write_guard_server::write::Operation;
 use write_guard_value::json::{Arena, Json};
 use write_guard_value::path::Path;
 
+use crate::appliers::decide;
 use crate::appliers::history::as_manifest;
-use crate::appliers::plan::{self, Fate, Side, Upgrade};
+use crate::appliers::method::Occasion;
+use crate::appliers::plan::{Fate, Side, Upgrade};
 use crate::appliers::tool::Applier;
-use crate::deployment::Deployment;
+use crate::deployment::{Deployment, Inputs};
 use crate::inspection::Inspection;
 use crate::ledger::Scope;
 use crate::object::{Draft, Object};
 use crate::pairing::Partner;
 use crate::rules::locked_field::Chance;
-use crate::rules::{destructive_removal, prerequisites, pruned_field};
+use crate::rules::{destructive_removal, prerequisites, pruned_field, retired_deployer};
 use crate::unfinished::Unfinished;
-use crate::update;
+use crate::{among_others, update};
 
 const GIVE_THE_CRD: &str = "Give it with --crds.";
 
@@ -75,8 +77,9 @@ impl<'a> Inspector<'a> {
     /// The findings for an object of NEW.
     pub fn inspect(&mut self, object: &'a Object, unknowns: Unknowns) -> Vec<Finding> {
         let Deployment { inputs, old: old_objects, .. } = self.deployment;
-        let crd = self.crd(inputs.catalog.of(object));
-        let is_deployed = inputs.old.is_some() && !object.draft.is_some_and(Draft::is_patch);
+        let crd = self.crd(self.deployment.crd_of(object));
+        let is_patch = object.draft.is_some_and(Draft::is_patch);
+        let is_deployed = inputs.old.is_some() && !is_patch && !self.deployment.neighbours.is_overwritten(object);
         let partner = if is_deployed { old_objects.partner(object) } else { Partner::None };
         let obstacle = obstacle(object, partner, crd);
         let old = match partner {
@@ -88,11 +91,19 @@ impl<'a> Inspector<'a> {
         };
 
         let new = Side::of(self.defaults.arena, object, crd);
-        let upgrade = old.map(|old| Upgrade { tool: inputs.tool, old, previous: self.previous(object), new });
-        self.shown_appliers.extend(upgrade.as_ref().and_then(Upgrade::shown_applier));
+        let Inputs { tool, is_first_install, .. } = *inputs;
+        // An ordinary object that becomes a hook may be deleted, even if that hook never runs.
+        let becomes_hook = object.is_hook && matches!(partner, Partner::Found(old) if !old.is_hook);
+        if decide::is_never_sent(tool, new) && !(becomes_hook && tool.applier != Some(Applier::Flux)) {
+            return Vec::new();
+        }
+        let upgrade = old.map(|old| Upgrade { tool, is_first_install, old, previous: self.previous(object), new });
+        self.shown_appliers.extend(upgrade.and_then(|upgrade| upgrade.occasion().shown_applier()));
         let unfinished = Unfinished::new(object);
         let labelled = old.unwrap_or(new).object;
-        let inspection = Inspection { labelled, ..self.inspection(object, new, crd, Some(&unfinished)) };
+        let alone = self.inspection(object, new, crd, Some(&unfinished));
+        let occasion = upgrade.map_or(alone.occasion, |upgrade| upgrade.occasion());
+        let inspection = Inspection { labelled, occasion, ..alone };
         let mut ledger = match upgrade {
             Some(upgrade) => update::upgrade(&inspection, &upgrade),
             None if is_deployed && obstacle.is_none() => {
@@ -109,7 +120,10 @@ impl<'a> Inspector<'a> {
             pass.report(|report| {
                 obstacle.into_iter().for_each(|obstacle| report_obstacle(report, obstacle, object));
                 if is_deployed {
-                    prerequisites::report(report, self.defaults.arena, self.deployment, object, new);
+                    prerequisites::report(report, self.defaults.arena, self.deployment, object, new, occasion);
+                }
+                if !is_patch {
+                    among_others::report(report, &inspection, upgrade.as_ref());
                 }
                 let missing_crd =
                     (crd.is_none() && may_have_crd(object)).then(|| words_for_missing_crd(object, unknowns.crd));
@@ -127,10 +141,15 @@ impl<'a> Inspector<'a> {
         // Only a lock needs the CRD, for the object's defaults and its scope.
         let crd = self.crd(inputs.installed.of(object).filter(|_| inputs.settings.has_lock_on(Operation::Delete)));
         let (tool, old) = (inputs.tool, Side::of(self.defaults.arena, object, crd));
-        let fate = plan::fate(tool, old, self.previous(object));
+        let fate = decide::fate(tool, old, self.previous(object));
         let inspection = self.inspection(object, old, crd, None);
         let mut ledger = inspection.ledger();
-        inspection.report(&mut ledger, |report| destructive_removal::report_removed(report, tool, old, fate));
+        inspection.report(&mut ledger, |report| {
+            destructive_removal::report_removed(report, tool, old, fate);
+            if fate == Fate::Deleted {
+                retired_deployer::report_deleted(report, self.deployment, object);
+            }
+        });
         match fate {
             Fate::Deleted => inspection.lock_deletion(&mut ledger, old, Chance::Certain),
             Fate::Undecided => inspection.lock_deletion(&mut ledger, old, Chance::DependsOnTool),
@@ -147,7 +166,9 @@ impl<'a> Inspector<'a> {
         unfinished: Option<&'r Unfinished<'a>>,
     ) -> Inspection<'r, 'a> {
         let Self { defaults, deployment, clock, .. } = self;
+        let Inputs { tool, is_first_install, .. } = deployment.inputs;
         Inspection {
+            occasion: Occasion { tool, is_first_install, old: Json::Null, is_old_stored: false, new: side.object },
             defaults,
             deployment,
             clock: *clock,

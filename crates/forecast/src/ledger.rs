@@ -135,6 +135,11 @@ impl<'r, 'a> Ledger<'r, 'a> {
         !self.refused.is_empty()
     }
 
+    /// The places in the manifest for which it will be refused.
+    pub fn refused_paths(&self) -> impl Iterator<Item = &Path<'a>> {
+        self.refused.iter()
+    }
+
     /// Gives all findings. `last` adds those that hold whatever becomes of the manifest, so they pass no screen.
     pub fn close(self, last: impl FnOnce(&mut Report<'_, 'a>)) -> Vec<Finding> {
         let mut report = self.empty_report();

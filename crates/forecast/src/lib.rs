@@ -3,9 +3,11 @@
 //! The caller reads [`Object`]s, describes them in a [`Deployment`], and asks an [`Inspector`] about each. Nothing here
 //! reads a file or a cluster.
 
+mod among_others;
 pub mod appliers;
 pub mod catalog;
 mod crd_harms;
+mod deployer;
 mod deployment;
 mod fingerprint;
 mod inspection;
@@ -13,9 +15,12 @@ mod inspector;
 mod kubectl;
 pub mod kustomize;
 mod ledger;
+mod neighbours;
 mod object;
 pub mod pairing;
+mod release;
 mod rules;
+pub mod streams;
 mod unfinished;
 pub mod units;
 mod update;

@@ -45,7 +45,7 @@ pub(crate) struct Index<'i> {
     names: HashSet<([&'i str; 3], bool)>,
 }
 
-fn identity(object: &Object) -> [&str; 4] {
+pub(crate) fn identity(object: &Object) -> [&str; 4] {
     [&object.group, &object.kind, &object.name, &object.namespace]
 }
 

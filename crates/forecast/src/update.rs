@@ -8,19 +8,25 @@ use write_guard_server::kinds::{self, Cause, Unstored};
 use write_guard_server::shape::GoStruct;
 use write_guard_server::write::{Operation, Write};
 use write_guard_value::json::Json;
-use write_guard_value::path::Path;
+use write_guard_value::path::{Path, Step};
 
+use crate::appliers::definition::Application;
 use crate::appliers::forecast::{self, Doubt, Forecast};
+use crate::appliers::ignored::Ignored;
 use crate::appliers::leftovers::leftovers;
+use crate::appliers::method::{Mechanism, Method};
 use crate::appliers::plan::{Plan, Side, Upgrade};
 use crate::appliers::pod_creation::may_gain_selectors;
-use crate::appliers::tool::Applier;
+use crate::appliers::{decide, expansion};
 use crate::inspection::{CrdHoles, Inspection};
 use crate::ledger::{Ledger, Pass, Record, Scope};
 use crate::rules::clashing_fields::{self, KnownTool, Sent};
+use crate::rules::colliding_objects::replicas::Workload;
 use crate::rules::invalid_value::InvalidValues;
 use crate::rules::locked_field::Chance;
-use crate::rules::{apply_conflict, crd_upgrade, destructive_removal, immutable_field, kept_value, not_checked};
+use crate::rules::{
+    apply_conflict, crd_upgrade, destructive_removal, immutable_field, kept_value, lost_hook, not_checked,
+};
 
 /// Finding out who left a value takes a pass over the lists around it, and further ones in an object tell nothing new.
 const MOST_BLAMED: usize = 100;
@@ -28,12 +34,12 @@ const MOST_BLAMED: usize = 100;
 /// Judges what the tool sets out to do with the object.
 pub fn upgrade<'r, 'a>(inspection: &Inspection<'r, 'a>, upgrade: &Upgrade<'a>) -> Ledger<'r, 'a> {
     let Upgrade { tool, old, new, .. } = *upgrade;
-    let plan = upgrade.plan();
+    let plan = decide::plan(upgrade);
     let (mut ledger, recreation) = match plan {
-        Plan::Update(applier) => (update(inspection, upgrade, applier), None),
-        Plan::UpdateThenDelete(applier, cause) => (update(inspection, upgrade, applier), Some(cause)),
-        Plan::UpdateOrRecreate(applier, cause) => match update(inspection, upgrade, applier) {
-            attempt if attempt.is_refused() => (inspection.check(), Some(cause)),
+        Plan::Update(method) => (update(inspection, upgrade, method), None),
+        Plan::UpdateThenDelete(method, cause) => (update(inspection, upgrade, method), Some(cause)),
+        Plan::UpdateOrRecreate(method, cause) => match update(inspection, upgrade, method) {
+            attempt if is_answered_by_force(inspection, upgrade, &attempt) => (inspection.check(), Some(cause)),
             attempt => (attempt, None),
         },
         Plan::Recreate(cause) => (inspection.check(), Some(cause)),
@@ -43,20 +49,33 @@ pub fn upgrade<'r, 'a>(inspection: &Inspection<'r, 'a>, upgrade: &Upgrade<'a>) -
     };
     inspection.report(&mut ledger, |report| {
         if !matches!(plan, Plan::Leave) {
-            inspection.report_last_applied(report, upgrade.applier());
+            inspection.report_last_applied(report);
         }
         if let Some(cause) = recreation {
-            destructive_removal::report_recreated(report, old, cause);
+            if destructive_removal::holds_data(old) {
+                destructive_removal::report_recreated(report, tool, old, cause);
+            } else {
+                lost_hook::report(report, inspection.deployment, inspection.object, upgrade, cause);
+            }
         }
         match plan {
             Plan::MayRecreate => destructive_removal::report_perhaps_recreated(report, old),
             Plan::CrdsFolder { is_deleted: true } => destructive_removal::report_moved_to_crds_folder(report, old),
             Plan::CrdsFolder { is_deleted: false } => {
                 let [before, after] = [old, new].map(|side| inspection.defaults.complete(side.shape, side.object));
-                kept_value::report_not_upgraded(report, new.shape, before, after);
+                kept_value::report_not_upgraded(report, inspection.deployment, new.shape, [before, after]);
             }
-            Plan::NotAdopted(cause) => apply_conflict::report_not_adopted(report, cause, old.object),
-            Plan::HookInTheWay => apply_conflict::report_hook_in_the_way(report, new.object),
+            Plan::Update(_)
+                if new.is_in_crds_folder
+                    && upgrade.occasion().is_assumed()
+                    && upgrade.changes_spec(inspection.defaults) =>
+            {
+                kept_value::note_perhaps_not_upgraded(report, inspection.deployment);
+            }
+            Plan::NotAdopted(cause) => {
+                apply_conflict::report_not_adopted(report, inspection.deployment, cause, old.object)
+            }
+            Plan::HookInTheWay => apply_conflict::report_hook_in_the_way(report, upgrade.method(), new.object),
             _ => {}
         }
         let moves = old.is_in_crds_folder != new.is_in_crds_folder && !old.is_stored;
@@ -79,18 +98,54 @@ pub fn upgrade<'r, 'a>(inspection: &Inspection<'r, 'a>, upgrade: &Upgrade<'a>) -
     ledger
 }
 
-fn update<'r, 'a>(inspection: &Inspection<'r, 'a>, upgrade: &Upgrade<'a>, applier: Applier) -> Ledger<'r, 'a> {
-    if let Some(ledger) = without_change(inspection, upgrade, applier) {
+/// Whether the server refuses an update in a way that makes a forcing tool delete the object. Only a 422 does, and a
+/// repeated key or a claim that may not grow gets another status.
+fn is_answered_by_force<'a>(inspection: &Inspection<'_, 'a>, upgrade: &Upgrade<'a>, attempt: &Ledger<'_, 'a>) -> bool {
+    let Upgrade { tool, old, new, .. } = *upgrade;
+    if tool.heeds_both_gitops_tools() {
+        return attempt.is_refused();
+    }
+    let has_repeats = upgrade.method().is_server_side()
+        && !forecast::repeats(inspection.defaults.arena, new.shape, new.object).is_empty();
+    let size = Path::of(expansion::SIZE);
+    let grows = expansion::grows(old.object, new.object);
+    !has_repeats && attempt.refused_paths().any(|path| !grows || *path != size)
+}
+
+/// The manifest that Argo CD sends if it respects `ignoreDifferences`: it has the old values in the ignored places.
+fn with_ignored_kept<'a>(
+    inspection: &Inspection<'_, 'a>,
+    upgrade: &Upgrade<'a>,
+    ledger: &mut Ledger<'_, 'a>,
+) -> Json<'a> {
+    let (arena, old, mut manifest) = (inspection.defaults.arena, upgrade.old.object, inspection.manifest);
+    if !Application::of(upgrade.tool).is_some_and(Application::respects_ignored) {
+        return manifest;
+    }
+    for place in Ignored::of(upgrade.tool, inspection.object).places {
+        if !place.is_whole && place.find(manifest) != place.find(old) {
+            let path = Path(place.keys.iter().map(|key| Step::Key(arena.text(key))).collect());
+            ledger.pass(inspection.as_read(), Scope::default(), |pass| {
+                pass.report(|report| not_checked::report_partly_ignored(report, &path));
+            });
+        }
+        manifest = place.restored(arena, manifest, old);
+    }
+    manifest
+}
+
+fn update<'r, 'a>(inspection: &Inspection<'r, 'a>, upgrade: &Upgrade<'a>, method: Method) -> Ledger<'r, 'a> {
+    if let Some(ledger) = without_change(inspection, upgrade, method) {
         return ledger;
     }
-    let manifest = inspection.manifest;
+    let mut ledger = inspection.ledger_for_sending();
+    let manifest = with_ignored_kept(inspection, upgrade, &mut ledger);
     let sides =
         Upgrade { old: as_created(inspection, upgrade.old), new: Side { object: manifest, ..upgrade.new }, ..*upgrade };
-    let forecast = Forecast::of(inspection.defaults, &sides, applier, inspection.settings().versions);
+    let forecast = Forecast::of(inspection.defaults, &sides, method, inspection.settings().versions);
     let undecided = |doubt: &Doubt<'a>| if let Doubt::Pairing(list) = doubt { Some(list.clone()) } else { None };
     let undecided_lists: Vec<_> = forecast.doubts.iter().filter_map(undecided).collect();
     let scope = Scope { undecided_lists: &undecided_lists, ..Scope::default() };
-    let mut ledger = inspection.ledger();
 
     // First what the tool makes of the manifest, then what the server makes of the merged object.
     let in_manifest = InvalidValues::of(&inspection.review(&inspection.create()), &ledger.empty_report());
@@ -99,7 +154,7 @@ fn update<'r, 'a>(inspection: &Inspection<'r, 'a>, upgrade: &Upgrade<'a>, applie
             clashing_fields::report_repeats(
                 report,
                 inspection.cursor(manifest),
-                applier,
+                method,
                 known_tool(inspection, upgrade),
             );
             clashing_fields::report_disordered(report, &forecast);
@@ -125,11 +180,11 @@ fn update<'r, 'a>(inspection: &Inspection<'r, 'a>, upgrade: &Upgrade<'a>, applie
 fn without_change<'r, 'a>(
     inspection: &Inspection<'r, 'a>,
     upgrade: &Upgrade<'a>,
-    applier: Applier,
+    method: Method,
 ) -> Option<Ledger<'r, 'a>> {
     let (old, manifest) = (upgrade.old, inspection.manifest);
     let is_unchanged = !old.is_stored && old.object == manifest && !may_gain_selectors(manifest);
-    if !is_unchanged || applier == Applier::Replace || !upgrade.new.shape.is_built_in() {
+    if !is_unchanged || method.mechanism == Mechanism::Replace || !upgrade.new.shape.is_built_in() {
         return None;
     }
     let (mut ledger, records) = inspection.check_with(CrdHoles::Known);
@@ -138,7 +193,7 @@ fn without_change<'r, 'a>(
     }
     let (manifest, known) = (inspection.cursor(manifest), known_tool(inspection, upgrade));
     ledger.pass(manifest, Scope::default(), |pass| {
-        pass.report(|report| clashing_fields::report_repeats(report, manifest, applier, known));
+        pass.report(|report| clashing_fields::report_repeats(report, manifest, method, known));
     });
     Some(ledger)
 }
@@ -181,12 +236,20 @@ impl<'a> Update<'_, '_, 'a> {
     /// Judges what the server does with the merged object.
     fn judge_result(&self, pass: &Pass<'_, 'a>, in_manifest: &InvalidValues<'a>) {
         let Self { inspection, upgrade, forecast, .. } = *self;
-        let Forecast { applier, result, stored, manifest, previous, .. } = *forecast;
+        let Forecast { method, result, stored, manifest, previous, .. } = *forecast;
         let (create, versions) = (inspection.create(), inspection.settings().versions);
         let write = Write { operation: Operation::Update, old: stored, new: result.object, ..create };
         let review = inspection.review(&write);
-        let sent =
-            Sent { create, applier, manifest, previous, result, stored, is_stored: upgrade.old.is_stored, versions };
+        let sent = Sent {
+            create,
+            applier: method.applier,
+            manifest,
+            previous,
+            result,
+            stored,
+            is_stored: upgrade.old.is_stored,
+            versions,
+        };
 
         pass.run_policy(&review);
         pass.report(|report| {
@@ -219,10 +282,13 @@ impl<'a> Update<'_, '_, 'a> {
                 for leftover in leftovers(forecast, fresh).iter().take(MOST_BLAMED) {
                     kept_value::report_leftover(report, &write, forecast, leftover);
                 }
+                let Inspection { deployment, object, side: new, .. } = *inspection;
+                Workload { deployment, object, new, old: Some(upgrade.old), method }
+                    .report_handed_over(report, forecast);
                 destructive_removal::note_swapped_volumes(report, &write, forecast);
             }
             for doubt in &forecast.doubts {
-                not_checked::report_doubt(report, applier, doubt);
+                not_checked::report_doubt(report, method, doubt);
             }
             if forecast.knows_leftovers {
                 let explained = pass.paths_of(&clashing_rule::RULE);

@@ -20,6 +20,7 @@ mod envtest;
 mod example;
 mod forecasts;
 mod gate;
+mod gitops;
 mod histories;
 mod kinds;
 mod lock_deletions;

@@ -15,6 +15,10 @@ pub(crate) enum Obstacle<'a> {
     UnknownClass(Option<&'a str>),
 }
 
+pub(crate) fn grows(old: Json<'_>, new: Json<'_>) -> bool {
+    Quantity::of(old.at(SIZE)).zip(Quantity::of(new.at(SIZE))).is_some_and(|(old, new)| new > old)
+}
+
 /// Returns what keeps the claim from growing from `old` to `new`, if it grows.
 ///
 /// `old` is the stored form of `old_side`. `class` finds a StorageClass by its name, or the default one for `None`.
@@ -24,7 +28,7 @@ pub(crate) fn obstacle<'a>(
     new: Json<'a>,
     class: impl FnOnce(Option<&str>) -> Option<Json<'a>>,
 ) -> Option<Obstacle<'a>> {
-    if Quantity::of(new.at(SIZE))? <= Quantity::of(old.at(SIZE))? || old.at("status.phase").text() != "Bound" {
+    if !grows(old, new) || old.at("status.phase").text() != "Bound" {
         return None;
     }
     let annotation = |object: Json<'a>, key| object.at("metadata.annotations").get(key).as_text();

@@ -14,14 +14,16 @@ use write_guard_value::path::Path;
 
 use super::assumed::{self, Assumption};
 use super::client_side::{Patch, Patcher};
+use super::flux;
 use super::history::{History, as_manifest};
+use super::method::{Mechanism, Method};
 use super::plan::Upgrade;
 use super::server_side::{self, Conflict, MergeInputs, Repeat};
 use super::tool::{Applier, MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE};
 
 /// The predicted result of one update.
 pub(crate) struct Forecast<'a> {
-    pub applier: Applier,
+    pub method: Method,
     /// What the server validates, and then stores.
     pub result: Cursor<'a>,
     pub stored: Json<'a>,
@@ -63,7 +65,7 @@ fn is_server_metadata(key: &str) -> bool {
 /// Merges one manifest into one stored object, as the applier would.
 struct Merge<'m, 'a> {
     defaults: &'m Defaults<'a>,
-    applier: Applier,
+    method: Method,
     shape: Shape<'a>,
     stored: Json<'a>,
     manifest: Json<'a>,
@@ -71,11 +73,11 @@ struct Merge<'m, 'a> {
 }
 
 impl<'a> Forecast<'a> {
-    pub fn of(defaults: &Defaults<'a>, upgrade: &Upgrade<'a>, applier: Applier, releases: Versions) -> Self {
+    pub fn of(defaults: &Defaults<'a>, upgrade: &Upgrade<'a>, method: Method, releases: Versions) -> Self {
         let arena = defaults.arena;
         let Upgrade { old, new, .. } = *upgrade;
-        let as_sent = |manifest| as_sent(arena, applier, manifest, upgrade);
-        let history = History::of(defaults, upgrade, applier);
+        let as_sent = |manifest| as_sent(arena, method, manifest, upgrade);
+        let history = History::of(defaults, upgrade, method);
         let (manifest, previous) = (as_sent(new.object), as_sent(history.previous));
         let last = history.inherited.map_or(previous, as_sent);
         let is_built_in = new.shape.is_built_in();
@@ -91,7 +93,7 @@ impl<'a> Forecast<'a> {
             doubts.extend(assumption.adopted.into_iter().map(Doubt::Assigned));
             let gains_fields =
                 matches!(old.shape.go_struct(), GoStruct::CoreV1PersistentVolumeClaim | GoStruct::CoreV1Pod);
-            doubts.extend((applier == Applier::Replace && gains_fields).then_some(Doubt::Additions));
+            doubts.extend((method.mechanism == Mechanism::Replace && gains_fields).then_some(Doubt::Additions));
             assumption.object
         };
         let stored = if is_built_in {
@@ -100,11 +102,11 @@ impl<'a> Forecast<'a> {
             new.shape.decoded(arena, arena.with(stored, "apiVersion", manifest.get("apiVersion")))
         };
 
-        let merge = Merge { defaults, applier, shape: new.shape, stored, manifest, others: &history.others };
+        let merge = Merge { defaults, method, shape: new.shape, stored, manifest, others: &history.others };
         let (merged, Patcher { disordered, undecided, .. }) = merge.apply(previous);
         doubts.extend(undecided.into_iter().map(Doubt::Pairing));
         let result = merge.settled(merged);
-        let nulls = if applier.is_server_side() { nulls(arena, new.shape, merged) } else { Vec::new() };
+        let nulls = if method.is_server_side() { nulls(arena, new.shape, merged) } else { Vec::new() };
         let mut knows_leftovers = true;
         if let Some(at_most) = history.at_most {
             let omitted = merge.first_difference(Json::Null, as_sent(as_manifest(arena, at_most)));
@@ -112,7 +114,7 @@ impl<'a> Forecast<'a> {
             doubts.extend(omitted.map(Doubt::Omitted));
         }
         Self {
-            applier,
+            method,
             result: Cursor { arena, shape: new.shape, object: result },
             stored,
             manifest,
@@ -158,7 +160,7 @@ pub(crate) fn nulls<'a>(arena: &'a Arena, shape: Shape<'a>, object: Json<'a>) ->
 }
 
 /// Adds the labels and annotations that the tool itself sets. The annotations are assumed to keep their stored values.
-fn as_sent<'a>(arena: &'a Arena, applier: Applier, manifest: Json<'a>, upgrade: &Upgrade<'a>) -> Json<'a> {
+fn as_sent<'a>(arena: &'a Arena, method: Method, manifest: Json<'a>, upgrade: &Upgrade<'a>) -> Json<'a> {
     if !manifest.is_set() {
         return manifest;
     }
@@ -166,11 +168,14 @@ fn as_sent<'a>(arena: &'a Arena, applier: Applier, manifest: Json<'a>, upgrade: 
     let stored = upgrade.old.object.at("metadata.annotations");
     let marks = [RELEASE_NAME, RELEASE_NAMESPACE, LAST_APPLIED].map(|key| (key, stored.get(key)));
     let marks = arena.map(marks.into_iter().filter(|(_, value)| value.is_set() && upgrade.old.is_stored));
-    if applier != Applier::ServerSide {
+    if method.applier.is_helm() || !method.is_server_side() {
         manifest =
             arena.with_at(manifest, "metadata.annotations", arena.overlay(manifest.at("metadata.annotations"), marks));
     }
-    if applier.is_helm() {
+    if method.applier == Applier::Flux {
+        manifest = flux::normalised(arena, upgrade.new.shape, manifest);
+    }
+    if method.applier.is_helm() && !upgrade.new.is_in_crds_folder {
         manifest = arena.with_at(
             manifest,
             "metadata.labels",
@@ -183,7 +188,7 @@ fn as_sent<'a>(arena: &'a Arena, applier: Applier, manifest: Json<'a>, upgrade: 
 impl<'a> Merge<'_, 'a> {
     /// Helm 3 makes a three-way patch only for kinds whose Go types it has, which are client-go's and the CRD kind.
     fn is_two_way(&self) -> bool {
-        self.applier == Applier::Helm3
+        self.method.mechanism == Mechanism::HelmPatch
             && (!self.shape.is_built_in() || self.shape.go_struct() == GoStruct::ApiregistrationV1APIService)
     }
 
@@ -211,14 +216,14 @@ impl<'a> Merge<'_, 'a> {
         let Self { shape, stored, manifest, .. } = *self;
         let arena = self.defaults.arena;
         let mut patcher = Patcher::new(arena);
-        let merged = match self.applier {
-            applier if applier.is_server_side() => server_side::merged(
+        let merged = match self.method.mechanism {
+            Mechanism::ServerSide => server_side::merged(
                 arena,
                 shape,
                 MergeInputs { stored, previous: Some(previous), manifest: Some(manifest) },
                 self.others,
             ),
-            Applier::Replace => {
+            Mechanism::Replace => {
                 let kept = arena
                     .map(stored.get("metadata").members().iter().copied().filter(|(key, _)| is_server_metadata(key)));
                 arena.with(manifest, "metadata", arena.overlay(manifest.get("metadata"), kept))

@@ -11,6 +11,7 @@ use write_guard_server::shape::Shape;
 use write_guard_value::json::{Arena, Json, zip_members};
 use write_guard_value::path::Step;
 
+use super::method::{Mechanism, Method};
 use super::plan::Upgrade;
 use super::tool::{Applier, CLIENT_SIDE_APPLY, Marks, is_apply, is_helms};
 use super::{assumed, server_side};
@@ -35,7 +36,7 @@ impl<'a> History<'a> {
         Self { previous, inherited: None, others: Vec::new(), at_most: None }
     }
 
-    pub fn of(defaults: &Defaults<'a>, upgrade: &Upgrade<'a>, applier: Applier) -> Self {
+    pub fn of(defaults: &Defaults<'a>, upgrade: &Upgrade<'a>, method: Method) -> Self {
         let arena = defaults.arena;
         let Upgrade { old, previous, .. } = *upgrade;
         if !old.is_stored {
@@ -43,13 +44,13 @@ impl<'a> History<'a> {
         }
         let last_applied =
             || arena.read(Marks(old.object).annotation(LAST_APPLIED)).ok().filter(|manifest| manifest.is_map());
-        let known = match applier {
+        let known = match method.mechanism {
             // When Helm adopts an object, it uses the new manifest as the previous one.
-            Applier::Helm3 if previous == Some(Json::Null) => Some(Self::known(upgrade.new.object)),
-            Applier::Helm3 => previous.map(Self::known).or_else(|| Self::from_helms_fields(defaults, upgrade)),
-            Applier::Replace => Some(Self::known(as_manifest(arena, old.object))),
-            Applier::ClientSide => last_applied().or(previous).map(Self::known),
-            _ => Self::server_side(arena, upgrade, applier, &last_applied),
+            Mechanism::HelmPatch if previous == Some(Json::Null) => Some(Self::known(upgrade.new.object)),
+            Mechanism::HelmPatch => previous.map(Self::known).or_else(|| Self::from_helms_fields(defaults, upgrade)),
+            Mechanism::Replace => Some(Self::known(as_manifest(arena, old.object))),
+            Mechanism::ClientSide => last_applied().or(previous).map(Self::known),
+            Mechanism::ServerSide => Self::server_side(arena, upgrade, method.applier, &last_applied),
         };
         known.unwrap_or_else(|| Self {
             at_most: Some(assumed::without_additions(arena, old.shape, old.object)),
@@ -79,21 +80,27 @@ impl<'a> History<'a> {
         let own = match (tool.field_manager, applier) {
             (Some(manager), _) => marks.appliers().find(|entry| entry.manager() == manager),
             (None, Applier::Helm4) => marks.appliers().find(|entry| is_helms(*entry)),
+            (None, Applier::ArgoCd) => marks.appliers().find(|entry| entry.manager() == "argocd-controller"),
+            (None, Applier::Flux) => marks.appliers().find(|entry| entry.manager() == "kustomize-controller"),
+            (None, Applier::FluxHelm) => marks.appliers().find(|entry| entry.manager() == "helm-controller"),
             (None, _) => sole(marks.appliers())
                 .or_else(|| sole(marks.appliers().filter(|entry| DEPLOYERS.contains(&entry.manager())))),
         };
         // kubectl, Argo CD and Flux take over the fields of client-side applies, whatever their own manager's name is.
         // Helm does not.
-        let takes_over = applier == Applier::ServerSide;
-        let is_client_side = |entry: ManagedFieldsEntry<'a>| {
+        let merges = [marks, Marks(upgrade.new.object)].iter().any(|marks| marks.has_flux_setting("ssa", "Merge"));
+        let takes_over = !applier.is_helm() && !(applier == Applier::Flux && merges);
+        let is_taken_over = |entry: ManagedFieldsEntry<'a>| {
             let annotation = ["metadata", "annotations", LAST_APPLIED].map(Step::Key);
-            takes_over && !entry.is_apply() && (entry.manager() == CLIENT_SIDE_APPLY || entry.names(&annotation))
+            let is_client_side =
+                !entry.is_apply() && (entry.manager() == CLIENT_SIDE_APPLY || entry.names(&annotation));
+            takes_over && if applier == Applier::Flux { is_undone_by_flux(entry) } else { is_client_side }
         };
         if let Some(own) = own {
             let others: Vec<_> =
-                others(&|entry| is_apply(entry) && entry.manager() == own.manager() || is_client_side(entry));
+                others(&|entry| is_apply(entry) && entry.manager() == own.manager() || is_taken_over(entry));
             let stored = with_string_data(arena, old.shape, old.object, &others);
-            let taken_over = ownership::entries(old.object).filter(|entry| is_client_side(*entry));
+            let taken_over = ownership::entries(old.object).filter(|entry| is_taken_over(*entry));
             let fields = taken_over.fold(own.fields(), |fields, entry| union_of(arena, fields, entry.fields()));
             let previous = server_side::extract(arena, old.shape, stored, OwnedFields { entry: own, fields });
             let previous = arena.drop_members(previous, "metadata.annotations", |key| key == LAST_APPLIED);
@@ -103,12 +110,18 @@ impl<'a> History<'a> {
         let has_entries = ownership::entries(old.object).next().is_some();
         match last_applied().or(previous.filter(|_| !has_entries)) {
             Some(manifest) if takes_over || !has_entries => {
-                Some(Self { others: others(&is_client_side), ..Self::known(manifest) })
+                Some(Self { others: others(&is_taken_over), ..Self::known(manifest) })
             }
             None if is_anonymous || !has_entries => None,
             inherited => Some(Self { others: others(&|_| false), inherited, ..Self::known(Json::Null) }),
         }
     }
+}
+
+/// Flux takes over whatever kubectl has set in any way, and so removes what its manifest lacks.
+fn is_undone_by_flux(entry: ManagedFieldsEntry<'_>) -> bool {
+    entry.subresource().is_empty()
+        && (entry.manager().starts_with("kubectl") || entry.manager() == "before-first-apply")
 }
 
 /// Turns a stored object into a manifest, by removing its status and the metadata that the server sets.

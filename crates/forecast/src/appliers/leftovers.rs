@@ -131,7 +131,7 @@ impl<'a> Search<'_, 'a> {
 
     /// Whether this is a server-side apply of a custom resource, where an empty list and an absent one are different.
     fn is_custom_apply(&self) -> bool {
-        self.forecast.applier.is_server_side() && !self.forecast.result.shape.is_built_in()
+        self.forecast.method.is_server_side() && !self.forecast.result.shape.is_built_in()
     }
 
     fn add(&mut self, field: (GoStruct, &'a str), cause: Cause, values: Values<'a>) {
@@ -139,7 +139,7 @@ impl<'a> Search<'_, 'a> {
     }
 
     fn items(&mut self, shape: Shape<'a>, field: (GoStruct, &'a str), keys: &Keys<'a>, values: Values<'a>) {
-        let merge_key = shape.patch_merge_key().filter(|_| !self.forecast.applier.is_server_side());
+        let merge_key = shape.patch_merge_key().filter(|_| !self.forecast.method.is_server_side());
         if let Some(key) =
             merge_key.filter(|key| [values.fresh, values.installed].iter().any(|list| has_namesakes(*list, key)))
         {

@@ -4,7 +4,7 @@ use write_guard_server::ownership::{self, ManagedFieldsEntry};
 use write_guard_server::privacy::LAST_APPLIED;
 use write_guard_value::json::Json;
 
-/// A way of bringing a stored object to a manifest.
+/// A tool that deploys manifests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Applier {
     /// A forced server-side apply.
@@ -69,11 +69,6 @@ impl Applier {
     pub fn is_helm(self) -> bool {
         matches!(self, Self::Helm3 | Self::Helm4 | Self::FluxHelm)
     }
-
-    /// Whether the server does the merging.
-    pub fn is_server_side(self) -> bool {
-        matches!(self, Self::ServerSide | Self::Helm4 | Self::Flux | Self::FluxHelm)
-    }
 }
 
 /// What the user has said about the tool.
@@ -93,10 +88,19 @@ pub struct Tool<'a> {
     pub definition: Option<&'a serde_json::Value>,
 }
 
-impl Tool<'_> {
+impl<'a> Tool<'a> {
     /// Whether Helm was named.
     pub fn is_helm(self) -> bool {
         self.applier.is_some_and(Applier::is_helm)
+    }
+
+    /// Whether it follows the annotations of both Argo CD and Flux, because it may stand for either.
+    pub(crate) fn heeds_both_gitops_tools(self) -> bool {
+        matches!(self.applier, None | Some(Applier::ServerSide | Applier::ClientSide | Applier::Replace))
+    }
+
+    pub(crate) fn definition_name(self) -> Option<&'a str> {
+        self.definition?["metadata"]["name"].as_str()
     }
 }
 
@@ -121,27 +125,30 @@ impl<'a> Marks<'a> {
         self.0.at("metadata.annotations").get(key).text()
     }
 
-    fn label(self, key: &str) -> &'a str {
+    pub fn label(self, key: &str) -> &'a str {
         self.0.at("metadata.labels").get(key).text()
     }
 
-    /// Whether the comma-separated list in an annotation contains `word`.
+    /// The items of the comma-separated list in an annotation.
+    pub fn listed(self, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.annotation(key).split(',').map(str::trim)
+    }
+
+    /// Whether the list in an annotation contains `word`, in any case.
     pub fn lists(self, key: &str, word: &str) -> bool {
-        self.annotation(key).split(',').any(|listed| listed.trim().eq_ignore_ascii_case(word))
+        self.listed(key).any(|listed| listed.eq_ignore_ascii_case(word))
+    }
+
+    pub fn argo_options(self) -> impl Iterator<Item = &'a str> {
+        self.listed("argocd.argoproj.io/sync-options")
     }
 
     pub fn has_argo_option(self, option: &str) -> bool {
-        self.lists("argocd.argoproj.io/sync-options", option)
+        self.argo_options().any(|listed| listed == option)
     }
 
-    /// The applier that Argo CD's sync options choose for this one object.
-    pub fn argo_applier(self) -> Option<Applier> {
-        let options = [
-            ("Replace=true", Applier::Replace),
-            ("ServerSideApply=false", Applier::ClientSide),
-            ("ServerSideApply=true", Applier::ServerSide),
-        ];
-        options.into_iter().find(|(option, _)| self.has_argo_option(option)).map(|(_, applier)| applier)
+    pub fn has_argo_option_in_any_case(self, option: &str) -> bool {
+        self.argo_options().any(|listed| listed.eq_ignore_ascii_case(option))
     }
 
     /// Flux takes its settings from labels as well as from annotations.

@@ -15,6 +15,7 @@ use write_guard_value::path::{Path, Step};
 use super::invalid_value;
 use super::not_checked::NAME_THE_APPLIER;
 use crate::appliers::forecast::{self, Forecast};
+use crate::appliers::method::Method;
 use crate::appliers::plan::Upgrade;
 use crate::appliers::server_side::Repeat;
 use crate::appliers::tool::Applier;
@@ -189,10 +190,10 @@ fn report_for_tool<'a>(report: &mut Report<'_, 'a>, path: &Path<'a>, known: Know
 }
 
 /// Reports the list items of a manifest that a server-side apply refuses, because an earlier item has the same key.
-pub fn report_repeats<'a>(report: &mut Report<'_, 'a>, manifest: Cursor<'a>, applier: Applier, known: KnownTool) {
-    if applier.is_server_side() {
+pub fn report_repeats<'a>(report: &mut Report<'_, 'a>, manifest: Cursor<'a>, method: Method, known: KnownTool) {
+    if method.is_server_side() {
         for repeat in forecast::repeats(manifest.arena, manifest.shape, manifest.object) {
-            report_for_tool(report, &repeat.path, known, words_for_repeat(applier, &repeat));
+            report_for_tool(report, &repeat.path, known, words_for_repeat(method, &repeat));
         }
     }
 }
@@ -200,14 +201,14 @@ pub fn report_repeats<'a>(report: &mut Report<'_, 'a>, manifest: Cursor<'a>, app
 /// Reports the repeated items for which a client-side tool's patch is refused.
 pub fn report_disordered<'a>(report: &mut Report<'_, 'a>, forecast: &Forecast<'a>) {
     for repeat in &forecast.disordered {
-        report.add(&RULE, &repeat.path, || words_for_repeat(forecast.applier, repeat));
+        report.add(&RULE, &repeat.path, || words_for_repeat(forecast.method, repeat));
     }
 }
 
-fn words_for_repeat(applier: Applier, repeat: &Repeat<'_>) -> Words {
+fn words_for_repeat(method: Method, repeat: &Repeat<'_>) -> Words {
     let key = if repeat.keys.is_empty() { "value".into() } else { repeat.keys.join(" and ") };
-    let problem = format!("{} will fail on {}: an earlier item has the same {key}", applier.title(), repeat.path);
-    let remedy = if applier.is_server_side() {
+    let problem = format!("{} will fail on {}: an earlier item has the same {key}", method.title(), repeat.path);
+    let remedy = if method.is_server_side() {
         "Keep one of the two."
     } else {
         "Keep one of the two, or put them next to each other."
@@ -225,17 +226,17 @@ enum Null {
 }
 
 /// Reports the nulls for which the server refuses to create a custom resource by a server-side apply.
-pub fn report_stated_nulls<'a>(report: &mut Report<'_, 'a>, manifest: Cursor<'a>, applier: Applier, known: KnownTool) {
-    if applier.is_server_side() {
+pub fn report_stated_nulls<'a>(report: &mut Report<'_, 'a>, manifest: Cursor<'a>, method: Method, known: KnownTool) {
+    if method.is_server_side() {
         for path in forecast::nulls(manifest.arena, manifest.shape, manifest.object) {
-            report_for_tool(report, &path, known, words_for_null(applier, &path, Null::Stated));
+            report_for_tool(report, &path, known, words_for_null(method, &path, Null::Stated));
         }
     }
 }
 
 /// Reports the nulls for which the server refuses to update a custom resource by a server-side apply.
 pub fn report_merged_nulls<'a>(report: &mut Report<'_, 'a>, upgrade: &Upgrade<'a>, forecast: &Forecast<'a>) {
-    let Forecast { applier, result, manifest, previous, .. } = *forecast;
+    let Forecast { method, result, manifest, previous, .. } = *forecast;
     for path in &forecast.nulls {
         let null = if result.find_in(manifest, path).is_some() { Null::Emptied } else { Null::Stated };
         // A null that the last manifest had too shows that it was not applied server-side.
@@ -243,15 +244,15 @@ pub fn report_merged_nulls<'a>(report: &mut Report<'_, 'a>, upgrade: &Upgrade<'a
             result.trace_in(previous, path).0.len() == path.0.len() && result.find_in(previous, path).is_none();
         let is_guess = upgrade.tool.applier.is_none() && null == Null::Stated && was_null;
         let known = if is_guess { KnownTool::Guessed } else { KnownTool::Yes };
-        report_for_tool(report, path, known, words_for_null(applier, path, null));
+        report_for_tool(report, path, known, words_for_null(method, path, null));
     }
 }
 
-fn words_for_null(applier: Applier, path: &Path<'_>, null: Null) -> Words {
+fn words_for_null(method: Method, path: &Path<'_>, null: Null) -> Words {
     let cause = match null {
         Null::Stated => "does not drop its null",
         Null::Emptied => "empties it, which leaves a null",
     };
-    let problem = format!("the server will refuse {path}: {} {cause}, and the CRD allows none", applier.title());
+    let problem = format!("the server will refuse {path}: {} {cause}, and the CRD allows none", method.title());
     (problem, "Leave the field out of the manifest.".into())
 }

@@ -13,11 +13,11 @@ use write_guard_value::path::{Path, Step};
 use super::not_checked::NAME_THE_APPLIER;
 use crate::appliers::forecast::Forecast;
 use crate::appliers::plan::{Fate, Recreation, Side};
-use crate::appliers::tool::Tool;
+use crate::appliers::tool::{Applier, Tool};
 
 const KEEP_IN_HELM: &str = "Keep it among the templates, or first deploy it with helm.sh/resource-policy: keep.";
-const KEEP_FROM_PRUNING: &str = "Keep it, or first deploy it with argocd.argoproj.io/sync-options: Prune=false or \
-    kustomize.toolkit.fluxcd.io/prune: disabled.";
+const ARGO_EXEMPTION: &str = "argocd.argoproj.io/sync-options: Prune=false";
+const FLUX_EXEMPTION: &str = "kustomize.toolkit.fluxcd.io/prune: disabled";
 
 /// The data that is lost when an object is deleted.
 #[derive(Clone, Copy)]
@@ -54,6 +54,10 @@ fn loss(old: Side<'_>) -> Option<Loss> {
     }
 }
 
+pub fn holds_data(old: Side<'_>) -> bool {
+    loss(old).is_some()
+}
+
 /// Returns what is lost when an object is deleted and not created again.
 fn final_loss(old: Side<'_>) -> Option<Loss> {
     let abandons_claims = old.shape.go_struct() == GoStruct::AppsV1StatefulSet && has_claim_templates(old);
@@ -62,6 +66,15 @@ fn final_loss(old: Side<'_>) -> Option<Loss> {
 
 fn has_claim_templates(stateful_set: Side<'_>) -> bool {
     !stateful_set.object.at("spec.volumeClaimTemplates").items().is_empty()
+}
+
+fn keep_from_pruning(tool: Tool<'_>) -> String {
+    let exemption = match tool.applier {
+        Some(Applier::ArgoCd) => ARGO_EXEMPTION.into(),
+        Some(Applier::Flux) => FLUX_EXEMPTION.into(),
+        _ => format!("{ARGO_EXEMPTION} or {FLUX_EXEMPTION}"),
+    };
+    format!("Keep it, or first deploy it with {exemption}.")
 }
 
 /// Reports an object that the new manifests lack.
@@ -74,7 +87,7 @@ pub fn report_removed(report: &mut Report<'_, '_>, tool: Tool<'_>, old: Side<'_>
                 .add(&RULE, &whole, || (format!("NEW lacks it, so Helm will delete it, {loss}"), KEEP_IN_HELM.into()));
         }
         Fate::Deleted => report.add(&RULE, &whole, || {
-            (format!("NEW lacks it, so pruning will delete it, {loss}"), KEEP_FROM_PRUNING.into())
+            (format!("NEW lacks it, so pruning will delete it, {loss}"), keep_from_pruning(tool))
         }),
         Fate::Undecided => report.not_checked(&whole, || {
             (format!("NEW lacks it, and Helm would delete it, {loss}"), NAME_THE_APPLIER.into())
@@ -91,19 +104,36 @@ pub fn report_moved_to_crds_folder(report: &mut Report<'_, '_>, old: Side<'_>) {
 }
 
 /// Reports an object that its tool deletes, in order to create it again.
-pub fn report_recreated(report: &mut Report<'_, '_>, old: Side<'_>, cause: Recreation) {
+pub fn report_recreated(report: &mut Report<'_, '_>, tool: Tool<'_>, old: Side<'_>, cause: Recreation) {
     let Some(loss) = loss(old) else { return };
+    let is_argo = tool.applier == Some(Applier::ArgoCd);
     let deletion = match cause {
         Recreation::BecomesHelmHook => "Helm, as it becomes a hook, will delete it",
         Recreation::BeforeHelmHook => "Helm, which deletes a hook before it runs, will delete it",
         Recreation::AfterHelmHook => "Helm, once the hook has run, will delete it",
+        Recreation::BecomesArgoHook => "Argo CD, which prunes it as it becomes a hook, will delete it",
+        Recreation::ArgoRebinding => "Argo CD, to bind another role, will delete it",
+        Recreation::BeforeHook if is_argo => "Argo CD, which deletes a hook before every sync, will delete it",
+        Recreation::AfterHook if is_argo => "Argo CD, once the hook has run, will delete it",
         Recreation::BeforeHook => "the tool, which deletes a hook before it runs, will delete it",
         Recreation::AfterHook => "the tool, once the hook has run, will delete it",
         Recreation::ArgoForcedReplace => "Argo CD, with Force=true,Replace=true, will delete it",
         Recreation::ArgoForce => "the server will refuse the update, so Argo CD, with Force=true, will delete it",
         Recreation::FluxForce => "the server will refuse the update, so Flux will delete it",
+        Recreation::KustomizationForce => {
+            "the server will refuse the update, so Flux, with force: true, will delete it"
+        }
     };
-    let remedy = "Deploy it as an ordinary object, without the annotation that has it recreated.";
+    let remedy = match cause {
+        Recreation::KustomizationForce => "Keep the stored values, or unset the Kustomization's spec.force.",
+        // Both tools also read the order to force from the stored object.
+        Recreation::ArgoForcedReplace | Recreation::ArgoForce | Recreation::FluxForce
+            if !tool.heeds_both_gitops_tools() =>
+        {
+            "Remove the annotation that forces from the manifest, and with kubectl annotate from the stored object."
+        }
+        _ => "Deploy it as an ordinary object, without the annotation that has it recreated.",
+    };
     report.add(&RULE, &Path::default(), || (format!("{deletion}, {loss}"), remedy.into()));
 }
 

@@ -11,12 +11,13 @@ use write_guard_server::{compare, privacy};
 use write_guard_value::json::Json;
 use write_guard_value::path::{Path, Step};
 
+use crate::appliers::definition::CrdPolicy;
 use crate::appliers::forecast::Forecast;
 use crate::appliers::leftovers::{Cause, Leftover};
 use crate::appliers::tool::is_former_deployer;
+use crate::deployment::Deployment;
 use crate::kubectl::Patch;
-
-const APPLY_CRDS: &str = "Apply the CRD yourself first, with kubectl apply --server-side.";
+use crate::object::Object;
 
 /// Reports one difference from a fresh install.
 pub fn report_leftover<'a>(
@@ -39,7 +40,7 @@ struct Difference<'d, 'a> {
 impl<'a> Difference<'_, 'a> {
     fn judge(&self) -> (Certainty, Words) {
         let Leftover { path, cause, values: [_, fresh], .. } = self.leftover;
-        let (result, tool) = (self.forecast.result, self.forecast.applier.title());
+        let (result, tool) = (self.forecast.result, self.forecast.method.title());
         match *cause {
             Cause::Namesakes { key, is_edited } => {
                 let problem =
@@ -67,7 +68,7 @@ impl<'a> Difference<'_, 'a> {
 
     fn judge_value_that_stays(&self) -> (Certainty, Words) {
         let Leftover { path, field, values: [_, fresh], .. } = self.leftover;
-        let Forecast { result, stored, previous, applier, .. } = *self.forecast;
+        let Forecast { result, stored, previous, method, .. } = *self.forecast;
         let removal = |advice| self.patch().remove(&self.stored_path()).after(advice);
         // A pull policy changes nothing until a tag moves.
         let is_harmless = matches!(
@@ -99,7 +100,7 @@ impl<'a> Difference<'_, 'a> {
                 let holder = result.holders(stored, path).find(|entry| !self.forecast.is_own(*entry));
                 let cause = match holder {
                     Some(entry) => format!("{:?} holds it too", entry.manager()),
-                    None => format!("{} does not remove it", applier.title()),
+                    None => format!("{} does not remove it", method.title()),
                 };
                 // Another manager may well want the value. A tool that deployed the object earlier does not.
                 let certainty = if holder.is_none_or(is_former_deployer) { Certain } else { Possible };
@@ -146,22 +147,56 @@ fn is_secret_key(shape: Shape<'_>, path: &Path<'_>) -> bool {
     shape.go_struct() == GoStruct::CoreV1Secret && path.is_under("data")
 }
 
-/// Reports an object in Helm's `crds/` that the release does not have yet.
-pub fn report_not_installed(report: &mut Report<'_, '_>) {
-    let problem = "it is new, and an upgrade does not install what is in crds/";
-    report.add(&RULE, &Path::default(), || (problem.into(), APPLY_CRDS.into()));
+/// How to have a CRD in `crds/` applied.
+pub fn crds_remedy(deployment: &Deployment<'_>) -> String {
+    match deployment.helm_release() {
+        Some(release) => format!("Set spec.{}.crds to CreateReplace in the HelmRelease.", release.action()),
+        None => "Apply the CRD yourself first, with kubectl apply --server-side.".into(),
+    }
 }
 
-/// Reports an object in Helm's `crds/` of which OLD says nothing.
-pub fn report_perhaps_not_installed(report: &mut Report<'_, '_>) {
+/// How sure it is that a CRD will be stale. Whoever tells Flux to skip CRDs usually deploys them in another way.
+fn certainty_for_crds(deployment: &Deployment<'_>) -> Certainty {
+    if deployment.helm_release().is_some_and(|release| release.crds() == CrdPolicy::Skip) { Possible } else { Certain }
+}
+
+/// Reports an object in Helm's `crds/` that OLD lacks, unless the tool installs it.
+pub fn report_not_installed(report: &mut Report<'_, '_>, deployment: &Deployment<'_>, object: &Object) {
+    let whole = Path::default();
+    if deployment.installs_crds_folder() || deployment.inputs.is_first_install {
+        return;
+    }
+    if deployment.shows_crds_folder {
+        let upgrade = if deployment.helm_release().is_some() { "an upgrade with crds: Skip" } else { "an upgrade" };
+        let claim = Claim { certainty: certainty_for_crds(deployment), ..Claim::certain(&RULE, &whole) };
+        let problem = format!("it is new, and {upgrade} does not install what is in crds/");
+        return report.submit(claim, || (problem, crds_remedy(deployment)));
+    }
     let problem = "OLD does not show whether it is installed, and an upgrade does not install what is in crds/";
-    report.not_checked(&Path::default(), || {
-        (problem.into(), "Give OLD with --include-crds, or with the stored CRDs.".into())
-    });
+    let remedy = if object.is_rendered_here {
+        "Give the old chart as OLD, or use --cluster."
+    } else {
+        "Give OLD with --include-crds, or with the stored CRDs."
+    };
+    report.not_checked(&whole, || (problem.into(), remedy.into()));
+}
+
+/// Notes a changed CRD that Flux upgrades only because the release is taken to be applied server-side.
+pub fn note_perhaps_not_upgraded(report: &mut Report<'_, '_>, deployment: &Deployment<'_>) {
+    if deployment.helm_release().is_some_and(|release| release.crds() == CrdPolicy::Create) {
+        let problem =
+            "Flux will not upgrade what is in crds/ if it installed the release client-side, as it did before 2.8";
+        report.note(&RULE, &Path::of("spec"), || (problem.into(), crds_remedy(deployment)));
+    }
 }
 
 /// Reports an object in Helm's `crds/` whose manifest has changed. Both sides have their defaults filled in.
-pub fn report_not_upgraded<'a>(report: &mut Report<'_, 'a>, shape: Shape<'a>, old: Json<'a>, new: Json<'a>) {
+pub fn report_not_upgraded<'a>(
+    report: &mut Report<'_, 'a>,
+    deployment: &Deployment<'_>,
+    shape: Shape<'a>,
+    [old, new]: [Json<'a>; 2],
+) {
     let (old, new) = (old.get("spec"), new.get("spec"));
     let (mut first_change, mut first_description) = (None, None);
     compare::changes(
@@ -178,10 +213,13 @@ pub fn report_not_upgraded<'a>(report: &mut Report<'_, 'a>, shape: Shape<'a>, ol
         },
     );
     let claim = match (&first_change, &first_description) {
-        (Some(path), _) => Claim::certain(&RULE, path).on(Evidence::Change([old, new])),
+        (Some(path), _) => Claim { certainty: certainty_for_crds(deployment), ..Claim::certain(&RULE, path) }
+            .on(Evidence::Change([old, new])),
         (None, Some(path)) => Claim::possible(&RULE, path),
         (None, None) => return,
     };
-    let problem = format!("Helm never upgrades what is in crds/, so {} will not change", claim.path);
-    report.submit(claim, || (problem, APPLY_CRDS.into()));
+    let refusal =
+        if deployment.helm_release().is_some() { "this HelmRelease does not upgrade" } else { "Helm never upgrades" };
+    let problem = format!("{refusal} what is in crds/, so {} will not change", claim.path);
+    report.submit(claim, || (problem, crds_remedy(deployment)));
 }

@@ -2,13 +2,17 @@
 
 pub mod apply_conflict;
 pub mod clashing_fields;
+pub mod colliding_objects;
 pub mod crd_upgrade;
 pub mod destructive_removal;
 pub mod immutable_field;
 pub mod invalid_value;
 pub mod kept_value;
 pub mod locked_field;
+pub mod lost_hook;
 pub mod not_checked;
 pub mod prerequisites;
 pub mod pruned_field;
+pub mod release_size;
+pub mod retired_deployer;
 pub mod unserved_api;

@@ -4,7 +4,7 @@ use write_guard_policy::report::Report;
 use write_guard_value::path::Path;
 
 use crate::appliers::forecast::Doubt;
-use crate::appliers::tool::Applier;
+use crate::appliers::method::{Mechanism, Method};
 
 /// The remedy when the outcome depends on a tool that the user has not named.
 pub const NAME_THE_APPLIER: &str = "Name the tool with --applier.";
@@ -15,7 +15,14 @@ pub fn report_crds_folder(report: &mut Report<'_, '_>) {
     report.not_checked(&Path::default(), || (problem.into(), NAME_THE_APPLIER.into()));
 }
 
-pub fn report_doubt<'a>(report: &mut Report<'_, 'a>, applier: Applier, doubt: &Doubt<'a>) {
+/// Says that a change was passed over, because an ignore rule names a part of it that cannot be worked out.
+pub fn report_partly_ignored<'a>(report: &mut Report<'_, 'a>, path: &Path<'a>) {
+    let place = if path.0.is_empty() { "the object".into() } else { path.to_string() };
+    let problem = format!("a change in {place} is not judged, as ignoreDifferences keeps an unknown part of it");
+    report.not_checked(path, || (problem, "Try the sync with argocd app diff.".into()));
+}
+
+pub fn report_doubt<'a>(report: &mut Report<'_, 'a>, method: Method, doubt: &Doubt<'a>) {
     let (path, problem, remedy) = match doubt {
         Doubt::Assigned(path) => (
             Path::of(path),
@@ -31,16 +38,16 @@ pub fn report_doubt<'a>(report: &mut Report<'_, 'a>, applier: Applier, doubt: &D
             list.clone(),
             format!(
                 "{list} has more than twelve items, some with the same key, and which of those {} confuses is not known",
-                applier.title()
+                method.title()
             ),
             "Give each item its own key, or deploy with a server-side apply or a replace.",
         ),
         Doubt::Omitted(path) => (
             Path::default(),
             format!("NEW omits {path}, and OLD does not tell whether the apply would remove it"),
-            match applier {
-                Applier::Helm3 => "Give the release's manifest with --previous: helm get manifest prints it.",
-                Applier::ClientSide => "Give the last manifest with --previous.",
+            match method.mechanism {
+                Mechanism::HelmPatch => "Give the release's manifest with --previous: helm get manifest prints it.",
+                Mechanism::ClientSide => "Give the last manifest with --previous.",
                 _ => "Read OLD with --show-managed-fields, and name the --field-manager or the --applier.",
             },
         ),
