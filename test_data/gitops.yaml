@@ -82,6 +82,12 @@ argocd:
     new: [claim]
     finds: [destructive-removal]
     becomes: recreated
+  - name: force-only-out-of-sync
+    spec: {syncPolicy: {syncOptions: [ApplyOutOfSyncOnly=true]}}
+    old: [&always-forced {claim: {metadata: *forced-replace}}]
+    new: [*always-forced, config]
+  - {name: force-unchanged, old: [*always-forced], new: [*always-forced, config], finds: [destructive-removal], becomes: recreated}
+  - {name: force-server-side-as-advised, spec: *server-side, old: [config], new: [{config: {metadata: {annotations: {argocd.argoproj.io/sync-options: 'Force=true,ServerSideApply=false'}}}}]}
   - {name: force-spares-a-namespace, old: [space], new: [{space: {metadata: *forced-replace}}]}
   - {name: force-of-flux, old: [{claim: {metadata: &flux-force {annotations: {kustomize.toolkit.fluxcd.io/force: enabled}}}}], new: [*shared], finds: [immutable-field /spec/accessModes/0], fails: immutable}
 

@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
         details: "Only in `diff`, with Helm as the [applier](appliers.md). Helm 4 is refused where the manifest changes a \
             value that another manager holds, as after `kubectl scale` or `kubectl edit`. Both releases of Helm refuse \
             an object that exists without their release's marks, such as a CRD that came from `crds/`, or a former hook. \
-            Helm 3 cannot create a hook whose last run is still there.",
+            Helm 3 cannot create a hook whose last run is still there. A HelmRelease forces conflicts, and by default adopts.",
         example: "apply-conflict: Deployment shop: Helm 4 will be refused spec.replicas (5 -> 2), which \"kubectl\" holds. \
             Upgrade with --force-conflicts, or leave the field out of the chart.",
         remedy: "Decide who owns the field or the object. `--force-conflicts` and `--take-ownership` cover the whole \

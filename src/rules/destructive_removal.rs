@@ -14,7 +14,9 @@ pub static RULE: Rule = Rule {
             usually its volume. A renamed StatefulSet starts on new, empty claims.",
         details: "Only in `diff`. With Helm as the [applier](appliers.md), or with `--prune`, when NEW lacks such an object \
             and no annotation keeps it; a CRD that moves into `crds/` counts as removed. Also when a tool deletes such an \
-            object to create it again. A pod's volume that leaves its claim is a note.",
+            object to create it again. Also for a renamed Kustomization, HelmRelease or Application that takes \
+            what it has deployed with it, an object that is left absent as it becomes a Helm hook, and a hook that is the \
+            account of running pods. A pod's volume that leaves its claim is a note.",
         example: "destructive-removal: PersistentVolumeClaim photos: Helm will delete it, and with it the volume's data unless \
             the reclaim policy is Retain. Keep it in the chart, or first deploy it with helm.sh/resource-policy: keep.",
         remedy: "Keep the object, or exempt it in a deployment of its own before you remove it: the tools read the \

@@ -9,7 +9,7 @@ use write_guard_value::json::{Arena, Json};
 
 use crate::appliers::definition::{CrdPolicy, HelmRelease};
 use crate::appliers::method::Occasion;
-use crate::appliers::tool::Tool;
+use crate::appliers::tool::{Applier, Tool};
 use crate::appliers::{decide, helm};
 use crate::catalog::{Catalog, served_by};
 use crate::deployer::Deployer;
@@ -64,7 +64,8 @@ impl<'i> Inputs<'i> {
     /// What Helm stores of the deployment, if Helm deploys it or may do so.
     pub(crate) fn release(&self) -> Option<Release<'_, 'i>> {
         let is_release = self.tool.is_helm() || self.tool.applier.is_none() && !self.chart_files.is_empty();
-        is_release.then_some(Release { objects: &self.new, chart_files: self.chart_files })
+        let keeps_text = self.tool.applier != Some(Applier::FluxHelm);
+        is_release.then_some(Release { objects: &self.new, chart_files: self.chart_files, keeps_text })
     }
 }
 

@@ -61,6 +61,8 @@ pub struct Object {
     pub file: String,
     /// The path in Helm's `# Source:` comment, such as `shop/crds/widget.yaml`.
     pub helm_source: Option<String>,
+    /// Its text as Helm printed it, if that is at hand. Helm stores this text with the release.
+    pub helm_text: Option<String>,
     /// Whether the command has rendered its chart, and so has also seen all that is in `crds/`.
     pub is_rendered_here: bool,
     /// The keys that its text has twice.

@@ -15,6 +15,8 @@ pub(crate) const NEAR_THE_LIMIT: usize = SECRET_BYTES / 100 * 90;
 pub(crate) struct Release<'r, 'i> {
     pub objects: &'r [&'i Object],
     pub chart_files: &'i [(String, Vec<u8>)],
+    /// Whether Helm stores the manifests as it has rendered them. Flux writes them anew.
+    pub keeps_text: bool,
 }
 
 fn in_base64(bytes: usize) -> usize {
@@ -27,6 +29,11 @@ impl<'i> Release<'_, 'i> {
         self.objects.iter().copied().filter(|object| !object.is_stored && !object.is_from_crds_folder())
     }
 
+    /// Compact JSON stands in for a text that is not known. It compresses to less than YAML, often much less.
+    fn text_of(self, object: &'i Object) -> &'i str {
+        object.helm_text.as_deref().filter(|_| self.keeps_text).unwrap_or(&object.json)
+    }
+
     /// Helm stores three files as parsed, without their comments. Leaving them out keeps an estimate low.
     fn files(self) -> impl Iterator<Item = &'i [u8]> {
         let is_parsed = |name: &str| matches!(name, "Chart.yaml" | "Chart.lock" | "values.yaml");
@@ -36,7 +43,7 @@ impl<'i> Release<'_, 'i> {
     /// Returns the largest object, if the release is large enough to be worth compressing.
     pub fn largest_if_large(self) -> Option<&'i Object> {
         let files: usize = self.files().map(|content| in_base64(content.len())).sum();
-        let bytes = files + self.manifests().map(|object| object.json.len()).sum::<usize>();
+        let bytes = files + self.manifests().map(|object| self.text_of(object).len()).sum::<usize>();
         self.manifests().max_by_key(|object| object.json.len()).filter(|_| in_base64(bytes) > NEAR_THE_LIMIT)
     }
 
@@ -48,7 +55,7 @@ impl<'i> Release<'_, 'i> {
             gzip.write_all(BASE64_STANDARD.encode(content).as_bytes()).ok()?;
         }
         for object in self.manifests() {
-            gzip.write_all(object.json.as_bytes()).ok()?;
+            gzip.write_all(self.text_of(object).replace('\n', "\\n").as_bytes()).ok()?;
         }
         Some(in_base64(gzip.finish().ok()?.len()))
     }

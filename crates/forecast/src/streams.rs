@@ -30,7 +30,8 @@ impl<'o> Streams<'o> {
         }
         let mut names = HashMap::<_, [usize; 2]>::new();
         for ((stream, _), count) in copies {
-            names.entry(stream).or_default()[usize::from(count > 1)] += 1;
+            let [single, repeated] = names.entry(stream).or_default();
+            *(if count > 1 { repeated } else { single }) += 1;
         }
         let mixed = names.into_iter().filter(|&(_, [single, repeated])| repeated > single.max(1));
         Self { mixed: mixed.map(|(stream, _)| stream).collect() }

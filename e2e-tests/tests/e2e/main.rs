@@ -15,6 +15,7 @@ mod worst_cases;
 // These need a control plane or other programs, which `make e2e-tests` installs.
 mod appliers;
 mod cluster;
+mod collisions;
 mod command;
 mod envtest;
 mod example;

@@ -26,6 +26,7 @@ pub(super) fn plan(upgrade: &Upgrade<'_>, application: Application<'_>) -> Plan 
         _ if is_pruned => Plan::Recreate(Recreation::BecomesArgoHook),
         (Some(hook), _) if !hook.runs_in_a_sync() => Plan::Leave,
         _ if is_gone => Plan::Create,
+        (None, _) if application.has("ApplyOutOfSyncOnly=true") && upgrade.is_unchanged() && is_forced => Plan::Leave,
         (Some(hook), _) if hook.is_deleted_before() => Plan::Recreate(Recreation::BeforeHook),
         (Some(hook), _) if hook.is_deleted_after() => Plan::UpdateThenDelete(method, Recreation::AfterHook),
         (_, Mechanism::Replace) if is_forced && !is_spared(upgrade.new) => {

@@ -11,6 +11,10 @@ fn spec_of(tool: Tool<'_>, applier: Applier) -> Option<&Value> {
     (tool.applier == Some(applier)).then(|| tool.definition.map_or(&Value::Null, |object| &object["spec"]))
 }
 
+fn at<'v>(root: &'v Value, keys: &[&str]) -> &'v Value {
+    keys.iter().try_fold(root, |parent, key| parent.get(key)).unwrap_or(&Value::Null)
+}
+
 pub(super) fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
@@ -25,7 +29,7 @@ impl<'a> Application<'a> {
     }
 
     pub fn sync_options(self) -> impl Iterator<Item = &'a str> {
-        items(&self.0["syncPolicy"]["syncOptions"]).iter().filter_map(Value::as_str)
+        items(at(self.0, &["syncPolicy", "syncOptions"])).iter().filter_map(Value::as_str)
     }
 
     pub fn has(self, option: &str) -> bool {
@@ -86,7 +90,7 @@ impl<'a> HelmRelease<'a> {
     }
 
     fn option(self, name: &str) -> &'a Value {
-        &self.spec[self.action()][name]
+        at(self.spec, &[self.action(), name])
     }
 
     /// The API's reference gives `Skip` as an upgrade's default, but the controller takes `Create` for both actions.
@@ -107,7 +111,7 @@ impl<'a> HelmRelease<'a> {
     }
 
     pub fn runs_tests(self) -> bool {
-        self.spec["test"]["enable"] == true
+        at(self.spec, &["test", "enable"]) == true
     }
 
     /// Whether it replaces objects. That counts only where it does not apply server-side.
@@ -126,7 +130,7 @@ impl<'a> HelmRelease<'a> {
     }
 
     pub fn installs_server_side(self) -> bool {
-        self.spec["install"]["serverSideApply"] != false
+        at(self.spec, &["install", "serverSideApply"]) != false
     }
 
     pub fn creates_namespace(self) -> bool {

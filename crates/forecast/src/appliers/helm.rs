@@ -22,7 +22,10 @@ pub(super) fn plan(upgrade: &Upgrade<'_>) -> Plan {
     let runs_hooks = release.is_none_or(HelmRelease::runs_hooks);
     let is_gone = !upgrade.old.is_stored && HelmHook::of(old).is_some_and(|hook| !hook.outlasts_its_run());
     if let Some(hook) = HelmHook::of(new) {
-        return if leaves_release {
+        let is_created_over_it = runs_hooks && hook.runs_at("pre-upgrade") && !hook.is_deleted_before();
+        return if leaves_release && is_created_over_it && !method.is_server_side() {
+            Plan::HookInTheWay
+        } else if leaves_release {
             Plan::Recreate(Recreation::BecomesHelmHook)
         } else if !hook.runs_in_an_upgrade() || !runs_hooks {
             Plan::Leave

@@ -89,7 +89,7 @@ impl<'a> History<'a> {
         // kubectl, Argo CD and Flux take over the fields of client-side applies, whatever their own manager's name is.
         // Helm does not.
         let merges = [marks, Marks(upgrade.new.object)].iter().any(|marks| marks.has_flux_setting("ssa", "Merge"));
-        let takes_over = !applier.is_helm() && !(applier == Applier::Flux && merges);
+        let takes_over = if applier == Applier::Flux { !merges } else { !applier.is_helm() };
         let is_taken_over = |entry: ManagedFieldsEntry<'a>| {
             let annotation = ["metadata", "annotations", LAST_APPLIED].map(Step::Key);
             let is_client_side =

@@ -78,7 +78,7 @@ pub(crate) enum Plan {
     },
     /// Helm will not take it over.
     NotAdopted(AdoptionFailure),
-    /// A hook that a client-side Helm cannot create, as the last one is still there.
+    /// A hook that a client-side Helm cannot create, as an object of its name is still there.
     HookInTheWay,
 }
 
@@ -128,9 +128,30 @@ impl<'a> Upgrade<'a> {
         self.occasion().method()
     }
 
+    pub(crate) fn is_unchanged(&self) -> bool {
+        is_unchanged(self.old.object, self.new.object, self.old.is_stored)
+    }
+
     pub(crate) fn changes_spec(&self, defaults: &Defaults<'a>) -> bool {
         let [old, new] = [self.old, self.new].map(|side| defaults.complete(side.shape, side.object).get("spec"));
         compare::differ(self.new.shape.member("spec").unwrap_or_default(), old, new)
+    }
+}
+
+/// Whether a manifest, or a part of it, asks for nothing new. A stored object also has what the server has added.
+pub(crate) fn is_unchanged<'a>(old: Json<'a>, new: Json<'a>, is_old_stored: bool) -> bool {
+    if is_old_stored { includes(old, new) } else { old == new }
+}
+
+fn includes<'a>(stored: Json<'a>, stated: Json<'a>) -> bool {
+    match stated.read() {
+        Json::Map(members) => members.iter().all(|(key, value)| includes(stored.get(key), *value)),
+        Json::List(items) => {
+            items.len() == stored.items().len()
+                && stored.items().iter().zip(items).all(|(stored, stated)| includes(*stored, *stated))
+        }
+        Json::Null => true,
+        value => value == stored,
     }
 }
 

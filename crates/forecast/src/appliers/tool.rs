@@ -100,7 +100,7 @@ impl<'a> Tool<'a> {
     }
 
     pub(crate) fn definition_name(self) -> Option<&'a str> {
-        self.definition?["metadata"]["name"].as_str()
+        self.definition?.pointer("/metadata/name")?.as_str()
     }
 }
 

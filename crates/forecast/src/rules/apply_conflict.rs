@@ -59,8 +59,7 @@ pub fn report_not_adopted(
 }
 
 pub fn report_hook_in_the_way(report: &mut Report<'_, '_>, method: Method, hook: Json<'_>) {
-    let problem =
-        format!("{} will fail to create this hook, as the one from its last run is still there", method.title());
+    let problem = format!("{} will fail to create this hook, as an object of its name is still there", method.title());
     let remedy = if HelmHook::of(Marks(hook)).is_some_and(HelmHook::may_be_deleted) {
         "Add before-hook-creation to its helm.sh/hook-delete-policy."
     } else {

@@ -11,7 +11,7 @@ use write_guard_value::path::Path;
 
 use crate::appliers::helm::is_kept;
 use crate::appliers::hooks::HelmHook;
-use crate::appliers::plan::{Recreation, Upgrade};
+use crate::appliers::plan::{Recreation, Upgrade, is_unchanged};
 use crate::appliers::tool::Marks;
 use crate::deployment::Deployment;
 use crate::object::Object;
@@ -98,25 +98,12 @@ fn report_account(report: &mut Report<'_, '_>, deployment: &Deployment<'_>, acco
     report.submit(claim, || (problem, "Give the workload an ordinary ServiceAccount, and the hooks their own.".into()));
 }
 
-/// Whether the deployment leaves a workload's pods running. A stored template has defaults that its manifest lacks.
+/// Whether the deployment leaves a workload's pods running.
 fn keeps_pods(old: &Object, new: &Object) -> bool {
     let arena = Arena::default();
     let [before, after] = [old, new].map(|workload| arena.read(&workload.json).unwrap_or_default().get("spec"));
     let [before_template, after_template] = [before, after].map(|spec| spec.get("template"));
-    before.get("replicas").int() != Some(0)
-        && if old.is_stored { includes(before_template, after_template) } else { before_template == after_template }
-}
-
-fn includes<'a>(stored: Json<'a>, stated: Json<'a>) -> bool {
-    match stated.read() {
-        Json::Map(members) => members.iter().all(|(key, value)| includes(stored.get(key), *value)),
-        Json::List(items) => {
-            items.len() == stored.items().len()
-                && stored.items().iter().zip(items).all(|(stored, stated)| includes(*stored, *stated))
-        }
-        Json::Null => true,
-        value => value == stored,
-    }
+    before.get("replicas").int() != Some(0) && is_unchanged(before_template, after_template, old.is_stored)
 }
 
 fn pod_spec<'a>(arena: &'a Arena, workload: &'a Object) -> Json<'a> {

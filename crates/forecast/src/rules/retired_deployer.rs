@@ -77,7 +77,7 @@ fn remedy(kind: Deployer) -> &'static str {
     match kind {
         Deployer::Kustomization => "First deploy it with spec.deletionPolicy: Orphan, and rename it afterwards.",
         Deployer::HelmRelease => {
-            "First deploy it with spec.suspend: true. Then rename it, with the old name in spec.releaseName."
+            "First deploy it with spec.suspend: true. Then rename and resume it, with its present release's name in spec.releaseName."
         }
         Deployer::Application => "First deploy it without Argo CD's resources-finalizer, and rename it afterwards.",
         Deployer::ApplicationSet => {

@@ -132,8 +132,10 @@ fn argo_cd_does_as_the_cases_say() -> Result<()> {
     if std::env::var_os(IS_ISOLATED).is_none() {
         return run_isolated();
     }
-    let (cluster, cases) = (Cluster::start()?, cases_of("argocd")?);
-    let _controllers = cluster.start_controllers("garbagecollector,namespace,pvc-protection")?;
+    // A forced apply does not wait for a finalizer, so with one on each claim it would succeed only now and then.
+    let cluster = Cluster::start_with(&["--disable-admission-plugins=StorageObjectInUseProtection"])?;
+    let cases = cases_of("argocd")?;
+    let _controllers = cluster.start_controllers("garbagecollector,namespace")?;
     let repository = cluster.workspace.path().join("repository");
     commit(&cases, &repository)?;
     install_settings(&cluster)?;

@@ -18,17 +18,19 @@ pub fn report(report: &mut Report<'_, '_>, deployment: &Deployment<'_>, object: 
     let old = deployment.old.get(object);
     let was_twice = old.is_some_and(|old| deployment.old_neighbours.overwritten_by(old).is_some());
     let arena = Arena::default();
+    let [first, second] = [earlier, object].map(|copy| arena.read(&copy.json).unwrap_or_default());
     // Only one of the two may name the namespace that both are in.
-    let [first, second] = [earlier, object].map(|copy| {
-        arena.drop_members(arena.read(&copy.json).unwrap_or_default(), "metadata", |key| key == "namespace")
-    });
+    let is_written_alike = ["apiVersion", "metadata.namespace"].iter().all(|part| first.at(part) == second.at(part));
+    let [first, second] = [first, second].map(|copy| arena.drop_members(copy, "metadata", |key| key == "namespace"));
     let is_in_crds_folder = object.is_from_crds_folder() || earlier.is_from_crds_folder();
     let (certainty, effect) = match method.applier {
         // What is in `crds/` is sent apart from the release.
         _ if is_in_crds_folder && first == second => return,
         _ if is_in_crds_folder => (Possible, "only one of the two will be stored"),
         // Flux passes every chart, as well as every kustomization, through Kustomize.
-        Applier::Flux | Applier::FluxHelm => (Certain, "Flux will fail, as Kustomize takes each name only once"),
+        Applier::Flux | Applier::FluxHelm if is_written_alike => {
+            (Certain, "Flux will fail, as Kustomize takes each name only once")
+        }
         Applier::Helm3 if old.is_none() => (Certain, "Helm 3 will fail, as it creates both"),
         _ if first == second => return,
         _ => (if was_twice { Possible } else { Certain }, "the two differ, so the earlier one's content will be lost"),
