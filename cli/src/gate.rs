@@ -9,18 +9,18 @@ use write_guard_policy::settings::Settings;
 use write_guard_server::versions::Versions;
 
 use crate::args::{Options, ToolArgs};
+use crate::catalogs::{self, Catalogs};
 use crate::cluster::{self, Cluster, Definitions, DeploymentFacts, MissingInput, Snapshot};
 use crate::error::Error;
 use crate::exit::Exit;
-use crate::input::{self, Input, Object};
+use crate::input::{self, Input, Object, Unread};
 use crate::inspect::Inspection;
-use crate::output::{Outcome, count};
-use crate::sides::lookups::Question;
-use crate::sides::{self, Apis, Occasion, Old, Side, Sides, Target, upgrade};
-use crate::{diagnose, settings, verdict};
-
-/// The stack size of the worker threads. The rules recurse as deep as objects nest, with some large frames.
-const STACK_BYTES: usize = 32 << 20;
+use crate::output::{self, Outcome, count};
+use crate::render::helm::{self, Apis, Occasion};
+use crate::render::lookups::Question;
+use crate::render::upgrade;
+use crate::sides::{self, Old, Side, Sides, Target};
+use crate::{diagnose, repository, settings, verdict};
 
 /// Judges the objects under `paths`: as a deployment over `old`, or each on its own if there is no `old`.
 pub fn judge(old: Option<Old<'_>>, paths: &[PathBuf], tool: &ToolArgs, mut options: Options) -> Exit {
@@ -30,13 +30,62 @@ pub fn judge(old: Option<Old<'_>>, paths: &[PathBuf], tool: &ToolArgs, mut optio
 
 fn outcome(old: Option<Old<'_>>, paths: &[PathBuf], tool: &ToolArgs, options: &mut Options) -> Result<Outcome, Error> {
     refuse_repeated_stdin(old, paths, tool, options)?;
-    let cluster = Cluster::connect(options)?;
-    let job = Job { old, paths, sides: Sides::new(paths, options)?, tool, options, cluster: cluster.as_ref() };
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
-    let pool = pool.map_err(|error| Error::general(error.to_string()))?;
-    let mut outcome = pool.install(|| job.outcome())?;
+    // This fails only if the threads have been started before, and they serve just as well.
+    let _ = rayon::ThreadPoolBuilder::new().stack_size(repository::STACK_BYTES).build_global();
+    let mut outcome = if repository::is_asked_for(paths, options) {
+        outcome_of_repository(old, paths, tool, options)?
+    } else {
+        let cluster = Cluster::connect(options)?;
+        let job = Job { old, paths, sides: Sides::new(paths, options)?, tool, options, cluster: cluster.as_ref() };
+        rayon::scope(|_| job.outcome())?
+    };
     verdict::apply(&options.verdict, &mut outcome);
     Ok(outcome)
+}
+
+fn outcome_of_repository(
+    old: Option<Old<'_>>,
+    paths: &[PathBuf],
+    flags: &ToolArgs,
+    options: &Options,
+) -> Result<Outcome, Error> {
+    let Given { settings, catalog, apis, errors, unread } = Given::read(options)?;
+    let mut outcome =
+        repository::Job { old, flags, options, settings: &settings, given: &catalog, apis: &apis }.outcome(paths)?;
+    outcome.errors.extend(errors);
+    outcome.extend(unread.iter().filter_map(|unread| diagnose::unread(&settings, unread)));
+    Ok(outcome)
+}
+
+/// What the flags give besides OLD and NEW.
+struct Given {
+    settings: Settings<'static>,
+    /// The CRDs of the settings and of `--crds`.
+    catalog: Catalog,
+    /// What a chart is told that its cluster serves.
+    apis: Apis,
+    errors: Vec<Error>,
+    unread: Vec<Unread>,
+}
+
+impl Given {
+    fn read(options: &Options) -> Result<Self, Error> {
+        let settings::Loaded { mut settings, crds: in_settings } = settings::load(options.settings.as_deref())?;
+        settings.versions = options.kubernetes_version.unwrap_or(settings.versions);
+        let in_files = Input::read_crds(&options.crds);
+        let mut errors = in_files.errors.clone();
+        let catalog = catalogs::given(&in_settings, &in_files, &mut errors);
+        let mut apis = Apis::default();
+        if options.input.render {
+            let kinds =
+                in_settings.iter().chain(in_files.objects.iter().map(|crd| &crd.json)).flat_map(|crd| served_by(crd));
+            apis = Apis::built_in(options.kubernetes_version.unwrap_or(Versions::ALL)).with(kinds);
+            apis = apis.with_names(options.input.api_versions.iter().cloned());
+        }
+        let unread =
+            in_files.unread.into_iter().filter(|unread| unread.source.text.contains("CustomResourceDefinition"));
+        Ok(Self { settings, catalog, apis, errors, unread: unread.collect() })
+    }
 }
 
 fn refuse_repeated_stdin(
@@ -55,38 +104,6 @@ fn refuse_repeated_stdin(
     Ok(())
 }
 
-/// The CRDs that are known at each stage of a deployment.
-struct Catalogs {
-    /// Those of OLD, or of the cluster.
-    old: Catalog,
-    /// `old`, with those from the settings and from `--crds`.
-    installed: Catalog,
-    /// `installed`, with those that NEW deploys.
-    new: Catalog,
-}
-
-impl Catalogs {
-    /// Adds to `errors` each CRD that is malformed, except in `old`.
-    fn build(
-        old: &Input,
-        in_settings: &[String],
-        given: &Input,
-        new: &Input,
-        applier: Option<Applier>,
-        errors: &mut Vec<Error>,
-    ) -> Self {
-        let mut old_catalog = Catalog::default();
-        // An old CRD that is malformed is no error, because the upgrade may be there to mend it.
-        old_catalog.add_from(old.models());
-        let mut installed = old_catalog.clone();
-        errors.extend(in_settings.iter().filter_map(|crd| installed.add(crd).err()).map(Error::general));
-        errors.extend(malformed_crds(given, installed.add_from(given.models())));
-        let mut new_catalog = installed.clone();
-        errors.extend(malformed_crds(new, new_catalog.add_deployed(new.models(), applier)));
-        Self { old: old_catalog, installed, new: new_catalog }
-    }
-}
-
 /// Everything that has been read for one `check` or `diff`.
 struct Gathered<'e> {
     settings: &'e Settings<'static>,
@@ -94,6 +111,7 @@ struct Gathered<'e> {
     definitions: Option<&'e Definitions>,
     before: &'e Snapshot<'e>,
     new: &'e Input,
+    chart_files: &'e [(String, Vec<u8>)],
 }
 
 /// One `check` or `diff`.
@@ -114,26 +132,20 @@ impl Job<'_> {
 
     /// Reads all of the input, and inspects it.
     fn outcome(&self) -> Result<Outcome, Error> {
-        let settings::Loaded { mut settings, crds: crds_in_settings } =
-            settings::load(self.options.settings.as_deref())?;
-        settings.versions = self.options.kubernetes_version.unwrap_or(settings.versions);
-        let mut given_crds = Input::read_crds(&self.options.crds);
+        let Given { settings, catalog, apis, mut errors, unread } = Given::read(self.options)?;
         let deployment = self.deployment()?;
-        let given = crds_in_settings.iter().chain(given_crds.objects.iter().map(|crd| &crd.json));
-        let (old, new, missing_in_new) = self.read_sides(&deployment, given.flat_map(|crd| served_by(crd)))?;
+        let (old, new, missing_in_new) = self.read_sides(&deployment, apis)?;
         // A new application has nothing to be compared with.
         let is_compared = self.is_diff() && (self.cluster.is_some() || !old.is_empty());
-        let mut errors = if is_compared { Side::unread_changes(&old, &new) } else { Vec::new() };
-        let Side { input: old, assumptions: assumptions_about_old, .. } = old;
-        let mut new = new.input;
+        errors.extend(if is_compared { Side::unread_changes(&old, &new) } else { Vec::new() });
+        let Side { input: old, assumptions: assumptions_about_old, failure, .. } = old;
+        let Side { input: mut new, chart_files, .. } = new;
 
         let definitions = self.cluster.map(|cluster| cluster.definitions(&new.objects)).transpose()?;
         let definitions = definitions.as_ref();
         let old_crds = definitions.map_or(&old, |stored| &stored.crds);
-        let catalogs = Catalogs::build(old_crds, &crds_in_settings, &given_crds, &new, deployment.applier, &mut errors);
-        errors.append(&mut given_crds.errors);
-        new.unread
-            .extend(given_crds.unread.extract_if(.., |unread| unread.source.text.contains("CustomResourceDefinition")));
+        let catalogs = Catalogs::of(old_crds, &catalog, &new, deployment.applier, &mut errors);
+        new.unread.extend(unread);
 
         errors.extend(self.settle(&mut new, &catalogs.new));
         let mut before = self.state_before(old, &new, definitions, deployment)?;
@@ -148,8 +160,19 @@ impl Job<'_> {
         errors.sort();
         errors.dedup();
 
-        let gathered = Gathered { settings: &settings, catalogs: &catalogs, definitions, before: &before, new: &new };
-        let outcome = self.inspect(gathered, missing);
+        let gathered = Gathered {
+            settings: &settings,
+            catalogs: &catalogs,
+            definitions,
+            before: &before,
+            new: &new,
+            chart_files: &chart_files,
+        };
+        let mut outcome = self.inspect(gathered, missing);
+        let not_compared = failure.map(|failure| sides::unrendered_base(&output::error_text(&failure)));
+        outcome.extend(
+            not_compared.and_then(|(problem, remedy)| diagnose::whole_run(&settings, (problem, remedy.into()))),
+        );
         Ok(Outcome { errors, assumptions: [assumptions_about_old, outcome.assumptions].concat(), ..outcome })
     }
 
@@ -174,7 +197,7 @@ impl Job<'_> {
 
     /// Runs the rules. Each of the `missing` inputs is reported as not checked.
     fn inspect<'e>(&'e self, gathered: Gathered<'e>, missing: Vec<MissingInput<'e>>) -> Outcome {
-        let Gathered { settings, catalogs, definitions, before, new } = gathered;
+        let Gathered { settings, catalogs, definitions, before, new, chart_files } = gathered;
         let (about_objects, about_the_run): (Vec<_>, Vec<_>) =
             missing.into_iter().partition(|input| input.object.is_some());
         let previous = before.deployment.previous.as_ref();
@@ -190,7 +213,7 @@ impl Job<'_> {
             old_catalog: &catalogs.old,
             installed: &catalogs.installed,
             settings,
-            chart_files: &[],
+            chart_files,
             tool: self.tool(&before.deployment),
         });
         let inspection = Inspection::new(&deployment, definitions, about_objects);
@@ -205,12 +228,11 @@ impl Job<'_> {
         outcome
     }
 
-    /// Returns OLD, NEW, and what could not be read from the cluster for NEW. `given_kinds` are the kinds that the
-    /// user's CRDs serve.
+    /// Returns OLD, NEW, and what could not be read from the cluster for NEW.
     fn read_sides(
         &self,
         deployment: &DeploymentFacts,
-        given_kinds: impl Iterator<Item = [String; 3]>,
+        mut apis: Apis,
     ) -> Result<(Side, Side, Vec<MissingInput<'static>>), Error> {
         if let Some(cluster) = self.cluster.filter(|_| self.paths.is_empty()) {
             let (stored, missing) = cluster.stored_objects()?;
@@ -218,10 +240,6 @@ impl Job<'_> {
         }
         let chart = self.sides.chart();
         let mut missing = Vec::new();
-        let mut apis = Apis::default();
-        if self.options.input.render {
-            apis = Apis::built_in(self.options.kubernetes_version.unwrap_or(Versions::ALL)).with(given_kinds);
-        }
         if let Some(cluster) = self.cluster.filter(|_| chart.is_some()) {
             let (served, unread) = cluster.served_kinds()?;
             apis = apis.with(served);
@@ -244,11 +262,11 @@ impl Job<'_> {
 
     /// Renders NEW's chart as its tool will, once OLD is deployed.
     fn render_over(&self, old: &[Object], deployment: &DeploymentFacts, apis: Apis) -> Result<Side, Error> {
-        let apis = upgrade::apis_after(apis, old);
+        let apis = apis.with(upgrade::kinds_after(old));
         if !deployment.applier.is_some_and(Applier::is_helm) {
             return self.sides.read_new(Target { apis: &apis, occasion: None });
         }
-        let release = deployment.release.clone().or_else(|| sides::chart_name(&self.sides.chart()?));
+        let release = deployment.release.clone().or_else(|| helm::chart_name(&self.sides.chart()?));
         let revision = match self.cluster.zip(release.as_deref()) {
             Some((cluster, release)) => cluster.next_revision(release)?,
             None if self.cluster.is_some() => None,
@@ -267,11 +285,11 @@ impl Job<'_> {
         // A chart that is rendered here is taken to be deployed by the same Helm.
         let applier = match self.tool.applier {
             None if self.is_diff() && chart.is_some() => {
-                Some(if sides::is_helm_3()? { Applier::Helm3 } else { Applier::Helm4 })
+                Some(if helm::is_helm_3()? { Applier::Helm3 } else { Applier::Helm4 })
             }
             named => named,
         };
-        let release_to_look_up = || chart.filter(|_| self.cluster.is_some()).as_deref().and_then(sides::chart_name);
+        let release_to_look_up = || chart.filter(|_| self.cluster.is_some()).as_deref().and_then(helm::chart_name);
         Ok(DeploymentFacts {
             applier,
             release: self.options.input.release.clone().or_else(release_to_look_up),
@@ -323,12 +341,4 @@ fn read_previous(paths: &[PathBuf]) -> Input {
         previous.errors.push(Error::in_file(&unread.source.name, None, message.into()));
     }
     previous
-}
-
-/// An error for each CRD that a catalog has refused, at its place in the input.
-fn malformed_crds(input: &Input, refused: Vec<(usize, String)>) -> impl Iterator<Item = Error> {
-    refused.into_iter().map(|(index, cause)| {
-        let crd = &input.objects[index];
-        crd.error(format!("CRD {}: {cause}", crd.name))
-    })
 }

@@ -2,17 +2,22 @@
 
 mod args;
 mod baseline;
+mod catalogs;
 mod cluster;
 mod commands;
 mod diagnose;
 mod error;
 mod exit;
 mod gate;
+mod git;
 mod input;
 mod inspect;
 mod output;
+mod program;
 mod progress;
 mod recurring;
+mod render;
+mod repository;
 mod settings;
 mod sides;
 #[cfg(unix)]

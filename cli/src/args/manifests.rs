@@ -67,17 +67,34 @@ fn version(text: &str) -> Result<Versions, String> {
     Versions::parse(text).ok_or_else(|| format!("the supported versions are {}", Versions::ALL))
 }
 
+fn api(text: &str) -> Result<String, &'static str> {
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"./-".contains(&byte));
+    (is_plain && !text.is_empty()).then(|| text.into()).ok_or("give a name such as monitoring.coreos.com/v1")
+}
+
 #[derive(clap::Args)]
 pub struct InputArgs {
     /// Leave out files and folders that fit, as in .gitignore (repeatable)
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<Exclusion>,
-    /// Render a chart with helm, or a kustomization with kubectl
+    /// Render with helm and kubectl: a chart, a kustomization, or all that a repository's folder deploys
     #[arg(long)]
     pub render: bool,
     /// A values file for the chart; - is standard input (repeatable)
     #[arg(long, value_name = "FILE", requires = "render", value_delimiter = ',')]
     pub values: Vec<PathBuf>,
+    /// A value for the chart, as Helm's --set takes it (repeatable)
+    #[arg(long, value_name = "KEY=VALUE", requires = "render")]
+    pub set: Vec<String>,
+    /// An API that charts find among their capabilities, as GROUP/VERSION or GROUP/VERSION/KIND (repeatable)
+    #[arg(long, value_name = "API", requires = "render", value_delimiter = ',', value_parser = api)]
+    pub api_versions: Vec<String>,
+    /// Pull no chart; a unit whose chart is not in the cache is not checked
+    #[arg(long, requires = "render")]
+    pub offline: bool,
+    /// Where pulled charts are kept [default: write-guard/charts in your cache folder]
+    #[arg(long, value_name = "FOLDER", requires = "render")]
+    pub chart_cache: Option<PathBuf>,
     /// The Helm release [default with --render: the chart's name]
     #[arg(long, value_name = "NAME")]
     pub release: Option<String>,

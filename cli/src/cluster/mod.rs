@@ -27,7 +27,7 @@ pub use self::snapshot::{DeploymentFacts, Snapshot};
 use crate::args::{ClusterArgs, Options};
 use crate::error::Error;
 use crate::input::{CLUSTER_NAME, Input, Object};
-use crate::sides::lookups::{Answer, Question};
+use crate::render::lookups::{Answer, Question};
 
 /// A connection to a cluster whose API server has answered.
 pub struct Cluster {

@@ -32,6 +32,15 @@ pub fn repository_of(absolute: &Path) -> Option<&Path> {
     absolute.ancestors().find(|folder| folder.join(".git").exists())
 }
 
+/// Outside git, this stands for the repository: the outermost folder that the user has named on the way to a path.
+pub fn outermost_named(absolute: &Path) -> PathBuf {
+    let here = std::env::current_dir().and_then(|here| here.canonicalize()).unwrap_or_default();
+    match absolute.strip_prefix(&here) {
+        Ok(inside) => here.components().chain(inside.components().take(1)).collect(),
+        Err(_) => absolute.into(),
+    }
+}
+
 /// A file to read.
 pub struct File {
     pub path: PathBuf,
@@ -133,6 +142,14 @@ impl File {
 
 /// Reads a file as UTF-8, or as UTF-16 if it begins with that encoding's byte-order mark.
 pub fn read_text(path: &Path) -> Result<String, Error> {
+    Ok(decode(&read_bytes(path)?))
+}
+
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     let too_large = || Error::in_file(&name(path), None, "it is larger than 1 GiB".into());
     let unreadable = |error| Error::in_file(&name(path), None, format!("cannot be read: {error}"));
     let expected_size = if is_stdin(path) { 0 } else { path.metadata().map_or(0, |file| file.len()) };
@@ -150,6 +167,5 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err(too_large());
     }
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    Ok(text.into_owned())
+    Ok(bytes)
 }

@@ -21,6 +21,6 @@ mod yaml;
 
 pub use collection::{Input, Reason, Unread};
 pub use files::is_stdin;
-pub use object::Object;
+pub use object::{Identity, Object};
 pub use source::{CLUSTER_NAME, Origin, Source};
 pub use values::{read_settings, read_single, values_in};

@@ -1,12 +1,13 @@
 //! One Kubernetes object, and the text that it was read from.
 
-use std::ops::{Deref, DerefMut, Range};
+use std::ops::{Deref, DerefMut, Range, RangeInclusive};
 use std::sync::Arc;
 
 use super::source::Source;
 use crate::error::Error;
 
 /// An object as a forecast knows it, with its place in a source.
+#[derive(Clone)]
 pub struct Object {
     pub model: write_guard_forecast::Object,
     pub source: Arc<Source>,
@@ -31,7 +32,26 @@ impl DerefMut for Object {
     }
 }
 
+/// A group, a kind, a namespace and a name.
+pub type Identity = [String; 4];
+
 impl Object {
+    pub fn identity(&self) -> Identity {
+        [&self.group, &self.kind, &self.namespace, &self.name].map(String::clone)
+    }
+
+    /// The same object at the same place, with other content.
+    pub fn with_json(&self, json: String) -> Self {
+        let mut copy = self.clone();
+        copy.json = json;
+        copy
+    }
+
+    /// The lines of its source that hold it.
+    pub fn lines(&self) -> RangeInclusive<usize> {
+        self.source.line_of(self.span.start)..=self.source.line_of(self.span.end)
+    }
+
     /// Its name, or what the server's name for it will begin with.
     pub fn shown_name(&self) -> &str {
         if self.name.is_empty() { &self.generate_name } else { &self.name }

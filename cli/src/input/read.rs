@@ -89,6 +89,16 @@ impl Input {
         input
     }
 
+    /// Gives each object its JSON from a second rendering of the chart, if that differs, as it does with random values.
+    pub fn add_second_rendering(&mut self, text: Option<String>) {
+        let second = Self::from_texts("", text.into_iter().collect()).objects;
+        let mut second: HashMap<_, _> =
+            second.into_iter().map(|object| (object.identity(), object.model.json)).collect();
+        for object in &mut self.objects {
+            object.second_rendering = second.remove(&object.identity()).filter(|json| *json != object.json);
+        }
+    }
+
     /// Turns each fragment that follows an object in the same source into an error.
     fn refuse_fragments(&mut self) {
         let starts = self.objects.iter().rev().map(|object| (Arc::as_ptr(&object.source), object.start()));

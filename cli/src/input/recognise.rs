@@ -151,6 +151,8 @@ impl Recogniser<'_> {
     fn add_object(&mut self, mut object: Object, candidate: Candidate<'_>, repeated_keys: Vec<RepeatedKey>) {
         object.duplicate_keys = repeated_keys.into_iter().map(|key| self.duplicate_key(key)).collect();
         object.json = candidate.json.into_owned();
+        let is_helms = object.helm_source.is_some() && candidate.within.is_empty();
+        object.helm_text = is_helms.then(|| self.document.source.text[candidate.span.clone()].into());
         object.span = candidate.span;
         object.within = candidate.within;
         if object.draft.is_some_and(Draft::is_patch) {

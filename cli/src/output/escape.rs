@@ -14,7 +14,7 @@ pub fn json_text(value: &impl serde::Serialize) -> String {
 }
 
 /// Formats an error, with its file and line if it has them.
-pub(super) fn error_text(error: &Error) -> String {
+pub fn error_text(error: &Error) -> String {
     let line = error.line.map(|line| format!(":{line}")).unwrap_or_default();
     let place = error.file.as_ref().map(|file| format!("{file}{line}: ")).unwrap_or_default();
     printable(&format!("{place}{}", error.message))

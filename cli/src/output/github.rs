@@ -34,7 +34,7 @@ pub fn render(outcome: &Outcome) -> String {
     let mut annotate = |diagnostic: &Diagnostic, severity, repeats: Option<String>| {
         let position = diagnostic.location.as_ref().and_then(|location| repository.position(location));
         let likewise = repeats.map(|repeats| format!(" Likewise {repeats}.")).unwrap_or_default();
-        command(severity, position, diagnostic.finding.rule().id, &(diagnostic.message() + &likewise))
+        command(severity, position, diagnostic.finding.rule().id, &(diagnostic.annotation() + &likewise))
     };
     let mut text: String =
         outcome.findings().map(|(diagnostic, severity)| annotate(diagnostic, severity, None)).collect();

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::diagnostic::Diagnostic;
-use super::outcome::Outcome;
+use super::outcome::{Outcome, UnitCounts};
 use super::writes::{Writes, moment};
 
 #[derive(Serialize)]
@@ -16,6 +16,8 @@ pub(super) struct Document<'o> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     assumptions: &'o [String],
     objects: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    units: Option<UnitCounts>,
 }
 
 #[derive(Serialize)]
@@ -32,6 +34,8 @@ struct JsonFinding<'o> {
     column: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     source: Option<&'o str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unit: Option<&'o str>,
     #[serde(flatten)]
     writes: Option<JsonWrites<'o>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -80,7 +84,7 @@ fn json_finding(diagnostic: &Diagnostic) -> JsonFinding<'_> {
     JsonFinding {
         rule: diagnostic.finding.rule().id,
         action: diagnostic.finding.action().id(),
-        path: diagnostic.finding.shown_pointer(),
+        path: diagnostic.pointer(),
         message: diagnostic.message(),
         kind: &diagnostic.kind,
         namespace: &diagnostic.namespace,
@@ -89,6 +93,7 @@ fn json_finding(diagnostic: &Diagnostic) -> JsonFinding<'_> {
         column: position.as_ref().and_then(|position| position.column),
         file: position.map(|position| position.file),
         source: diagnostic.location.as_ref().and_then(|location| location.template.as_deref()),
+        unit: diagnostic.unit.as_deref(),
         writes: diagnostic.writes.as_ref().map(json_writes),
         lock: diagnostic.finding.lock(),
         fingerprint: diagnostic.finding.fingerprint(),
@@ -109,5 +114,6 @@ pub fn render(outcome: &Outcome) -> Document<'_> {
         errors: errors.collect(),
         assumptions: &outcome.assumptions,
         objects: outcome.objects,
+        units: outcome.units,
     }
 }

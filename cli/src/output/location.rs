@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use walkdir::WalkDir;
 
+use crate::git;
 use crate::input::locate::Place;
 use crate::input::{Origin, Source, files};
-use crate::sides::{chart_name, git};
+use crate::render::helm::chart_name;
 
 /// How far below the current folder a chart is looked for.
 const DEEPEST_CHART: usize = 6;

@@ -9,19 +9,21 @@ mod location;
 mod outcome;
 mod sarif;
 mod text;
+mod units;
 pub mod writes;
 
 pub use count::count;
 pub use diagnostic::Diagnostic;
-pub use escape::json_text;
+pub use escape::{error_text, json_text};
 pub use location::Location;
-pub use outcome::Outcome;
+pub use outcome::{Outcome, UnitCounts};
 pub use text::error_line;
 
 use crate::args::Format;
 
 pub fn render(outcome: &Outcome, format: Format) -> String {
     match format {
+        Format::Text if outcome.units.is_some() => units::render(outcome),
         Format::Text => text::render(outcome),
         Format::Json => json_text(&json::render(outcome)),
         Format::Github => github::render(outcome),

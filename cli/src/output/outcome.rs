@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use serde::Serialize;
 use write_guard_policy::rule::Action;
 use write_guard_value::text::printable;
 
@@ -20,6 +21,16 @@ pub enum Severity {
     Note,
 }
 
+/// What became of a repository's units.
+#[derive(Clone, Copy, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UnitCounts {
+    pub judged: usize,
+    pub unchanged: usize,
+    /// Those that could not be rendered, whether that is an error or not.
+    pub not_checked: usize,
+}
+
 #[derive(Default)]
 pub struct Outcome {
     pub findings: Vec<Diagnostic>,
@@ -34,6 +45,8 @@ pub struct Outcome {
     /// The number of documents that are not Kubernetes objects.
     pub skipped: usize,
     pub fail_on: FailOn,
+    /// `None` unless a repository was searched for units.
+    pub units: Option<UnitCounts>,
 }
 
 impl Outcome {
@@ -44,7 +57,7 @@ impl Outcome {
     /// Sorts diagnostics into findings, notes and what was not checked.
     pub fn extend(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
         for diagnostic in diagnostics {
-            if diagnostic.finding.is_note() {
+            if diagnostic.finding.is_note() || diagnostic.caveat.is_some() {
                 self.notes.push(diagnostic);
             } else if diagnostic.finding.is_not_checked() {
                 self.not_checked.push(diagnostic);
@@ -85,7 +98,10 @@ impl Outcome {
         results.extend((self.skipped > 0).then(|| format!("{} skipped", count(self.skipped, "other document"))));
         results.extend((!self.errors.is_empty()).then(|| count(self.errors.len(), "error")));
         let assumptions: String = self.assumptions.iter().map(|sentence| printable(sentence) + "\n").collect();
-        format!("{assumptions}Checked {}: {}.\n", self.checked, results.join(", "))
+        let units = self.units.map(|UnitCounts { judged, unchanged, not_checked }| {
+            format!("Units: {judged} judged, {unchanged} unchanged, {not_checked} not checked.\n")
+        });
+        format!("{assumptions}Checked {}: {}.\n{}", self.checked, results.join(", "), units.unwrap_or_default())
     }
 }
 

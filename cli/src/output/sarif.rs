@@ -59,7 +59,7 @@ fn result(diagnostic: &Diagnostic, severity: Severity, repository: &mut Reposito
         "ruleId": diagnostic.finding.rule().id,
         "ruleIndex": rules::position(diagnostic.finding.rule()),
         "level": level,
-        "message": message(&diagnostic.message()),
+        "message": message(&diagnostic.annotation()),
         "locations": [physical_location(position)],
     });
     if diagnostic.is_accepted {

@@ -17,10 +17,10 @@ use crate::input::locate::Place;
 
 /// The most findings that a block lists after its first.
 const MOST_LISTED: usize = 20;
-const RED: Style = AnsiColor::BrightRed.on_default().bold();
-const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
-const GREEN: Style = AnsiColor::BrightGreen.on_default().bold();
-const BOLD: Style = Style::new().bold();
+pub(super) const RED: Style = AnsiColor::BrightRed.on_default().bold();
+pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub(super) const GREEN: Style = AnsiColor::BrightGreen.on_default().bold();
+pub(super) const BOLD: Style = Style::new().bold();
 
 pub fn render(outcome: &Outcome) -> String {
     let (without_crd, others): (Vec<_>, Vec<_>) =
@@ -31,8 +31,10 @@ pub fn render(outcome: &Outcome) -> String {
     let single = single.iter().map(|group| (group.first, group.severity));
 
     let causes = grouped(outcome.findings().chain(single), same_cause);
-    let mut text: String =
-        causes.par_iter().map(|group| block(group.first, group.severity, &also_lines(&group.rest))).collect();
+    let mut text: String = causes
+        .par_iter()
+        .map(|group| block(group.first, group.severity, &also_lines(&group.rest, MOST_LISTED)))
+        .collect();
     for group in repeated {
         let likewise = group.describe_rest().map(|rest| format!("likewise {rest}"));
         text += &block(group.first, group.severity, likewise.as_slice());
@@ -46,30 +48,30 @@ pub fn render(outcome: &Outcome) -> String {
 }
 
 /// A key for [`grouped`]. Findings on one object with the same remedy are taken to have the same cause.
-fn same_cause(diagnostic: &Diagnostic) -> impl std::hash::Hash + Eq {
+pub(super) fn same_cause(diagnostic: &Diagnostic) -> impl std::hash::Hash + Eq {
     let file = diagnostic.location.as_ref().map(|location| &location.source.name);
     let writer = diagnostic.writes.as_ref().map(|writes| &writes.writer);
     (file, writer, &diagnostic.kind, &diagnostic.namespace, &diagnostic.name, diagnostic.finding.remedy())
 }
 
 /// Lists the findings that share a block with its first one, a line for each.
-fn also_lines(diagnostics: &[&Diagnostic]) -> Vec<String> {
+pub(super) fn also_lines(diagnostics: &[&Diagnostic], most: usize) -> Vec<String> {
     let line = |diagnostic: &&Diagnostic| {
         let line = diagnostic.location.as_ref().and_then(|location| location.position().line);
         let place = line.map(|line| format!("line {line}")).or_else(|| diagnostic.writes());
         format!(
             "also{}: {}",
             place.map(|place| format!(" ({place})")).unwrap_or_default(),
-            printable(diagnostic.finding.problem())
+            printable(&diagnostic.problem())
         )
     };
-    let more = diagnostics.len().saturating_sub(MOST_LISTED);
+    let more = diagnostics.len().saturating_sub(most);
     let more = (more > 0).then(|| format!("and {more} more, which --output json lists"));
-    diagnostics.iter().take(MOST_LISTED).map(line).chain(more).collect()
+    diagnostics.iter().take(most).map(line).chain(more).collect()
 }
 
 /// Renders one diagnostic with its location, its excerpt and its remedy.
-fn block(diagnostic: &Diagnostic, severity: Severity, extra_lines: &[String]) -> String {
+pub(super) fn block(diagnostic: &Diagnostic, severity: Severity, extra_lines: &[String]) -> String {
     let level = match severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,

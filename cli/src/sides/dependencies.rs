@@ -7,11 +7,11 @@ use std::{fs, io};
 use ignore::gitignore::Gitignore;
 use serde_json::Value;
 
-use super::chart_copy::{is_archive, unpack};
-use super::program;
-use super::values::not_kept;
 use crate::error::Error;
 use crate::input::{self, files};
+use crate::program;
+use crate::render::chart_copy::{is_archive, unpack};
+use crate::render::not_kept;
 
 /// Fills the `charts/` of `copy` if it lacks a dependency. `current` is the same chart in the work tree.
 pub fn supply(copy: &Path, current: &Path) -> Result<(), Error> {

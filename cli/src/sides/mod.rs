@@ -1,29 +1,20 @@
 //! Reads the two sides of a comparison, OLD and NEW, from files, from git, or by rendering.
 
-mod chart_copy;
 mod dependencies;
-pub mod git;
-mod helm;
-pub mod lookups;
-mod program;
-mod redact;
-mod references;
-mod render;
-mod revision;
+mod renderable;
+pub mod revision;
 mod unrendered;
-pub mod upgrade;
 mod values;
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::args::{Exclusions, Options};
 use crate::error::Error;
 use crate::input::files::{self, File};
-use crate::input::{Input, Object, Origin, Source, kustomize};
-pub use helm::{Apis, Occasion, chart_name, is_helm_3};
-use helm::{Release, Rendering};
-use render::Renderable;
+use crate::input::{Input, Origin, Source, kustomize};
+use crate::render::helm::{self, Apis, Occasion, Release, Rendering, chart_name};
+use crate::render::{Gap, Obstacle, chart};
+pub use renderable::Renderable;
 use revision::{Extent, Revision};
 use unrendered::{Found, Unrendered};
 use values::Values;
@@ -44,12 +35,20 @@ pub struct Side {
     pub input: Input,
     /// What had to be assumed in order to read it, as whole sentences.
     pub assumptions: Vec<String>,
+    /// Why it does not render, if it is OLD. It was never deployed like that.
+    pub failure: Option<Error>,
+    /// The files of its chart that Helm stores with a release.
+    pub chart_files: Vec<(String, Vec<u8>)>,
     unrendered: Unrendered,
 }
 
 impl Side {
     pub fn of(input: Input) -> Self {
         Self { input, ..Self::default() }
+    }
+
+    fn rendered(self) -> Result<Self, Error> {
+        self.failure.clone().map_or(Ok(self), Err)
     }
 
     /// Whether it holds nothing that could be deployed.
@@ -91,6 +90,11 @@ impl<'r> Root<'r> {
         Self { actual: path, shown: path, revision: None }
     }
 
+    /// The top of the copy, if it is one.
+    fn top(self) -> Option<&'r Path> {
+        self.revision.map(Revision::top)
+    }
+
     fn shown(self, path: &Path) -> PathBuf {
         if self.revision.is_none() {
             return path.into();
@@ -110,10 +114,13 @@ impl<'s> Sides<'s> {
         let values = &options.input.values;
         if options.input.render && !new.iter().any(|path| Renderable::at(path).is_some()) {
             let names = names(new);
-            return Err(Error::general(format!("--render finds no Chart.yaml and no kustomization.yaml in {names}")));
+            let problem =
+                format!("--render finds no Chart.yaml and no kustomization.yaml in {names}, and no folder to search");
+            return Err(Error::general(problem));
         }
-        if !values.is_empty() && sides.chart().is_none() {
-            return Err(Error::general("--values is for a chart, and there is none".into()));
+        let for_a_chart = [("--values", values.is_empty()), ("--set", options.input.set.is_empty())];
+        if let Some((flag, _)) = for_a_chart.iter().find(|(_, is_empty)| !is_empty && sides.chart().is_none()) {
+            return Err(Error::general(format!("{flag} is for a chart, and there is none")));
         }
         Ok(Self { values: (!values.is_empty()).then(|| Values::read(values)).transpose()?, ..sides })
     }
@@ -142,7 +149,7 @@ impl<'s> Sides<'s> {
         let mut input = Input::from_files(&files, File::read);
         input.errors.extend(errors);
         for path in &rendered {
-            input = input.joined(self.read(Root::at(path), target)?.input);
+            input = input.joined(self.read(Root::at(path), target)?.rendered()?.input);
         }
         if !self.options.input.allow_empty {
             input.expect_objects(&names(self.new), "");
@@ -152,8 +159,14 @@ impl<'s> Sides<'s> {
 
     /// Reads the NEW of `diff`, which is one path.
     pub fn read_new(&self, target: Target<'_>) -> Result<Side, Error> {
-        let mut side = self.read(Root::at(self.only_path()?), target)?;
-        side.input.expect_objects(&names(self.new), "");
+        let path = self.only_path()?;
+        let mut side = self.read(Root::at(path), target)?.rendered()?;
+        // A rendering that succeeds is empty on purpose, but an empty file may come from a command that has failed.
+        if self.renderable(path).is_none() {
+            side.input.expect_objects(&names(self.new), "");
+        } else if !self.options.input.allow_empty {
+            side.input.expect_objects(&names(self.new), ": if its last object is retired, add --allow-empty");
+        }
         Ok(side)
     }
 
@@ -165,7 +178,7 @@ impl<'s> Sides<'s> {
             Old::Path(path) => (self.read(Root::at(path), target)?, files::name(path)),
             Old::Revision(name) => (self.read_revision(name, target)?, format!("{name}:{}", names(self.new))),
         };
-        if !self.options.input.allow_empty {
+        if !self.options.input.allow_empty && side.failure.is_none() {
             side.input.expect_objects(&name, ": for a new application, add --allow-empty");
         }
         Ok(side)
@@ -214,24 +227,46 @@ impl<'s> Sides<'s> {
         let (rendering, origin) = match renderable {
             Renderable::Chart(chart) => {
                 let values = self.release_values(&chart, root, &mut side.assumptions)?;
-                let mut release = self.release(&chart, values, target);
-                let rendering =
-                    if root.revision.is_some() { release.render_copy(&chart, shown) } else { release.render(&chart) };
+                if root.revision.is_some() {
+                    dependencies::supply(&chart, shown).map_err(|error| Error::in_file(&name, None, error.message))?;
+                }
+                let rendering = renderable::chart_files(&chart, root.top()).and_then(|files| {
+                    side.chart_files = chart::stored_files(&files);
+                    let mut release = self.release(&chart, values, target);
+                    // Helm would read a file that a schema names, and might quote it.
+                    let reads_files = chart::has_schema_elsewhere(&files, |target| target.starts_with("http"), 0);
+                    release.flags.extend(reads_files.then(|| "--skip-schema-validation".into()));
+                    Ok(release.render(&chart)?)
+                });
                 (rendering, Origin::Chart(shown.into()))
             }
             Renderable::Kustomization(folder) => {
                 let file = kustomize::file_in(shown).unwrap_or(shown.into());
-                (render::kustomize(&folder).map(|text| Rendering { text, second: None }), Origin::Kustomization(file))
+                let built = renderable::kustomize(&folder, root.top(), self.options, target.apis);
+                let rendering = built.map(|text| Rendering { text, second: None });
+                (rendering, Origin::Kustomization(file))
             }
         };
-        let Rendering { text, second } = rendering.map_err(|error| Error::in_file(&name, None, error.message))?;
+        let Rendering { text, second } = match rendering {
+            Ok(rendering) => rendering,
+            // Neither of these tells anything about what was deployed.
+            Err(Obstacle::Unpulled(message) | Obstacle::Unknown((message, _))) => {
+                return Err(Error::in_file(&name, None, message));
+            }
+            Err(Obstacle::Fault(message)) if message.contains("missing in charts/") => {
+                return Err(Error::in_file(&name, None, message));
+            }
+            Err(Obstacle::Fault(message)) => {
+                return Ok(Side { failure: Some(Error::in_file(&name, None, message)), ..side });
+            }
+        };
         side.input = Input::from_sources([Source::new(format!("{name} (rendered)"), text, origin)]);
         let is_excluded = |template: &String| {
             let inside = template.split_once('/').map_or("", |(_, inside)| inside);
             self.exclusions().cover(&shown.join(inside))
         };
         side.input.objects.retain(|object| !object.helm_source.as_ref().is_some_and(is_excluded));
-        add_second_rendering(&mut side.input.objects, second);
+        side.input.add_second_rendering(second);
         Ok(side)
     }
 
@@ -255,8 +290,9 @@ impl<'s> Sides<'s> {
         Release {
             name: name.unwrap_or("release-name".into()),
             namespace: self.options.namespace.as_deref(),
-            kubernetes_version: self.options.kubernetes_version,
+            kubernetes_version: self.options.kubernetes_version.map(|version| version.to_string()),
             values,
+            flags: self.options.input.set.iter().map(|assignment| format!("--set={assignment}")).collect(),
             apis: target.apis.clone(),
             occasion: target.occasion,
         }
@@ -278,18 +314,16 @@ impl<'s> Sides<'s> {
         input.errors.extend(errors);
         let unrendered =
             Unrendered::of(&Found { root: root.actual, files: &files, name: &name, is_excluded: &is_excluded }, &input);
-        Side { input, assumptions: Vec::new(), unrendered }
+        Side { input, unrendered, ..Side::default() }
     }
 }
 
-/// Gives each object its JSON from a second rendering of the chart, if that differs, as it does with random values.
-fn add_second_rendering(objects: &mut [Object], text: Option<String>) {
-    let identity = |object: &Object| [&object.group, &object.kind, &object.namespace, &object.name].map(String::clone);
-    let second = Input::from_texts("", text.into_iter().collect()).objects;
-    let mut second: HashMap<_, _> = second.into_iter().map(|object| (identity(&object), object.model.json)).collect();
-    for object in objects {
-        object.second_rendering = second.remove(&identity(object)).filter(|json| *json != object.json);
-    }
+/// Says that NEW is not compared, because OLD gives this message.
+pub fn unrendered_base(message: &str) -> Gap {
+    (
+        format!("NEW is checked alone, as OLD does not render: {message}"),
+        "If an earlier revision is deployed, compare with that.",
+    )
 }
 
 fn names(paths: &[PathBuf]) -> String {

@@ -9,9 +9,9 @@ use std::{fs, io};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::{git, program};
 use crate::error::Error;
 use crate::input::files;
+use crate::{git, program};
 
 /// The modes that git gives to links and submodules.
 const LINK: &str = "120000";
@@ -150,6 +150,11 @@ impl Revision {
         fs::create_dir_all(&hole)?;
         self.holes.insert(hole, why);
         Ok(())
+    }
+
+    /// The top of the copy.
+    pub fn top(&self) -> &Path {
+        &self.tree
     }
 
     fn in_copy(&self, path: &Path) -> PathBuf {

@@ -8,10 +8,10 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::references;
 use crate::error::Error;
 use crate::input::files::{self, File};
 use crate::input::{self, Input, Reason, kustomize, templates};
+use crate::render::references;
 
 /// The unrendered parts of one side. Paths are relative to the side's root.
 #[derive(Default)]

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::revision::{self, Revision};
-use super::{git, program};
 use crate::error::Error;
 use crate::input::files;
+use crate::render::{not_kept, private_folder};
+use crate::{git, program};
 
 pub struct Values {
     /// The files for NEW. A stream can be read only once, so a copy stands in for it.
@@ -117,15 +118,4 @@ fn most_similar<'c>(file: &Path, candidates: impl Iterator<Item = &'c PathBuf>) 
     git.args(["diff", "--no-index", "--find-renames", "--diff-filter=R", "--name-status", "-z", "old", "new"]);
     let listing = program::output_at_any_status(&mut git)?;
     Ok(git::fields(&listing).find_map(|field| str::from_utf8(field).ok()?.strip_prefix("old/")?.parse().ok()))
-}
-
-pub fn private_folder() -> Result<TempDir, Error> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.tempdir().map_err(not_kept)
-}
-
-pub fn not_kept(error: std::io::Error) -> Error {
-    Error::general(format!("cannot make a temporary copy: {error}"))
 }

@@ -89,6 +89,15 @@ impl Catalog {
         malformed
     }
 
+    /// These CRDs, with those of another catalog in place of any for the same kinds.
+    pub fn with(&self, other: &Self) -> Self {
+        let mut both = self.clone();
+        for (group, kinds) in &other.0 {
+            both.0.entry(group.clone()).or_default().extend(kinds.clone());
+        }
+        both
+    }
+
     fn copies(&self, group: &str, kind: &str) -> Option<&Copies> {
         self.0.get(group)?.get(kind)
     }

@@ -12,11 +12,11 @@ use crate::appliers::method::Occasion;
 use crate::appliers::tool::{Applier, Tool};
 use crate::appliers::{decide, helm};
 use crate::catalog::{Catalog, served_by};
-use crate::deployer::Deployer;
 use crate::neighbours::{Extent, Neighbours};
 use crate::object::Object;
 use crate::pairing::{Index, Partner};
 use crate::release::Release;
+use crate::units::Kind;
 
 /// What a cluster says of a namespace.
 #[derive(Clone, Copy)]
@@ -140,7 +140,7 @@ impl<'i> Deployment<'i> {
         Self {
             neighbours: Neighbours::of(&inputs.new, extent),
             old_neighbours: Neighbours::of(old, extent),
-            new_deployers: new.iter().copied().filter(|object| Deployer::of(object).is_some()).collect(),
+            new_deployers: new.iter().copied().filter(|object| Kind::of(object).is_some()).collect(),
             largest_in_release: inputs.release().and_then(Release::largest_if_large),
             old: old_index,
             new: Index::of(new),
@@ -165,7 +165,7 @@ impl<'i> Deployment<'i> {
     pub fn may_miss(&self, old: &Object) -> bool {
         let may_hold_data =
             matches!(&*old.kind, "CustomResourceDefinition" | "Namespace" | "PersistentVolumeClaim" | "StatefulSet");
-        (may_hold_data || Deployer::of(old).is_some() || self.inputs.settings.has_lock_on(Operation::Delete))
+        (may_hold_data || Kind::of(old).is_some() || self.inputs.settings.has_lock_on(Operation::Delete))
             && !self.old_neighbours.is_overwritten(old)
             && matches!(self.new.partner(old), Partner::None)
     }

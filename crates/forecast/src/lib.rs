@@ -7,7 +7,6 @@ mod among_others;
 pub mod appliers;
 pub mod catalog;
 mod crd_harms;
-mod deployer;
 mod deployment;
 mod fingerprint;
 mod inspection;

@@ -31,6 +31,7 @@ impl Draft {
 }
 
 /// A key that one map of a manifest has twice, with different values. The later value counts.
+#[derive(Clone)]
 pub struct DuplicateKey {
     /// The keys and indices that lead to it.
     pub path: Vec<String>,
@@ -39,7 +40,7 @@ pub struct DuplicateKey {
 }
 
 /// One Kubernetes object.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Object {
     /// The API group, which is empty for the core group.
     pub group: String,
@@ -65,6 +66,8 @@ pub struct Object {
     pub helm_text: Option<String>,
     /// Whether the command has rendered its chart, and so has also seen all that is in `crds/`.
     pub is_rendered_here: bool,
+    /// Whether it was rendered with placeholders in place of values that are not known.
+    pub has_placeholders: bool,
     /// The keys that its text has twice.
     pub duplicate_keys: Vec<DuplicateKey>,
     /// Why it is not yet what will be sent, if it is not.

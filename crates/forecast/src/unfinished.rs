@@ -30,9 +30,9 @@ impl<'a> Unfinished<'a> {
         Self { object, renderings: OnceCell::new() }
     }
 
-    /// What Helm has rendered, or a server has stored, has no placeholders left.
+    /// What Helm has rendered, or a server has stored, has no placeholders left, unless Helm was given some.
     fn may_have_placeholders(&self) -> bool {
-        !self.object.is_stored && self.object.helm_source.is_none()
+        self.object.has_placeholders || !self.object.is_stored && self.object.helm_source.is_none()
     }
 
     /// Whether the claim may be untrue once a tool such as envsubst or Flux has filled in the placeholders.

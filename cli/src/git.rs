@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::program;
+use crate::program;
 
 /// Returns a git command for the repository that holds a folder. Inside a git hook, the environment may name another
 /// repository, so those variables are removed.

@@ -106,6 +106,21 @@ pub fn redirected(template: &str) -> String {
     result + rest
 }
 
+/// Rewrites a template so that it calls `replacement` wherever it called the function `name`.
+pub fn with_function_replaced(template: &str, name: &str, replacement: &str) -> String {
+    let (mut result, mut rest) = (String::new(), template);
+    while let Some(opening) = rest.find("{{") {
+        result += &rest[..opening + 2];
+        rest = &rest[opening + 2..];
+        while !rest.is_empty() && !rest.starts_with("}}") {
+            let (token, after) = rest.split_at(token_length(rest));
+            result += if token == name { replacement } else { token };
+            rest = after;
+        }
+    }
+    result + rest
+}
+
 /// Copies one action up to its closing braces, and returns the text from there.
 fn redirect_action<'t>(mut rest: &'t str, result: &mut String) -> &'t str {
     // For each call whose arguments are still being copied, this holds the depth of parentheses at which it began.

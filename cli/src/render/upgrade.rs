@@ -3,7 +3,6 @@
 use write_guard_forecast::catalog::served_by;
 use write_guard_server::kinds::is_builtin_group;
 
-use super::helm::Apis;
 use super::lookups::{Answer, Question};
 use crate::input::Object;
 
@@ -19,11 +18,11 @@ pub fn revision_after(old: &[Object]) -> u64 {
     }
 }
 
-/// Adds the custom kinds that OLD defines, or has objects of.
-pub fn apis_after(apis: Apis, old: &[Object]) -> Apis {
+/// The group, version and name of the custom kinds that OLD defines, or has objects of.
+pub fn kinds_after(old: &[Object]) -> Vec<[String; 3]> {
     let custom = old.iter().filter(|object| !is_builtin_group(&object.group) && object.group.contains('.'));
-    apis.with(old.iter().filter(|object| object.is_crd()).flat_map(|crd| served_by(&crd.json)))
-        .with(custom.map(|object| [&object.group, &object.version, &object.kind].map(String::clone)))
+    let defined = old.iter().filter(|object| object.is_crd()).flat_map(|crd| served_by(&crd.json));
+    defined.chain(custom.map(|object| [&object.group, &object.version, &object.kind].map(String::clone))).collect()
 }
 
 /// Answers a chart's `lookup` from OLD. An object that OLD lacks may still exist, so the answer for it is `Unknown`.

@@ -46,6 +46,14 @@ impl PrivateValues {
         }
     }
 
+    /// Adds the values of a flag such as `--set=a=b,c={d,e}`.
+    pub fn add_assignments(&mut self, flag: &str) {
+        let Some((_, assignments)) = flag.split_once('=') else { return };
+        for assignment in [assignments].into_iter().chain(assignments.split(',')) {
+            self.add(assignment.split_once('=').map_or(assignment, |(_, value)| value));
+        }
+    }
+
     /// Adds the private parts of the manifests that a kustomization reads, and all that its other files hold.
     pub fn add_kustomization(&mut self, folder: &Path) {
         for file in references::files_of(folder) {
@@ -143,7 +151,7 @@ impl PrivateValues {
         let text = without_passwords(text);
         let text = without_dumps(&text);
         let text = self.without_quoted_values(&text);
-        self.without_known_values(&text)
+        self.hide_in(&text)
     }
 
     fn without_quoted_values(&self, text: &str) -> String {
@@ -185,7 +193,8 @@ impl PrivateValues {
         (is_part_of_value && !is_place(quoted) && !VOCABULARY.contains(&quoted)).then_some(end)
     }
 
-    fn without_known_values(&self, text: &str) -> String {
+    /// Hides each of the values wherever a text has it.
+    pub fn hide_in(&self, text: &str) -> String {
         let mut is_hidden = vec![false; text.len()];
         for value in self.0.iter().filter(|value| value.len() <= text.len()) {
             for (start, _) in text.match_indices(value.as_str()) {

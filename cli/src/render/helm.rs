@@ -11,12 +11,11 @@ use write_guard_server::shape;
 use write_guard_server::versions::Versions;
 
 use super::chart_copy::{self, ChartCopy};
-use super::dependencies;
 use super::lookups::{Answer, Answers, Question};
-use super::program::{self, Failure};
 use super::redact::PrivateValues;
 use crate::error::Error;
 use crate::input::{self, Input};
+use crate::program::{self, Failure};
 
 /// Each look-up costs one more rendering, so their number is limited.
 const MAX_LOOKUPS: usize = 200;
@@ -38,12 +37,18 @@ impl Apis {
 
     /// Adds more kinds, each given as its group, version and name.
     pub fn with(mut self, kinds: impl IntoIterator<Item = [String; 3]>) -> Self {
-        // Other characters, such as a comma, would break the argument that carries the names to Helm.
-        let is_plain = |name: &String| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"./-".contains(&byte));
         for [group, version, kind] in kinds {
             let api = api_version(&group, &version);
-            self.0.extend([format!("{api}/{kind}"), api].into_iter().filter(is_plain));
+            self = self.with_names([format!("{api}/{kind}"), api]);
         }
+        self
+    }
+
+    /// Adds names as Helm's `--api-versions` takes them.
+    pub fn with_names(mut self, names: impl IntoIterator<Item = String>) -> Self {
+        // Other characters, such as a comma, would break the argument that carries the names to Helm.
+        let is_plain = |name: &String| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"./-".contains(&byte));
+        self.0.extend(names.into_iter().filter(is_plain));
         self
     }
 }
@@ -60,8 +65,10 @@ pub struct Occasion<'o> {
 pub struct Release<'r> {
     pub name: String,
     pub namespace: Option<&'r str>,
-    pub kubernetes_version: Option<Versions>,
+    pub kubernetes_version: Option<String>,
     pub values: Vec<PathBuf>,
+    /// Further flags for Helm. What follows an `=` in one of them may be private.
+    pub flags: Vec<String>,
     pub apis: Apis,
     /// Without this, the chart is rendered as a first install into an empty cluster, as Argo CD always renders it.
     pub occasion: Option<Occasion<'r>>,
@@ -86,12 +93,6 @@ impl Release<'_> {
         let known_before = self.apis.0.len();
         self.apis = std::mem::take(&mut self.apis).with(crds.flat_map(|crd| served_by(&crd.json)));
         if self.apis.0.len() == known_before { Ok(first) } else { self.render_once(chart) }
-    }
-
-    /// Renders a temporary copy of an earlier revision. `current` is the same chart in the work tree.
-    pub fn render_copy(&mut self, copy: &Path, current: &Path) -> Result<Rendering, Error> {
-        dependencies::supply(copy, current)?;
-        self.render(copy)
     }
 
     fn is_upgrade(&self) -> bool {
@@ -154,7 +155,7 @@ impl Release<'_> {
             helm.arg("--is-upgrade");
         }
         helm.args(self.namespace.map(|namespace| format!("--namespace={namespace}")));
-        helm.args(self.kubernetes_version.map(|version| format!("--kube-version={version}")));
+        helm.args(self.kubernetes_version.iter().map(|version| format!("--kube-version={version}")));
         let apis: Vec<_> = self.apis.0.iter().map(String::as_str).collect();
         for chunk in apis.chunks(APIS_PER_ARGUMENT) {
             helm.arg(format!("--api-versions={}", chunk.join(",")));
@@ -162,6 +163,7 @@ impl Release<'_> {
         for file in &self.values {
             helm.arg("--values").arg(file);
         }
+        helm.args(&self.flags);
         // With this set, Helm prints more than the manifests.
         helm.env_remove("HELM_DEBUG");
         helm.args(["--", &self.name]).arg(chart);
@@ -174,6 +176,9 @@ impl Release<'_> {
         let mut private = PrivateValues::default();
         for file in &self.values {
             private.add_values_file(file);
+        }
+        for flag in &self.flags {
+            private.add_assignments(flag);
         }
         for text in chart_copy::default_values(chart) {
             private.add_values(&text);
@@ -189,9 +194,12 @@ impl Release<'_> {
 /// Whether a rendering may have failed only because the objects that it looked up are incomplete. A manifest has no
 /// status, for example, and a template that reads one then fails.
 fn may_be_caused_by(failure: &Failure, answers: &Answers) -> bool {
-    // This is how Helm reports a call of `fail` or `required`.
-    let is_deliberate = failure.stderr.contains("execution error at");
-    answers.objects().next().is_some() && (!is_deliberate || answers.are_in_doubt())
+    answers.objects().next().is_some() && (!is_deliberate(&failure.stderr) || answers.are_in_doubt())
+}
+
+/// Whether Helm's message says that the chart has turned its values down: with `fail`, `required` or its schema.
+pub fn is_deliberate(message: &str) -> bool {
+    message.contains("execution error at") || message.contains("meet the specifications of the schema")
 }
 
 pub fn chart_name(chart: &Path) -> Option<String> {

@@ -1,0 +1,257 @@
+//! Gathers what a kustomization reads, and builds it with the user's own kubectl.
+//!
+//! Kustomize runs on the copy with its load restrictor on, so it reads no file that has not been gathered. A file above
+//! a kustomization, which Flux allows, is copied below it.
+
+mod helm_charts;
+mod places;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use serde_json::Value;
+use write_guard_forecast::units::Fields;
+use write_guard_forecast::units::edits::Kustomization;
+
+use super::chart::ChartJob;
+use super::redact::PrivateValues;
+use super::stage::without_folder;
+use super::{Gap, Miss, Obstacle, Stage, Tree, missed};
+use crate::input::{self, files};
+use crate::program;
+use places::Role;
+
+pub const FILE_NAME: &str = "kustomization.yaml";
+/// The folder of a stage that holds the files from above a kustomization, and the output of its charts.
+const ADDED: &str = ".write-guard";
+const DEEPEST: usize = 100;
+const COPY_IT: &str = "Keep a copy of it in the repository.";
+
+/// All that one build of a kustomization depends on.
+#[derive(Default, PartialEq, Eq, Hash)]
+pub struct Build {
+    pub folder: PathBuf,
+    pub stage: Stage,
+    /// The charts of `helmCharts`, each with the file of the stage that its output goes to.
+    pub charts: Vec<(PathBuf, Arc<ChartJob>)>,
+    /// The files of the repository that are listed as resources.
+    pub resources: Vec<PathBuf>,
+    /// What has been left out of it.
+    pub gaps: Vec<Gap>,
+    pub obstacle: Option<Obstacle>,
+}
+
+/// What a kustomization may reach for.
+#[derive(Clone, Copy)]
+pub struct Reach<'r> {
+    /// Whether Kustomize may fetch what is at a URL. Otherwise that is left out.
+    pub fetches: bool,
+    /// A file that is above its kustomization must be under this folder of the tree.
+    pub files_within: &'r Path,
+}
+
+impl Default for Reach<'_> {
+    fn default() -> Self {
+        Self { fetches: false, files_within: Path::new("") }
+    }
+}
+
+impl Build {
+    /// Gathers the kustomization of a folder.
+    pub fn gather(tree: &Tree, folder: &Path, reach: Reach<'_>) -> Self {
+        Self::gather_edited(tree, folder, reach, None, |_| {})
+    }
+
+    /// Gathers a kustomization that a tool edits first. `generated` stands in for a folder that has none.
+    pub fn gather_edited(
+        tree: &Tree,
+        folder: &Path,
+        reach: Reach<'_>,
+        generated: Option<Kustomization>,
+        edit: impl FnOnce(&mut Kustomization),
+    ) -> Self {
+        let build = Self { folder: folder.into(), ..Self::default() };
+        let mut gatherer = Gatherer { tree, reach, build, open: Vec::new(), done: HashSet::new() };
+        if let Some(mut kustomization) = generated.or_else(|| gatherer.read(folder)) {
+            edit(&mut kustomization);
+            gatherer.add(folder, kustomization);
+        }
+        gatherer.build
+    }
+}
+
+struct Gatherer<'g> {
+    tree: &'g Tree,
+    reach: Reach<'g>,
+    build: Build,
+    /// The folders whose kustomizations are being gathered, from the outermost.
+    open: Vec<PathBuf>,
+    done: HashSet<PathBuf>,
+}
+
+impl Gatherer<'_> {
+    /// Keeps the first obstacle. The gathering goes on, so that it is known which files belong to the build.
+    fn note<T>(&mut self, result: Result<T, impl Into<Obstacle>>) -> Option<T> {
+        result.map_err(|obstacle| self.build.obstacle.get_or_insert(obstacle.into())).ok()
+    }
+
+    fn fail<T>(&mut self, message: String) -> Option<T> {
+        self.note(Err(Obstacle::Fault(message)))
+    }
+
+    fn read(&mut self, folder: &Path) -> Option<Kustomization> {
+        let Some(name) = self.tree.kustomization_in(folder) else {
+            return self.fail(format!("the folder {} has no {FILE_NAME}", files::name(&Path::new(".").join(folder))));
+        };
+        let (file, _) = self.note(self.tree.file(folder, &name.to_string_lossy()))?;
+        self.build.stage.origins.insert(file.clone());
+        match self.note(self.tree.documents(&file))?.first() {
+            None => Some(Kustomization::new()),
+            Some(Value::Object(members)) => Some(members.clone()),
+            Some(_) => self.fail(format!("{} is no kustomization", files::name(&file))),
+        }
+    }
+
+    fn add(&mut self, folder: &Path, kustomization: Kustomization) {
+        self.open.push(folder.into());
+        let mut kustomization = places::with_plain_keys(kustomization);
+        let charts = self.note(helm_charts::take(self.tree, folder, &mut kustomization)).unwrap_or_default();
+        let mut kustomization = Value::from(kustomization);
+        places::in_kustomization(&mut kustomization, &mut |role, entry| self.follow(folder, role, entry));
+        let mut resources = kustomization.items("resources").to_vec();
+        for job in charts {
+            let name = format!("{ADDED}/chart-{}.yaml", self.build.charts.len());
+            self.build.charts.push((folder.join(&name), Arc::new(job)));
+            resources.push(name.into());
+        }
+        kustomization["resources"] = resources.into();
+        self.build.stage.files.insert(folder.join(FILE_NAME), kustomization.to_string().as_bytes().into());
+        self.done.extend(self.open.pop());
+    }
+
+    /// Gathers what an entry names. Returns the entry for the copy, or `None` if it is to be left out.
+    fn follow(&mut self, folder: &Path, role: Role, entry: &str) -> Option<String> {
+        match role {
+            Role::FileOrText | Role::Plugin(_) if entry.contains('\n') || entry.trim_start().starts_with('{') => {
+                let documents = input::values_in(String::new(), entry.into()).unwrap_or_default();
+                self.admit_plugins(folder, role, &documents).then(|| entry.into())
+            }
+            Role::KeyedFile => {
+                let (key, name) = entry.split_once('=').unwrap_or((entry.rsplit('/').next().unwrap_or(entry), entry));
+                Some(format!("{key}={}", self.follow(folder, Role::File, name)?))
+            }
+            _ if entry.is_empty() => Some(String::new()),
+            _ => match self.tree.resolve(folder, entry) {
+                Err(Miss::Absent) if places::is_remote(entry) => self.remote(role, entry),
+                Err(miss) => self.note(Err(missed(&folder.join(entry), miss))),
+                Ok(path) if self.tree.is_folder(&path) => self.add_folder(folder, role, &path),
+                Ok(path) => self.add_file(folder, role, path),
+            },
+        }
+    }
+
+    fn remote(&mut self, role: Role, url: &str) -> Option<String> {
+        if url.to_lowercase().contains("file://") {
+            return self.note(Err(missed(Path::new(url), Miss::Outside)));
+        }
+        if self.reach.fetches {
+            return Some(url.into());
+        }
+        let gap = (format!("{url} is outside the repository, and is not fetched"), COPY_IT);
+        if role == Role::Resource {
+            self.build.gaps.push(gap);
+            return None;
+        }
+        self.note(Err(Obstacle::Unknown(gap)))
+    }
+
+    fn add_folder(&mut self, from: &Path, role: Role, folder: &Path) -> Option<String> {
+        if self.open.iter().any(|open| open == folder) || self.open.len() > DEEPEST {
+            let names = self.open.iter().map(PathBuf::as_path).skip_while(|open| *open != folder).chain([folder]);
+            let names: Vec<_> = names.map(|folder| files::name(&Path::new(".").join(folder))).collect();
+            return self.fail(format!("its kustomizations include one another in a cycle: {}", names.join(" -> ")));
+        }
+        if matches!(role, Role::Plugin(_)) {
+            let inner = self.add_plugin_folder(folder);
+            let documents = inner.iter().filter_map(|file| self.tree.documents(file).ok());
+            let documents: Vec<_> = documents.flat_map(|documents| documents.to_vec()).collect();
+            if !self.admit_plugins(from, role, &documents) {
+                return None;
+            }
+        } else if !self.done.contains(folder) {
+            let kustomization = self.read(folder)?;
+            self.add(folder, kustomization);
+        }
+        Some(relative(from, folder))
+    }
+
+    /// Gathers a kustomization whose output configures plugins. Returns its resources, which are not the build's.
+    fn add_plugin_folder(&mut self, folder: &Path) -> Vec<PathBuf> {
+        let before = self.build.resources.len();
+        if let Some(kustomization) = self.read(folder).filter(|_| !self.done.contains(folder)) {
+            self.add(folder, kustomization);
+        }
+        self.build.resources.split_off(before)
+    }
+
+    fn add_file(&mut self, folder: &Path, role: Role, file: PathBuf) -> Option<String> {
+        let place = match file.strip_prefix(folder) {
+            Ok(inside) => inside.to_owned(),
+            Err(_) if file.starts_with(self.reach.files_within) => Path::new(ADDED).join(&file),
+            Err(_) => return self.note(Err(missed(&file, Miss::Outside))),
+        };
+        self.build.stage.origins.insert(file.clone());
+        let content = self.note(self.tree.content(&file))?;
+        if matches!(role, Role::Plugin(_))
+            && !self.admit_plugins(folder, role, &self.tree.documents(&file).unwrap_or_default())
+        {
+            return None;
+        }
+        self.build.stage.files.insert(folder.join(&place), content);
+        self.build.resources.extend((role == Role::Resource).then_some(file));
+        Some(format!("./{}", place.display()))
+    }
+
+    /// Whether these generators or transformers are all Kustomize's own. If so, the files that they name are gathered.
+    fn admit_plugins(&mut self, folder: &Path, role: Role, configurations: &[Value]) -> bool {
+        let Role::Plugin(purpose) = role else { return true };
+        let is_foreign =
+            |plugin: &&Value| plugin.text("apiVersion") != "builtin" || plugin.text("kind").starts_with("HelmChart");
+        if let Some(plugin) = configurations.iter().find(is_foreign) {
+            let problem = format!("the Kustomize plugin {} is not run", plugin.text("kind"));
+            let gap = (problem, "Build the kustomization yourself, and check its output.");
+            if purpose == places::Purpose::Transforms {
+                self.note::<()>(Err(Obstacle::Unknown(gap)));
+            } else {
+                self.build.gaps.push(gap);
+            }
+            return false;
+        }
+        for configuration in configurations {
+            // The configuration itself is not rewritten, so only a file below the kustomization can be found.
+            places::in_plugin(&mut configuration.clone(), &mut |role, entry| self.follow(folder, role, entry));
+        }
+        true
+    }
+}
+
+/// The name by which one folder of a tree reaches another.
+pub fn relative(from: &Path, to: &Path) -> String {
+    let shared = from.iter().zip(to).take_while(|(one, other)| one == other).count();
+    let path: PathBuf = from.iter().skip(shared).map(|_| "..".as_ref()).chain(to.iter().skip(shared)).collect();
+    format!("./{}", path.display())
+}
+
+/// Builds the kustomization in a folder of a stage.
+pub fn run(stage: &Stage, folder: &Path) -> Result<String, Obstacle> {
+    let copy = stage.write()?;
+    let folder = copy.path().join(folder);
+    let output = program::attempt(Command::new("kubectl").arg("kustomize").arg(&folder)).map_err(|failure| {
+        let mut private = PrivateValues::default();
+        private.add_kustomization(&folder);
+        failure.into_error(|stderr| private.redact(&without_folder(stderr, copy.path())))
+    })?;
+    Ok(String::from_utf8_lossy(&output).into_owned())
+}

@@ -1,0 +1,138 @@
+//! Runs the renderings of one command. Equal renderings run once, whichever side or unit asks for them.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::chart::{self, Chart, ChartJob, Values};
+use super::helm::{self, Apis, Occasion, Release, Rendering};
+use super::kustomization::{self, Build};
+use super::pull::Cache;
+use super::stage::without_folder;
+use super::{Content, Memo, Obstacle, Stage, capabilities, post_render};
+use crate::args::Options;
+
+pub struct Renderer {
+    cache: Cache,
+    apis: Apis,
+    kubernetes_version: Option<String>,
+    /// Tells whether the repository shows that its clusters serve an API group.
+    serves: Box<dyn Fn(&str) -> bool + Send + Sync>,
+    builds: Memo<Arc<Build>, Result<Arc<str>, Obstacle>>,
+    installs: Memo<Arc<ChartJob>, Result<Arc<str>, Obstacle>>,
+}
+
+impl Renderer {
+    pub fn new(options: &Options, apis: Apis, serves: Box<dyn Fn(&str) -> bool + Send + Sync>) -> Self {
+        Self {
+            cache: Cache::new(options.input.chart_cache.as_deref(), options.input.offline),
+            apis,
+            kubernetes_version: options.kubernetes_version.map(|version| version.to_string()),
+            serves,
+            builds: Memo::default(),
+            installs: Memo::default(),
+        }
+    }
+
+    /// Builds a kustomization. Its charts are rendered here, so Kustomize never runs Helm.
+    pub fn build(&self, build: &Arc<Build>) -> Result<Arc<str>, Obstacle> {
+        self.builds.get(Arc::clone(build), || {
+            build.obstacle.clone().map_or(Ok(()), Err)?;
+            let mut stage = build.stage.clone();
+            for (file, job) in &build.charts {
+                stage.files.insert(file.clone(), self.install(job)?.as_bytes().into());
+            }
+            kustomization::run(&stage, &build.folder).map(Arc::from)
+        })
+    }
+
+    /// Renders a chart as a first install.
+    pub fn install(&self, job: &Arc<ChartJob>) -> Result<Arc<str>, Obstacle> {
+        self.installs.get(Arc::clone(job), || Ok(self.chart(job, None, &[])?.text.into()))
+    }
+
+    /// Returns the files of a chart with those of its dependencies, and pulls what that takes.
+    pub fn files_of(&self, chart: &Chart) -> Result<Stage, Obstacle> {
+        match chart {
+            Chart::Published(published) => Ok(Stage::clone(&*self.cache.get(published)?)),
+            Chart::Local(local) => {
+                local.obstacle.clone().map_or(Ok(()), Err)?;
+                let mut stage = local.stage.clone();
+                for (place, dependency) in &local.to_pull {
+                    stage.include(place, &*self.cache.get(dependency)?);
+                }
+                Ok(stage)
+            }
+        }
+    }
+
+    /// Renders a chart. `kinds` are served besides those that every chart is told of.
+    pub fn chart(
+        &self,
+        job: &ChartJob,
+        occasion: Option<Occasion<'_>>,
+        kinds: &[[String; 3]],
+    ) -> Result<Rendering, Obstacle> {
+        let mut files = self.files_of(&job.chart)?;
+        let mut stage = Stage::default();
+        let mut add = |values: &Values| {
+            let Some(content) = content_of(values, &files)? else { return Ok(None) };
+            let name = PathBuf::from(format!("values-{}.yaml", stage.files.len() + 1));
+            stage.files.insert(name.clone(), content);
+            Ok::<_, Obstacle>(Some(name))
+        };
+        let values = job.values.iter().map(&mut add).collect::<Result<Vec<_>, _>>()?;
+        let to_set = job.files_to_set.iter().map(|(_, file)| add(file)).collect::<Result<Vec<_>, _>>()?;
+        if job.replaces_defaults {
+            files.files.remove(Path::new("values.yaml"));
+        }
+        stage.include(Path::new("chart"), &files);
+        let folder = stage.write()?;
+
+        let mut flags = job.flags.clone();
+        for ((key, _), file) in job.files_to_set.iter().zip(to_set.iter().flatten()) {
+            // A comma would begin another assignment, which could name any file of this machine.
+            let key = key.split([',', '=']).next().unwrap_or_default().trim_end_matches('\\');
+            flags.push(format!("--set-file={key}={}", folder.path().join(file).display()));
+        }
+        flags.extend(chart::has_schema_elsewhere(&files, |_| false, 0).then(|| "--skip-schema-validation".into()));
+        let (served, unknown): (Vec<_>, Vec<_>) =
+            capabilities::asked_by(&files).into_iter().partition(|name| (self.serves)(capabilities::group_of(name)));
+        let apis = self.apis.clone().with(kinds.iter().cloned()).with_names(job.apis.iter().cloned().chain(served));
+        let render = |apis: Apis| {
+            let mut release = Release {
+                name: job.release.clone(),
+                namespace: Some(&job.namespace),
+                kubernetes_version: job.kubernetes_version.clone().or(self.kubernetes_version.clone()),
+                values: values.iter().flatten().map(|name| folder.path().join(name)).collect(),
+                flags: flags.clone(),
+                apis,
+                occasion,
+            };
+            release.render(&folder.path().join("chart")).map_err(|error| without_folder(&error.message, folder.path()))
+        };
+        // Many charts fail unless the API of an object that their values ask for is served. It will be, where they run.
+        let rendering = render(apis.clone()).or_else(|message| {
+            let needed: Vec<_> = unknown.into_iter().filter(|name| !name.contains("openshift")).collect();
+            let may_be_the_cause = helm::is_deliberate(&message) && !needed.is_empty();
+            may_be_the_cause.then(|| render(apis.with_names(needed)).ok()).flatten().ok_or(Obstacle::Fault(message))
+        })?;
+        let finish = |text| {
+            let text = if job.skips_crds { post_render::without_crds_folder(text) } else { text };
+            job.post_renderers.iter().try_fold(text, post_render::with_kustomize)
+        };
+        Ok(Rendering { text: finish(rendering.text)?, second: rendering.second.map(finish).transpose()? })
+    }
+}
+
+fn content_of(values: &Values, chart: &Stage) -> Result<Option<Content>, Obstacle> {
+    match values {
+        Values::Given(content) => Ok(Some(Arc::clone(content))),
+        Values::InChart { name, is_optional } => {
+            let path: PathBuf = Path::new(name).components().filter(|part| *part != Component::CurDir).collect();
+            match chart.files.get(&path) {
+                None if !is_optional => Err(Obstacle::Fault(format!("the chart has no file {name}"))),
+                content => Ok(content.cloned()),
+            }
+        }
+    }
+}
