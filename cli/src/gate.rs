@@ -306,6 +306,7 @@ impl Job<'_> {
             namespace: self.options.namespace.as_deref(),
             prunes: deployment.prunes,
             definition: None,
+            is_retired: false,
         }
     }
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use similar::{DiffTag, TextDiff};
+use write_guard_forecast::units::Kind;
 use write_guard_policy::settings::Settings;
 use write_guard_value::path::Step;
 
@@ -92,13 +93,13 @@ impl<'b, 'e> Blame<'b, 'e> {
         let own = old.spot_of(index, object);
         let file_name =
             own.as_ref().and_then(|own| own.file.file_name()).map(|name| name.to_string_lossy().into_owned());
-        let unit_name = old.units[index].definition().map(|definition| definition.name().to_owned());
-        let names: Vec<_> = [Some(object.name.clone()), file_name, unit_name].into_iter().flatten().collect();
+        let unit_names = old.lineage(index).filter_map(|index| Some(old.units[index].definition()?.name().to_owned()));
+        let names: Vec<_> = [object.name.clone()].into_iter().chain(file_name).chain(unit_names).collect();
         let score = |edit: &&Edit| names.iter().filter(|name| edit.text.contains(*name)).count();
         match (self.edits().iter().rev().max_by_key(score), own) {
             (Some(edit), _) => self.placed(diagnostic, Some(at_line(&edit.source, Some(edit.line)))),
-            (None, Some(own)) if self.case.pair.new.is_some() => self.placed(diagnostic, Some(at_path(&own, &[]))),
-            (None, _) => self.placed(diagnostic, self.of_unit()),
+            (None, Some(own)) => self.placed(diagnostic, Some(at_path(&own, &[]))),
+            (None, None) => self.placed(diagnostic, self.of_unit()),
         }
     }
 
@@ -107,10 +108,14 @@ impl<'b, 'e> Blame<'b, 'e> {
         Some(Diagnostic { location: self.of_unit(), ..diagnose::whole_run(settings, (problem, remedy.into()))? })
     }
 
-    /// The unit's definition, or else its main file.
+    /// Where the unit's definition names what it deploys, or else the unit's main file.
     pub fn of_unit(&self) -> Option<Location> {
         let (estate, index) = self.change.sides(self.case.pair).last()?;
-        Some(at_path(&estate.spot_of_unit(index)?, &[]))
+        let spot = estate.spot_of_unit(index)?;
+        let keys = ["spec", if estate.units[index].is(Kind::HelmRelease) { "chart" } else { "source" }];
+        let mut location = at_path(&spot, &keys.map(Step::Key));
+        location.place = location.place.map(|place| Place { line: place.line, ..Place::default() });
+        Some(location)
     }
 
     /// Moves a diagnostic. It keeps its excerpt of the rendering, unless the new place has its own.

@@ -80,9 +80,18 @@ impl Change<'_> {
                     if has_variant { "" } else { remedy },
                 ));
             }
+            Err(Obstacle::Fault(message)) if self.new.units[index].parent.is_some() && self.is_dormant(index) => {
+                case.gaps.push((
+                    format!("no kustomization lists it, and it does not render: {message}"),
+                    "Mend it before you list it.",
+                ));
+            }
             Err(Obstacle::Fault(message) | Obstacle::Unpulled(message)) => case.errors.push(message),
         }
         match before.filter(|_| case.new.is_some()) {
+            None if case.new.is_some() && self.was_hidden(index) => {
+                case.gaps.push(unrendered_base("the unit that defines it fails there"))
+            }
             Some(Err(Obstacle::Unpulled(message))) => case.errors.push(format!("in OLD, {message}")),
             Some(Err(Obstacle::Fault(message) | Obstacle::Unknown((message, _)))) => {
                 case.gaps.push(unrendered_base(&message))

@@ -1,12 +1,13 @@
 //! Works out which units a change can affect. For `check`, that is all of them.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
+use std::path::Path;
 
 use write_guard_forecast::units::{Fields, Kind};
 
 use super::estate::Estate;
 use super::pairing::{self, Distinct, Pair, Party};
+use super::strays;
 use super::unit::Role;
 
 /// The kinds of object that a HelmRelease may read from another unit.
@@ -25,7 +26,8 @@ pub struct Change<'e> {
 impl<'e> Change<'e> {
     pub fn new(mut old: Option<Estate<'e>>, mut new: Estate<'e>) -> Self {
         old.iter_mut().chain([&mut new]).for_each(Estate::discover);
-        let strays = old.as_ref().map(|old| [strays(old, &new), strays(&new, old)]).unwrap_or_default();
+        let of_old = old.as_ref().map(|old| strays::of(old, Some(&new))).unwrap_or_default();
+        let strays = [of_old, strays::of(&new, old.as_ref())];
         let mut change = Self { old, new, pairs: Vec::new(), distinct: Distinct::of(&[]), strays };
         change.open(&[]);
         change
@@ -104,6 +106,9 @@ impl<'e> Change<'e> {
             // What has merely dropped out of another unit is deployed nowhere, and matters only if it was edited too.
             let is_as_before = |index| self.new.recipe(index).origins().into_iter().all(|file| !self.has_changed(file));
             return match pair.new {
+                Some(index) if self.was_hidden(index) => {
+                    self.new.spots(index).iter().any(|spot| self.has_changed(&spot.file))
+                }
                 Some(index) => !new.is_stray(index) || !new.estate.lineage(index).last().is_some_and(is_as_before),
                 None => pair.old.is_some_and(|index| !old.is_stray(index)),
             };
@@ -123,8 +128,21 @@ impl<'e> Change<'e> {
                 || changed.any(|name| new.words(after).has(name)))
     }
 
+    /// Whether OLD may have had a unit of NEW, under a unit that it could not render.
+    pub fn was_hidden(&self, index: usize) -> bool {
+        let Some(old) = &self.old else { return false };
+        let before = |above: usize| self.pairs.iter().find(|pair| pair.new == Some(above))?.old;
+        self.new.lineage(index).skip(1).find_map(before).is_some_and(|before| old.known_obstacle(before).is_some())
+    }
+
+    /// Whether a unit of NEW comes from a file that the kustomization around it leaves out, and so is likely not deployed.
+    pub fn is_dormant(&self, index: usize) -> bool {
+        let root = self.new.lineage(index).last().unwrap_or(index);
+        self.new.is_unlisted(root) && (root == index || self.strays[1].contains(&root))
+    }
+
     /// Whether a file of NEW has other content than in OLD.
-    pub fn has_changed(&self, file: &std::path::Path) -> bool {
+    pub fn has_changed(&self, file: &Path) -> bool {
         let before = self
             .old
             .as_ref()
@@ -206,38 +224,4 @@ impl Estate<'_> {
         let place = self.checkout.locate(path).unwrap_or_else(|_| path.into());
         !path.is_empty() && is_in_git && self.checkout.is_excluded(&place)
     }
-}
-
-/// The roots of one side whose files some unit of another sort includes on the other side.
-fn strays(own: &Estate<'_>, other: &Estate<'_>) -> HashSet<usize> {
-    let includes = |index: &usize| !matches!(other.units[*index].role, Role::Manifests);
-    let mut included = HashSet::<(PathBuf, bool)>::new();
-    for index in other.indices().filter(includes) {
-        let unit = &other.units[index];
-        let is_own = |file: &PathBuf| {
-            unit.definition().is_none()
-                && (file.parent() == Some(&unit.root)
-                    || matches!(unit.role, Role::Chart { .. }) && file.starts_with(&unit.root))
-        };
-        included.extend(other.claims(index).iter().map(|file| (other.checkout.key(file), is_own(file))));
-    }
-    let is_stray = |index: &usize| {
-        let unit = &own.units[*index];
-        let is_manifests = matches!(unit.role, Role::Manifests);
-        let mut main_files = own.recipe(*index).origins().into_iter().filter(|file| {
-            file.parent() == Some(&unit.root)
-                && (is_manifests
-                    || file.ends_with("Chart.yaml")
-                    || file.file_name()
-                        == own.checkout.tree.kustomization_in(&unit.root).as_deref().map(std::path::Path::as_os_str))
-        });
-        // A file that its own folder's kustomization no longer lists is a stray too, if that kustomization is still there.
-        let is_unlisted = is_manifests && own.checkout.tree.kustomization_in(&unit.root).is_some();
-        main_files.any(|file| {
-            included.contains(&(own.checkout.key(file), false))
-                || is_unlisted && included.contains(&(own.checkout.key(file), true))
-        })
-    };
-    let is_root = |index: &usize| own.units[*index].parent.is_none() && !own.units[*index].is_superseded;
-    (0..own.units.len()).filter(is_root).filter(is_stray).collect()
 }

@@ -15,6 +15,7 @@ use super::words::{Words, parts_of};
 use super::workers::Workers;
 use super::{argo, flux, generators, helm_release};
 use crate::args::Options;
+use crate::input::files;
 use crate::render::{Memo, Obstacle, Renderer};
 
 /// Units may define units to this depth.
@@ -59,7 +60,7 @@ impl<'e> Estate<'e> {
     /// What reports call a unit.
     pub fn title(&self, index: usize) -> String {
         let unit = &self.units[index];
-        let folder = self.checkout.name(&unit.root);
+        let folder = files::name(&self.checkout.shown(&unit.root));
         match &unit.role {
             Role::Defined(definition) => definition.to_string(),
             Role::Chart { values: Some(values), .. } => format!("chart {folder} with {}", values.display()),
@@ -72,9 +73,10 @@ impl<'e> Estate<'e> {
     /// The title, with the root if another unit has the same one, as in each of several clusters.
     pub fn full_title(&self, index: usize) -> String {
         let unit = &self.units[index];
-        let has_namesake = |other: &Unit| other.root != unit.root && other.identity() == unit.identity();
+        let has_namesake =
+            |other: &Unit| !other.is_superseded && other.root != unit.root && other.identity() == unit.identity();
         match unit.identity().is_some() && self.units.iter().any(has_namesake) {
-            true => format!("{} of {}", self.title(index), self.checkout.name(&unit.root)),
+            true => format!("{} of {}", self.title(index), files::name(&self.checkout.shown(&unit.root))),
             false => self.title(index),
         }
     }

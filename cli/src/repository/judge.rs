@@ -6,7 +6,7 @@ use std::path::Path;
 use write_guard_forecast::appliers::tool::{Applier, Tool};
 use write_guard_forecast::catalog::Catalog;
 use write_guard_forecast::units::{Definition, Kind};
-use write_guard_forecast::{Deployment, Inputs, is_for_want_of_crd};
+use write_guard_forecast::{Deployment, Inputs};
 use write_guard_policy::rules::{invalid_value, pruned_field};
 use write_guard_policy::settings::Settings;
 
@@ -160,6 +160,7 @@ impl<'j, 'e> Judge<'j, 'e> {
             prunes: definition.is_some_and(Definition::prunes)
                 || self.flags.prune && definition.is_none_or(|own| own.kind == Kind::Application),
             definition: definition.map(|definition| &definition.object),
+            is_retired: false,
         }
     }
 
@@ -267,8 +268,8 @@ impl<'j, 'e> Judge<'j, 'e> {
         let before: HashMap<_, _> = old.objects.iter().map(|object| (object.identity(), object)).collect();
         let is_unchanged = |object: &Object| before.get(&object.identity()).is_some_and(|old| old.json == object.json);
         for (object, findings) in &mut found {
-            // No neighbour's chart is pulled for the CRD of an object that has not changed.
-            findings.retain(|finding| !is_for_want_of_crd(finding) || !is_unchanged(object));
+            // What cannot be checked in an object that stays as it is says nothing about the change.
+            findings.retain(|finding| !finding.is_not_checked() || !is_unchanged(object));
             findings.extend(self.rivals.findings(self.settings, position, object));
         }
         verdict.objects += new.objects.len() + new.patches.len();
@@ -281,13 +282,11 @@ impl<'j, 'e> Judge<'j, 'e> {
             let diagnostics = diagnose::objects(vec![(object, findings)])
                 .into_iter()
                 .map(|diagnostic| blame.of_object(diagnostic, object, is_changed));
-            verdict.diagnostics.extend(diagnostics.map(|diagnostic| self.with_doubt_about_values(case, diagnostic)));
+            verdict.diagnostics.extend(diagnostics.map(|diagnostic| self.with_caveat(case, diagnostic)));
         }
         if self.departures[position] == Departure::Pruned && case.only_kinds.is_none() {
             let removed = self.removals(position, inspection.of_removed(&old, None), &blame);
-            verdict
-                .diagnostics
-                .extend(removed.into_iter().map(|diagnostic| self.with_doubt_about_values(case, diagnostic)));
+            verdict.diagnostics.extend(removed.into_iter().map(|diagnostic| self.with_caveat(case, diagnostic)));
         }
         verdict.diagnostics.extend(new.unread.iter().filter_map(|unread| diagnose::unread(self.settings, unread)));
         verdict.diagnostics.extend(unread_in_old.and_then(|gap| blame.of_gap(self.settings, gap)));
@@ -297,15 +296,10 @@ impl<'j, 'e> Judge<'j, 'e> {
     fn judge_removal(&self, position: usize, mut old: Input, verdict: &mut Verdict) {
         let case = &self.cases[position];
         let Some((estate, index)) = self.change.old.as_ref().zip(case.pair.old) else { return };
-        let mut tool = self.tool(estate, index);
-        if let Some(definition) = estate.units[index].definition() {
-            let at_deletion = |object: &Object| {
-                Some(object.with_json(definition.at_deletion(serde_json::from_str(&object.json).ok()?)?.to_string()))
-            };
-            old.objects = old.objects.iter().filter_map(at_deletion).collect();
-            // What the definition says of pruning has no bearing on its deletion.
-            tool = Tool { prunes: true, definition: None, ..tool };
-        }
+        let tool = match self.tool(estate, index) {
+            tool if tool.definition.is_some() => Tool { prunes: true, is_retired: true, ..tool },
+            tool => tool,
+        };
         let catalogs = Catalogs::of(&old, self.given, &Input::default(), None, &mut Vec::new());
         old.settle_namespaces(&catalogs.new, tool.namespace);
         let deployment = Deployment::new(Inputs {
@@ -364,9 +358,17 @@ impl<'j, 'e> Judge<'j, 'e> {
         diagnostics
     }
 
-    /// Values that are not known may undo a finding, unless it comes from a change of values that override them.
-    fn with_doubt_about_values(&self, case: &Case, diagnostic: Diagnostic) -> Diagnostic {
-        let Some(new) = case.pair.new.map(|index| self.change.new.recipe(index)) else { return diagnostic };
+    /// Makes a note of a finding about what may not be deployed at all, or about what unknown values may undo. Those do
+    /// not undo a change of the HelmRelease's own values, which override them.
+    fn with_caveat(&self, case: &Case, diagnostic: Diagnostic) -> Diagnostic {
+        let Some(index) = case.pair.new.filter(|_| !diagnostic.finding.is_not_checked()) else { return diagnostic };
+        if self.change.is_dormant(index) {
+            return Diagnostic {
+                caveat: Some("if it is deployed, although no kustomization lists it".into()),
+                ..diagnostic
+            };
+        }
+        let new = self.change.new.recipe(index);
         let old = self.change.old.as_ref().zip(case.pair.old).map(|(old, index)| old.recipe(index));
         let is_same_but_for_values = old.is_some_and(|old| {
             old.charts().map(|job| &job.chart).eq(new.charts().map(|job| &job.chart)) && old.gaps == new.gaps
@@ -375,7 +377,7 @@ impl<'j, 'e> Judge<'j, 'e> {
         let is_sure = is_same_but_for_values && rule != &invalid_value::RULE || rule == &pruned_field::RULE;
         let lacks_values =
             new.completeness.max(old.map(|old| old.completeness).unwrap_or_default()) == Completeness::LacksValues;
-        if !lacks_values || is_sure || diagnostic.finding.is_not_checked() {
+        if !lacks_values || is_sure {
             return diagnostic;
         }
         Diagnostic { caveat: Some("unless the values that are not in the repository change that".into()), ..diagnostic }

@@ -24,6 +24,7 @@ mod report;
 mod rivals;
 mod roots;
 mod spots;
+mod strays;
 mod unit;
 mod words;
 mod workers;

@@ -39,13 +39,15 @@ impl Change<'_> {
     pub fn departure(&self, case: &Case, prunes: bool) -> Departure {
         let Some((party, before)) = self.old_party().zip(case.pair.old) else { return Departure::Stay };
         let (old, unit) = (party.estate, &party.estate.units[before]);
-        let is_unlisted = matches!(unit.role, Role::Manifests)
-            && unit.root.ancestors().any(|folder| old.checkout.tree.kustomization_in(folder).is_some())
-            && case.pair.new.is_none_or(|after| matches!(self.new.units[after].role, Role::Manifests));
+        let is_unlisted = old.is_unlisted(before) && case.pair.new.is_none_or(|after| self.new.is_unlisted(after));
         match case.pair.new {
             _ if party.is_stray(before) && case.pair.new.is_none() || is_unlisted => Departure::Stay,
             // An object that NEW seems to lack may be in the part that was not rendered.
-            Some(after) if case.new.is_none() || !self.is_whole(after) => Departure::Stay,
+            Some(after)
+                if case.new.as_ref().is_none_or(|new| !new.input.errors.is_empty()) || !self.is_whole(after) =>
+            {
+                Departure::Stay
+            }
             Some(after) if case.starts_anew => {
                 let is_same_cluster = unit.cluster() == self.new.units[after].cluster();
                 if unit.is(Kind::HelmRelease) && is_same_cluster { Departure::Deleted } else { Departure::Stay }
@@ -85,7 +87,7 @@ impl Change<'_> {
                     (above.prunes() || prunes && above.kind == Kind::Application) && !above.spares(&definition.object)
                 }))
             }
-            (Some(above), None) if above.at_deletion(definition.object.clone()).is_none() => Departure::Stay,
+            (Some(above), None) if above.leaves_behind(&definition.object) => Departure::Stay,
             (Some(_), None) => self.retirement(old, parent, prunes),
         }
     }

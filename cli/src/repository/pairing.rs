@@ -21,7 +21,7 @@ impl Distinct {
         let mut pairs = HashSet::new();
         for estate in sides {
             let mut roots = HashMap::<_, HashSet<_>>::new();
-            for unit in estate.units.iter().filter(|unit| unit.identity().is_some()) {
+            for unit in estate.indices().map(|index| &estate.units[index]).filter(|unit| unit.identity().is_some()) {
                 roots.entry(unit.identity()).or_default().insert(estate.checkout.key(&unit.root));
             }
             let mut groups: Vec<Vec<_>> =
@@ -49,7 +49,7 @@ impl Distinct {
 /// One side, for pairing.
 pub struct Party<'p, 'e> {
     pub estate: &'p Estate<'e>,
-    /// The roots that only this side has because nothing includes them here, while something does on the other side.
+    /// The roots that nothing deploys: see [`super::strays`].
     pub strays: &'p HashSet<usize>,
 }
 

@@ -2,11 +2,11 @@
 //!
 //! Those that may define units come first, because what their units read is then no unit of its own.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use write_guard_forecast::units::{Fields, Kind};
+use write_guard_forecast::units::{Definition, Fields, Kind};
 
 use super::estate::{Estate, PARENT_KINDS};
 use super::recipe::{Part, Recipe};
@@ -94,7 +94,10 @@ impl Estate<'_> {
         let recipe = Recipe::of(part);
         let mut reach: HashSet<PathBuf> = recipe.origins().into_iter().map(PathBuf::from).collect();
         for definition in Kind::ALL.into_iter().flat_map(|kind| self.written_definitions(&recipe, kind)) {
-            reach.extend(self.recipe_of(&definition).origins().into_iter().map(PathBuf::from));
+            let own = self.recipe_of(&definition);
+            let generated = own.generated.iter().filter_map(|application| Definition::of(application.clone(), ""));
+            let generated: Vec<_> = generated.map(|application| self.recipe_of(&application)).collect();
+            reach.extend(generated.iter().chain([&own]).flat_map(Recipe::origins).map(PathBuf::from));
         }
         let is_parent = role.is_some() && self.may_define(&recipe, &PARENT_KINDS);
         Some(Candidate {
@@ -168,17 +171,28 @@ impl Estate<'_> {
         releases.iter().chain([&**recipe]).flat_map(Recipe::origins).map(PathBuf::from).collect()
     }
 
-    /// A root that only bootstraps is deployed by one of its own units, and is judged there.
+    /// A root whose files a unit turns out to deploy is judged there. If that unit is its own, it only bootstraps.
+    /// Otherwise the other root has all of its units too.
     fn mark_superseded(&mut self) {
-        let defined = self.indices().filter(|index| PARENT_KINDS.iter().any(|kind| self.units[*index].is(*kind)));
-        let deployed: HashSet<_> = defined.flat_map(|index| self.recipe(index).origins()).collect();
-        let is_superseded = |index: &usize| {
-            let unit = &self.units[*index];
-            unit.parent.is_none()
-                && unit.is_open
-                && self.recipe(*index).origins().iter().all(|file| deployed.contains(file))
-        };
-        for index in self.indices().filter(is_superseded).collect::<Vec<_>>() {
+        let outermost = |index: usize| self.lineage(index).last().unwrap_or(index);
+        let mut deployers = HashMap::<_, BTreeSet<_>>::new();
+        for index in self.indices().filter(|index| PARENT_KINDS.iter().any(|kind| self.units[*index].is(*kind))) {
+            for file in self.recipe(index).origins() {
+                deployers.entry(file).or_default().insert(outermost(index));
+            }
+        }
+        let (mut superseded, mut repeated) = (Vec::new(), HashSet::new());
+        for root in self.indices().filter(|index| self.units[*index].parent.is_none() && self.units[*index].is_open) {
+            let of_files: Option<Vec<_>> = self.recipe(root).origins().iter().map(|file| deployers.get(file)).collect();
+            let Some(of_files) = of_files else { continue };
+            superseded.push(root);
+            let is_other = |other: &usize| *other != root && !repeated.contains(other);
+            if of_files.iter().all(|roots| roots.iter().any(is_other)) {
+                repeated.insert(root);
+            }
+        }
+        superseded.extend(self.indices().filter(|index| repeated.contains(&outermost(*index))));
+        for index in superseded {
             self.units[index].is_superseded = true;
         }
     }

@@ -77,11 +77,7 @@ impl Estate<'_> {
             let written = self.written(parent, definition.kind.names().1, definition.name());
             return written.into_iter().next().or_else(|| self.spot_of_unit(parent));
         }
-        let recipe = self.recipe(index);
-        let named = [Some(PathBuf::from("Chart.yaml")), self.checkout.tree.kustomization_in(&unit.root)];
-        let (origins, main) = (recipe.origins(), named.map(|name| name.map(|name| unit.root.join(name))));
-        let main = main.iter().flatten().map(PathBuf::as_path).find(|file| origins.contains(file));
-        main.or(origins.first().copied()).map(|file| self.whole(file))
+        self.main_files(index).first().map(|file| self.whole(file))
     }
 
     /// All that a unit is made from: its files, its definition, and the objects that its recipe has read.

@@ -14,6 +14,12 @@ use crate::render::{Miss, Obstacle, Tree, missed};
 
 /// Removes the charts from a kustomization, and returns them.
 pub fn take(tree: &Tree, folder: &Path, kustomization: &mut Kustomization) -> Result<Vec<ChartJob>, Obstacle> {
+    if kustomization.contains_key("helmChartInflationGenerator") {
+        return Err(Obstacle::Unknown((
+            "helmChartInflationGenerator is not run".into(),
+            "Use helmCharts, its successor.",
+        )));
+    }
     let globals = kustomization.remove("helmGlobals").unwrap_or_default();
     let charts = kustomization.remove("helmCharts").unwrap_or_default();
     let home = Some(globals.text("chartHome")).filter(|home| !home.is_empty()).unwrap_or("charts");

@@ -251,7 +251,13 @@ pub fn run(stage: &Stage, folder: &Path) -> Result<String, Obstacle> {
     let output = program::attempt(Command::new("kubectl").arg("kustomize").arg(&folder)).map_err(|failure| {
         let mut private = PrivateValues::default();
         private.add_kustomization(&folder);
-        failure.into_error(|stderr| private.redact(&without_folder(stderr, copy.path())))
+        failure.into_error(|stderr| private.redact(&with_own_names(&without_folder(stderr, copy.path()))))
     })?;
     Ok(String::from_utf8_lossy(&output).into_owned())
+}
+
+/// Gives each file that was copied below a kustomization its own name again, in a message.
+fn with_own_names(message: &str) -> String {
+    let own = |word: &'_ str| word.split_once(&format!("{ADDED}/")).map_or(word, |(_, own)| own).to_owned();
+    message.split_inclusive(['\'', '"', ' ']).map(own).collect()
 }

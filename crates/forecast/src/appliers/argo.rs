@@ -57,7 +57,15 @@ pub(super) fn fate(tool: Tool<'_>, application: Application<'_>, old: Side<'_>) 
     let is_untracked = old.shape.go_struct() == GoStruct::ApiextensionsV1CustomResourceDefinition
         && marks.annotation(TRACKING_ID).is_empty();
     let option = prune_option(marks.argo_options()).or_else(|| prune_option(application.sync_options()));
-    if !tool.prunes || is_untracked || ArgoHook::of(marks, tool).is_some() {
+    if tool.is_retired {
+        // Deleting an Application heeds other marks than pruning does.
+        let is_kept = ["Delete=false", "Delete=confirm"]
+            .iter()
+            .any(|option| marks.has_argo_option(option) || application.has(option))
+            || marks.annotation("helm.sh/resource-policy") == "keep"
+            || old.shape.go_struct() == GoStruct::ApiextensionsV1CustomResourceDefinition;
+        if is_kept { Fate::Exempt } else { Fate::Deleted }
+    } else if !tool.prunes || is_untracked || ArgoHook::of(marks, tool).is_some() {
         Fate::Untouched
     } else if matches!(option, Some("false" | "confirm")) {
         Fate::Exempt

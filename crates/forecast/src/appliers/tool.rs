@@ -84,6 +84,8 @@ pub struct Tool<'a> {
     pub namespace: Option<&'a str>,
     /// Whether it deletes what the new manifests lack. Helm always does.
     pub prunes: bool,
+    /// Whether the definition itself is deleted, and takes all that it has deployed with it.
+    pub is_retired: bool,
     /// The Application, Kustomization or HelmRelease that tells Argo CD or Flux how to deploy, if that is known.
     pub definition: Option<&'a serde_json::Value>,
 }

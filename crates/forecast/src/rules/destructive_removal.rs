@@ -82,6 +82,16 @@ pub fn report_removed(report: &mut Report<'_, '_>, tool: Tool<'_>, old: Side<'_>
     let Some(loss) = final_loss(old) else { return };
     let whole = Path::default();
     match fate {
+        Fate::Deleted if tool.is_retired => report.add(&RULE, &whole, || {
+            let (cause, exemption) = match tool.applier {
+                Some(Applier::ArgoCd) => {
+                    ("its Application goes, so Argo CD", "argocd.argoproj.io/sync-options: Delete=false")
+                }
+                Some(Applier::Flux) => ("its Kustomization goes, so Flux", FLUX_EXEMPTION),
+                _ => ("its release is uninstalled, so Helm", "helm.sh/resource-policy: keep"),
+            };
+            (format!("{cause} will delete it, {loss}"), format!("If it is to stay, first deploy it with {exemption}."))
+        }),
         Fate::Deleted if tool.is_helm() => {
             report
                 .add(&RULE, &whole, || (format!("NEW lacks it, so Helm will delete it, {loss}"), KEEP_IN_HELM.into()));

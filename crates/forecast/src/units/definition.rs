@@ -201,24 +201,15 @@ impl Definition {
         }
     }
 
-    /// Returns an object of the unit as pruning would have to see it, in order to do what deleting the definition does.
-    /// Returns `None` if the object outlives the definition. Argo CD heeds other marks then than when it prunes.
-    pub fn at_deletion(&self, mut object: Value) -> Option<Value> {
-        if self.kind != Kind::Application {
-            return (!self.spares(&object)).then_some(object);
+    /// Whether an object of the unit outlives this definition. Argo CD heeds other marks then than when it prunes.
+    pub fn leaves_behind(&self, object: &Value) -> bool {
+        match self.kind {
+            Kind::Application => {
+                is_kept_by_helm(object)
+                    || ["Delete=false", "Delete=confirm"].iter().any(|option| has_sync_option(object, option))
+            }
+            _ => self.spares(object),
         }
-        let options = self.spec().texts("syncPolicy.syncOptions");
-        let is_kept = |option: &&str| has_sync_option(&object, option) || options.contains(option);
-        if ["Delete=false", "Delete=confirm"].iter().any(is_kept)
-            || is_kept_by_helm(&object)
-            || object.text("kind") == "CustomResourceDefinition"
-        {
-            return None;
-        }
-        if let Some(annotations) = object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut) {
-            annotations.remove(SYNC_OPTIONS);
-        }
-        Some(object)
     }
 }
 
