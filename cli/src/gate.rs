@@ -3,24 +3,24 @@
 use std::path::PathBuf;
 
 use write_guard_forecast::appliers::tool::{Applier, Tool};
-use write_guard_forecast::catalog::{Catalog, served_by};
+use write_guard_forecast::catalog::Catalog;
 use write_guard_forecast::{Deployment, Inputs};
 use write_guard_policy::settings::Settings;
-use write_guard_server::versions::Versions;
 
 use crate::args::{Options, ToolArgs};
-use crate::catalogs::{self, Catalogs};
+use crate::catalogs::Catalogs;
 use crate::cluster::{self, Cluster, Definitions, DeploymentFacts, MissingInput, Snapshot};
 use crate::error::Error;
 use crate::exit::Exit;
-use crate::input::{self, Input, Object, Unread};
+use crate::given::Given;
+use crate::input::{self, Input, Object};
 use crate::inspect::Inspection;
 use crate::output::{self, Outcome, count};
 use crate::render::helm::{self, Apis, Occasion};
 use crate::render::lookups::Question;
 use crate::render::upgrade;
 use crate::sides::{self, Old, Side, Sides, Target};
-use crate::{diagnose, repository, settings, verdict};
+use crate::{diagnose, repository, verdict};
 
 /// Judges the objects under `paths`: as a deployment over `old`, or each on its own if there is no `old`.
 pub fn judge(old: Option<Old<'_>>, paths: &[PathBuf], tool: &ToolArgs, mut options: Options) -> Exit {
@@ -55,37 +55,6 @@ fn outcome_of_repository(
     outcome.errors.extend(errors);
     outcome.extend(unread.iter().filter_map(|unread| diagnose::unread(&settings, unread)));
     Ok(outcome)
-}
-
-/// What the flags give besides OLD and NEW.
-struct Given {
-    settings: Settings<'static>,
-    /// The CRDs of the settings and of `--crds`.
-    catalog: Catalog,
-    /// What a chart is told that its cluster serves.
-    apis: Apis,
-    errors: Vec<Error>,
-    unread: Vec<Unread>,
-}
-
-impl Given {
-    fn read(options: &Options) -> Result<Self, Error> {
-        let settings::Loaded { mut settings, crds: in_settings } = settings::load(options.settings.as_deref())?;
-        settings.versions = options.kubernetes_version.unwrap_or(settings.versions);
-        let in_files = Input::read_crds(&options.crds);
-        let mut errors = in_files.errors.clone();
-        let catalog = catalogs::given(&in_settings, &in_files, &mut errors);
-        let mut apis = Apis::default();
-        if options.input.render {
-            let kinds =
-                in_settings.iter().chain(in_files.objects.iter().map(|crd| &crd.json)).flat_map(|crd| served_by(crd));
-            apis = Apis::built_in(options.kubernetes_version.unwrap_or(Versions::ALL)).with(kinds);
-            apis = apis.with_names(options.input.api_versions.iter().cloned());
-        }
-        let unread =
-            in_files.unread.into_iter().filter(|unread| unread.source.text.contains("CustomResourceDefinition"));
-        Ok(Self { settings, catalog, apis, errors, unread: unread.collect() })
-    }
 }
 
 fn refuse_repeated_stdin(

@@ -10,6 +10,7 @@ mod error;
 mod exit;
 mod gate;
 mod git;
+mod given;
 mod input;
 mod inspect;
 mod output;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use memchr::memmem;
 use write_guard_server::kinds::is_builtin_group;
 
-use super::Stage;
+use super::stage::Stage;
 
 /// Returns the names that follow `.Capabilities.APIVersions.Has`, such as `monitoring.coreos.com/v1`.
 pub fn asked_by(chart: &Stage) -> BTreeSet<String> {

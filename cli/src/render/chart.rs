@@ -9,8 +9,10 @@ use serde_json::Value;
 use write_guard_forecast::units::Fields;
 
 use super::chart_copy::is_archive;
+use super::obstacle::Obstacle;
 use super::pull::Published;
-use super::{Content, Miss, Obstacle, Stage, Tree, missed};
+use super::stage::{Content, Stage};
+use super::tree::{Miss, Tree, missed};
 use crate::input::{self, files};
 
 /// A chart may depend on the same folder many times over, so the number of subcharts that are gathered is limited.

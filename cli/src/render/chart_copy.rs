@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::lookups;
-use super::private_folder;
+use super::scratch::private_folder;
 use crate::error::Error;
 
 /// How many folders deep the prelude lies. Helm runs the deepest template first, and all of them share one `.Release`.

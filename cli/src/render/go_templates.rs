@@ -6,8 +6,9 @@ use std::process::Command;
 use serde_json::{Value, json};
 use write_guard_forecast::units::Fields;
 
+use super::lookups;
 use super::redact::PrivateValues;
-use super::{Stage, lookups};
+use super::stage::Stage;
 use crate::error::Error;
 use crate::{input, program};
 

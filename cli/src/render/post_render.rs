@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 use write_guard_forecast::units::{Fields, edits};
 
 use super::kustomization::{self, FILE_NAME};
-use super::{Obstacle, Stage};
+use super::obstacle::Obstacle;
+use super::stage::Stage;
 use crate::input::{self, Input, Object};
 
 fn as_document(template: Option<&str>, json: &str) -> String {

@@ -9,7 +9,10 @@ use std::sync::Arc;
 use ring::digest::{SHA256, digest};
 
 use super::chart_copy::is_archive;
-use super::{Memo, Obstacle, Stage, private_folder};
+use super::memo::Memo;
+use super::obstacle::Obstacle;
+use super::scratch::private_folder;
+use super::stage::Stage;
 use crate::error::Error;
 use crate::program;
 

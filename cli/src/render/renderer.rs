@@ -6,9 +6,11 @@ use std::sync::Arc;
 use super::chart::{self, Chart, ChartJob, Values};
 use super::helm::{self, Apis, Occasion, Release, Rendering};
 use super::kustomization::{self, Build};
+use super::memo::Memo;
+use super::obstacle::Obstacle;
 use super::pull::Cache;
-use super::stage::without_folder;
-use super::{Content, Memo, Obstacle, Stage, capabilities, post_render};
+use super::stage::{Content, Stage, without_folder};
+use super::{capabilities, post_render};
 use crate::args::Options;
 
 pub struct Renderer {

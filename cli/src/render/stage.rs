@@ -7,7 +7,8 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
-use super::{chart_copy, not_kept, private_folder};
+use super::chart_copy;
+use super::scratch::{not_kept, private_folder};
 use crate::error::Error;
 
 pub type Content = Arc<[u8]>;

@@ -7,7 +7,9 @@ use std::{fmt, fs};
 
 use serde_json::Value;
 
-use super::{Content, Memo, Obstacle};
+use super::memo::Memo;
+use super::obstacle::Obstacle;
+use super::stage::Content;
 use crate::error::Error;
 use crate::input::{self, files, kustomize};
 use crate::{git, program};

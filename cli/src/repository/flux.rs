@@ -1,4 +1,4 @@
-//! The recipe and the variables of a Flux Kustomization.
+//! The recipe of a Flux Kustomization.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,14 +6,10 @@ use std::sync::Arc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_json::Value;
 use write_guard_forecast::units::edits::{self, Kustomization};
-use write_guard_forecast::units::substitution::Variables;
-use write_guard_forecast::units::{Definition, Fields, Kind};
+use write_guard_forecast::units::{Definition, Fields};
 
 use super::checkout::Checkout;
-use super::estate::Estate;
-use super::recipe::{CHECK_IT_THERE, Consulted, GitSource, Part, Recipe};
-use super::references::{Reference, data_of};
-use super::unit::Unit;
+use super::recipe::{CHECK_IT_THERE, GitSource, Part, Recipe};
 use crate::render::kustomization::{Build, Reach};
 use crate::render::{Miss, Obstacle, Tree, missed};
 
@@ -111,45 +107,4 @@ fn listing_of(tree: &Tree, folder: &Path, top: &Path, ignore: &str) -> Result<Ku
         }
     }
     Ok(Kustomization::from_iter([("resources".into(), resources.into())]))
-}
-
-/// The `substituteFrom` of a unit.
-pub fn variable_sources(unit: &Unit) -> &[Value] {
-    unit.definition()
-        .filter(|_| unit.is(Kind::Kustomization))
-        .map_or(&[], |definition| definition.spec().items("postBuild.substituteFrom"))
-}
-
-/// The object that each `substituteFrom` of a unit names, if it is in the repository.
-pub fn found_sources(estate: &Estate<'_>, index: usize) -> Vec<Option<Consulted>> {
-    let unit = &estate.units[index];
-    let find = |source: &Value| {
-        let reference = Reference {
-            kind: source.text("kind"),
-            namespace: &unit.definition()?.namespace,
-            name: source.text("name"),
-        };
-        estate.find(index, &reference, Estate::bare)
-    };
-    variable_sources(unit).iter().map(find).collect()
-}
-
-/// The variables of a unit. Without `looks_up`, those of other objects count as not known.
-pub fn variables(estate: &Estate<'_>, index: usize, looks_up: bool) -> Variables {
-    let unit = &estate.units[index];
-    let mut variables = Variables::default();
-    let Some(definition) = unit.definition().filter(|_| unit.is(Kind::Kustomization)) else { return variables };
-    let sources: Vec<_> = looks_up.then(|| found_sources(estate, index)).into_iter().flatten().flatten().collect();
-    variables.has_unknown_source = sources.len() < variable_sources(unit).len();
-    for found in sources {
-        for (name, value) in data_of(&found.object) {
-            variables.set(name, value.as_deref().filter(|value| !value.contains("${")));
-            variables.private.extend(value.filter(|_| found.object.text("kind") == "Secret"));
-        }
-    }
-    for (name, value) in definition.spec().at("postBuild.substitute").as_object().into_iter().flatten() {
-        let text = value.as_str().map_or_else(|| value.to_string(), String::from);
-        variables.set(name, Some(text.as_str()).filter(|text| !text.contains("${")));
-    }
-    variables
 }

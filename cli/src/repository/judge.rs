@@ -1,6 +1,6 @@
 //! Puts each affected unit to the rules, with its own applier, namespace and release.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use write_guard_forecast::appliers::tool::{Applier, Tool};
@@ -15,9 +15,8 @@ use super::case::Case;
 use super::change::Change;
 use super::estate::Estate;
 use super::moves::{Departure, Moves};
-use super::neighbours::{GroupKind, Neighbours, defined_by, is_custom};
+use super::neighbours::{GroupKind, Neighbours, defined_by};
 use super::recipe::{Completeness, Part};
-use super::references::Reference;
 use super::rivals::Rivals;
 use super::unit::Role;
 use crate::args::ToolArgs;
@@ -25,7 +24,7 @@ use crate::catalogs::Catalogs;
 use crate::diagnose;
 use crate::error::Error;
 use crate::input::{Input, Object};
-use crate::inspect::{Inspected, Inspection};
+use crate::inspect::Inspection;
 use crate::output::Diagnostic;
 use crate::render::chart;
 
@@ -48,12 +47,12 @@ pub struct Judge<'j, 'e> {
     pub flags: &'j ToolArgs,
     /// The applier of a chart that no tool's definition names.
     pub helm: Option<Applier>,
-    departures: Vec<Departure>,
-    moves: Moves,
+    pub departures: Vec<Departure>,
+    pub moves: Moves,
     rivals: Rivals<'j>,
-    neighbours: &'j Neighbours,
+    pub neighbours: &'j Neighbours,
     /// For each custom kind, the rendered units that have its CRD.
-    crds: HashMap<GroupKind, Vec<(usize, &'j Object)>>,
+    pub crds: HashMap<GroupKind, Vec<(usize, &'j Object)>>,
 }
 
 impl<'j, 'e> Judge<'j, 'e> {
@@ -143,7 +142,7 @@ impl<'j, 'e> Judge<'j, 'e> {
         files.into_values().filter(|(_, new)| !new.objects.is_empty()).chain([(old, new)]).collect()
     }
 
-    fn tool<'t>(&'t self, estate: &'t Estate<'_>, index: usize) -> Tool<'t> {
+    pub fn tool<'t>(&'t self, estate: &'t Estate<'_>, index: usize) -> Tool<'t> {
         let definition = estate.units[index].definition();
         let is_chart = matches!(estate.units[index].role, Role::Chart { .. });
         let chart = estate
@@ -162,69 +161,6 @@ impl<'j, 'e> Judge<'j, 'e> {
             definition: definition.map(|definition| &definition.object),
             is_retired: false,
         }
-    }
-
-    /// The given CRDs, with those that other units have for these objects. Of several, the nearest unit's counts.
-    fn installed(&self, index: usize, objects: &[Object]) -> Catalog {
-        let estate = &self.change.new;
-        let own =
-            estate.recipe(index).origins().first().map_or(estate.units[index].root.clone(), |file| file.to_path_buf());
-        let nearness = |(other, _): &&(usize, &Object)| {
-            let theirs = estate.recipe(*other).origins();
-            let shared =
-                theirs.first().map_or(0, |file| file.iter().zip(&own).take_while(|(one, other)| one == other).count());
-            (
-                estate.units[*other].root == estate.units[index].root,
-                estate.units[*other].definition().is_some(),
-                shared,
-                std::cmp::Reverse(*other),
-            )
-        };
-        let mut catalog = self.given.clone();
-        let kinds: HashSet<_> = objects
-            .iter()
-            .filter(|object| is_custom(object))
-            .map(|object| [object.group.clone(), object.kind.clone()])
-            .collect();
-        for (kind, owners) in kinds
-            .iter()
-            .filter_map(|kind| self.crds.get_key_value(kind))
-            .filter(|(_, owners)| owners.iter().all(|(owner, _)| *owner != index))
-        {
-            let Some(&(owner, crd)) =
-                owners.iter().filter(|(owner, _)| self.change.may_share_cluster(*owner, index)).max_by_key(nearness)
-            else {
-                continue;
-            };
-            let stays = crd.is_from_crds_folder()
-                && estate.units[owner].definition().is_some_and(Definition::leaves_crds_folder);
-            let before =
-                self.cases.iter().find(|case| stays && case.pair.new == Some(owner)).and_then(|case| case.old.as_ref());
-            let before = before.and_then(|old| {
-                old.objects().iter().find(|old| old.is_crd() && defined_by(old).as_ref() == Some(kind))
-            });
-            catalog.add_from([&before.unwrap_or(crd).model]);
-        }
-        catalog
-    }
-
-    /// The storage classes that other units have for these objects' claims.
-    fn storage_classes(&self, index: usize, objects: &[Object]) -> Input {
-        let claims =
-            objects.iter().filter(|object| object.kind == "PersistentVolumeClaim" && self.change.old.is_some());
-        let class_of = |claim: &Object| {
-            Some(
-                serde_json::from_str::<serde_json::Value>(&claim.json)
-                    .ok()?
-                    .pointer("/spec/storageClassName")?
-                    .as_str()?
-                    .to_owned(),
-            )
-        };
-        let found = claims.filter_map(class_of).collect::<HashSet<_>>().into_iter().filter_map(|name| {
-            self.change.new.find(index, &Reference { kind: "StorageClass", namespace: "", name: &name }, Estate::output)
-        });
-        Input::from_texts("", found.map(|found| found.object.to_string()).collect())
     }
 
     fn judge_deployment(&self, position: usize, index: usize, mut old: Input, mut new: Input, verdict: &mut Verdict) {
@@ -290,72 +226,6 @@ impl<'j, 'e> Judge<'j, 'e> {
         }
         verdict.diagnostics.extend(new.unread.iter().filter_map(|unread| diagnose::unread(self.settings, unread)));
         verdict.diagnostics.extend(unread_in_old.and_then(|gap| blame.of_gap(self.settings, gap)));
-    }
-
-    /// Judges the deletion of all that OLD's unit has.
-    fn judge_removal(&self, position: usize, mut old: Input, verdict: &mut Verdict) {
-        let case = &self.cases[position];
-        let Some((estate, index)) = self.change.old.as_ref().zip(case.pair.old) else { return };
-        let tool = match self.tool(estate, index) {
-            tool if tool.definition.is_some() => Tool { prunes: true, is_retired: true, ..tool },
-            tool => tool,
-        };
-        let catalogs = Catalogs::of(&old, self.given, &Input::default(), None, &mut Vec::new());
-        old.settle_namespaces(&catalogs.new, tool.namespace);
-        let deployment = Deployment::new(Inputs {
-            new: Vec::new(),
-            old: Some(old.models()),
-            previous: None,
-            context: Vec::new(),
-            is_complete: false,
-            is_first_install: false,
-            namespaces: None,
-            catalog: &catalogs.new,
-            old_catalog: &catalogs.old,
-            installed: &catalogs.installed,
-            settings: self.settings,
-            chart_files: &[],
-            tool,
-        });
-        let removed = Inspection::new(&deployment, None, Vec::new()).of_removed(&old, None);
-        verdict.diagnostics.extend(self.removals(position, removed, &Blame::new(self.change, case)));
-    }
-
-    /// Grades what was found about the objects that leave a unit.
-    fn removals(&self, position: usize, removed: Vec<Inspected<'_>>, blame: &Blame<'_, '_>) -> Vec<Diagnostic> {
-        let case = &self.cases[position];
-        let unit = self.change.old.as_ref().zip(case.pair.old).map(|(old, index)| &old.units[index]);
-        let is_defined = unit.is_some_and(|unit| unit.definition().is_some());
-        let mut diagnostics = Vec::new();
-        for (object, findings) in removed.into_iter().filter(|(_, findings)| !findings.is_empty()) {
-            let identity = object.identity();
-            let heir =
-                self.moves.destinations.get(&(position, identity.clone())).and_then(|to| self.cases[*to].pair.new);
-            let keeper = || {
-                self.neighbours.0.iter().find(|(other, output)| {
-                    case.pair.new.is_some_and(|own| own != **other && self.change.may_share_cluster(own, **other))
-                        && self.change.new.units[**other].definition().is_some()
-                        && output.objects().iter().any(|kept| kept.identity() == identity)
-                })
-            };
-            let caveat = match (&self.departures[position], heir.or_else(|| keeper().map(|(other, _)| *other))) {
-                (_, Some(_)) if !is_defined && heir.is_some() => continue,
-                (Departure::MayBeDeleted, _) => {
-                    Some("if its definition is deleted from the cluster, which --prune says".into())
-                }
-                (Departure::Pruned, Some(heir))
-                    if is_defined && !unit.is_some_and(|unit| unit.is(Kind::HelmRelease)) =>
-                {
-                    Some(format!("unless {} has taken it over by then", self.change.new.title(heir)))
-                }
-                _ => None,
-            };
-            let located = diagnose::objects(vec![(object, findings)])
-                .into_iter()
-                .map(|diagnostic| blame.of_removal(diagnostic, object));
-            diagnostics.extend(located.map(|diagnostic| Diagnostic { caveat: caveat.clone(), ..diagnostic }));
-        }
-        diagnostics
     }
 
     /// Makes a note of a finding about what may not be deployed at all, or about what unknown values may undo. Those do

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use write_guard_forecast::units::Fields;
 
 use super::estate::Estate;
-use super::flux;
+use super::variables;
 use super::words::may_become;
 use crate::input::{Input, Object, Origin, Source, files};
 
@@ -87,7 +87,7 @@ impl Estate<'_> {
         if let Some((definition, parent)) = unit.definition().zip(unit.parent) {
             spots.extend(self.written(parent, definition.kind.names().1, definition.name()));
         }
-        for read in recipe.consulted.iter().chain(flux::found_sources(self, index).iter().flatten()) {
+        for read in recipe.consulted.iter().chain(variables::found_sources(self, index).iter().flatten()) {
             let (kind, name) = (read.object.text("kind"), read.object.text("metadata.name"));
             let written = self.written(read.unit, kind, name);
             // A generator's input may be any file of its unit.

@@ -9,8 +9,9 @@ use write_guard_forecast::units::Fields;
 use write_guard_forecast::units::edits::Kustomization;
 
 use crate::render::chart::{Chart, ChartJob, LocalChart, Values};
+use crate::render::obstacle::Obstacle;
 use crate::render::pull::Published;
-use crate::render::{Miss, Obstacle, Tree, missed};
+use crate::render::tree::{Miss, Tree, missed};
 
 /// Removes the charts from a kustomization, and returns them.
 pub fn take(tree: &Tree, folder: &Path, kustomization: &mut Kustomization) -> Result<Vec<ChartJob>, Obstacle> {

@@ -16,9 +16,10 @@ use write_guard_forecast::units::Fields;
 use write_guard_forecast::units::edits::Kustomization;
 
 use super::chart::ChartJob;
+use super::obstacle::{Gap, Obstacle};
 use super::redact::PrivateValues;
-use super::stage::without_folder;
-use super::{Gap, Miss, Obstacle, Stage, Tree, missed};
+use super::stage::{Stage, without_folder};
+use super::tree::{Miss, Tree, missed};
 use crate::input::{self, files};
 use crate::program;
 use places::Role;

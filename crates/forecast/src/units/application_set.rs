@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::definition::ARGO_FINALIZER;
+use super::definition::{ARGO_FINALIZER, Definition};
+use super::fields::Fields;
 use super::selector::selects;
-use super::{Definition, Fields};
 
 /// A matrix multiplies its generators, so their results are limited.
 const MOST_APPLICATIONS: usize = 5_000;

@@ -5,7 +5,7 @@ use std::fmt::{self, Write as _};
 use ring::digest::{SHA256, digest};
 use serde_json::Value;
 
-use super::{Fields, is_disabled_in_flux};
+use super::fields::{Fields, is_disabled_in_flux};
 use crate::appliers::tool::Applier;
 use crate::object::Object;
 

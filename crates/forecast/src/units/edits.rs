@@ -3,7 +3,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::Fields;
+use super::fields::Fields;
 
 /// The members of a kustomization.
 pub type Kustomization = Map<String, Value>;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::Fields;
+use super::fields::Fields;
 
 pub fn selects(selector: &Value, labels: &BTreeMap<String, String>) -> bool {
     let mut pairs = selector.at("matchLabels").as_object().into_iter().flatten();
