@@ -64,6 +64,7 @@ score-suites: programs
 	scripts/score "$(CORPUS)" suites
 
 bench: bench-module bench-run bench-watch
+	scripts/install-tools helm kubectl
 	cargo bench --locked -p write-guard
 
 bench-module: annotated-policy.wasm programs

@@ -94,7 +94,7 @@ impl Maker<'_, '_> {
         let url = source.text("repoURL");
         let source = GitSource {
             name: url.into(),
-            revision: source.text("targetRevision").into(),
+            revisions: [source.text("targetRevision").into()].into(),
             is_here: self.checkout.remotes.include(url),
         };
         self.recipe.locate(self.checkout, &source, path)

@@ -37,6 +37,19 @@ struct Edit {
     text: String,
 }
 
+impl Edit {
+    /// Those of some lines of a file that lie in a spot.
+    fn all_in(spot: &Spot, source: &Arc<Source>, lines: &[(usize, String)]) -> Vec<Self> {
+        let edit = |(line, text): &(usize, String)| Self {
+            file: spot.file.clone(),
+            source: Arc::clone(source),
+            line: *line,
+            text: text.clone(),
+        };
+        lines.iter().filter(|(line, _)| spot.covers(&spot.file, *line)).map(edit).collect()
+    }
+}
+
 pub struct Blame<'b, 'e> {
     change: &'b Change<'e>,
     case: &'b Case,
@@ -73,9 +86,10 @@ impl<'b, 'e> Blame<'b, 'e> {
             .map(|(holds, points)| u8::from(*holds) * points)
             .sum::<u8>()
         };
-        let is_new = self.case.old.is_none() && self.change.old.is_some();
+        let is_written = own.as_ref().is_some_and(|own| own.object.is_some());
+        let is_new = self.case.old.is_none() && !is_written;
         let best = (is_changed || is_new).then(|| self.edits().iter().rev().max_by_key(score)).flatten();
-        let best = best.filter(|edit| is_changed || own.is_none() || score(edit) >= HAS_VALUE);
+        let best = best.filter(|edit| is_changed || score(edit) >= HAS_VALUE);
         let location = match (best, &own) {
             (Some(edit), Some(own)) if own.object.is_some() && own.covers(&edit.file, edit.line) => {
                 at_path(own, &path.0)
@@ -131,7 +145,7 @@ impl<'b, 'e> Blame<'b, 'e> {
     /// The edits in what the unit reads. If there is none, those in what the units above it read, such as a patch.
     fn edits(&self) -> &[Edit] {
         self.edits.get_or_init(|| {
-            let Some(old) = &self.change.old else { return Vec::new() };
+            let Some(old) = &self.change.old else { return self.settings() };
             let old_lineage = self.case.pair.old.into_iter().flat_map(|index| old.lineage(index));
             let mut successors =
                 old_lineage.filter_map(|index| self.change.pairs.iter().find(|pair| pair.old == Some(index))?.new);
@@ -145,6 +159,18 @@ impl<'b, 'e> Blame<'b, 'e> {
                 .find(|edits| !edits.is_empty())
                 .unwrap_or_default()
         })
+    }
+
+    /// Without OLD, the lines that may be to blame are those with which the unit sets its charts up.
+    fn settings(&self) -> Vec<Edit> {
+        let (estate, Some(index)) = (&self.change.new, self.case.pair.new) else { return Vec::new() };
+        let has_values = |file: &PathBuf| estate.recipe(index).charts().any(|job| job.origins.contains(file));
+        let mut edits = Vec::new();
+        for spot in estate.spots(index).iter().filter(|spot| spot.object.is_some() || has_values(&spot.file)) {
+            let Ok(source) = estate.checkout.source(&spot.file).map(Arc::new) else { continue };
+            edits.extend(Edit::all_in(spot, &source, &changed_lines("", &source.text)));
+        }
+        edits
     }
 
     /// `former` are the spots of the unit in OLD, where a file that has moved is found by its name.
@@ -163,13 +189,7 @@ impl<'b, 'e> Blame<'b, 'e> {
             let before =
                 || in_place.or_else(moved).and_then(|file| old.checkout.tree.text(&file).ok()).unwrap_or_default();
             let lines = diffs.entry(&spot.file).or_insert_with(|| changed_lines(&before(), &source.text));
-            let edit = |(line, text): &(usize, String)| Edit {
-                file: spot.file.clone(),
-                source: Arc::clone(&source),
-                line: *line,
-                text: text.clone(),
-            };
-            edits.extend(lines.iter().filter(|(line, _)| spot.covers(&spot.file, *line)).map(edit));
+            edits.extend(Edit::all_in(spot, &source, lines));
         }
         // A chart's version and its README change with everything, and are seldom the cause.
         edits.sort_by_key(|edit| {

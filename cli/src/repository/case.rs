@@ -98,11 +98,7 @@ impl Change<'_> {
             }
             _ => {}
         }
-        let was = old.map(|(old, index)| &old.recipe(index).sources_here);
-        let is_repointed = |(name, revision): &(String, String)| {
-            was.into_iter().flatten().any(|was| was.0 == *name && was.1 != *revision)
-        };
-        if recipe.sources_here.iter().any(is_repointed) {
+        if old.is_some_and(|(old, before)| old.recipe(before).is_repointed_in(recipe)) {
             let problem =
                 "it asks for another revision of this repository, and is judged by the files as they are here";
             case.gaps.push((problem.into(), "Compare the two revisions, with --base."));

@@ -31,8 +31,8 @@ pub fn git_source(checkout: &Checkout<'_>, reference: &Value, namespace: &str) -
     } else {
         (name == BOOTSTRAP_SOURCE).then_some(true)
     };
-    let revision = written.iter().map(|source| source.at("spec.ref").to_string()).collect();
-    GitSource { name: format!("GitRepository {name}"), revision, is_here }
+    let revisions = written.iter().map(|source| source.at("spec.ref").to_string()).collect();
+    GitSource { name: format!("GitRepository {name}"), revisions, is_here }
 }
 
 pub fn recipe(checkout: &Checkout<'_>, definition: &Definition) -> Recipe {

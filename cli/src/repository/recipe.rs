@@ -54,7 +54,7 @@ pub struct Recipe {
     /// The content of files that it depends on through a program that is not run here.
     pub watched: Vec<Content>,
     /// The git sources in which a path of the unit was found here, and the revisions that it asks of them.
-    pub sources_here: Vec<(String, String)>,
+    pub sources_here: Vec<(String, BTreeSet<String>)>,
     /// A git source and a path that it lacks here, if nothing tells whether that source is this repository.
     pub absent: Option<(String, String)>,
 }
@@ -63,7 +63,8 @@ pub struct Recipe {
 pub struct GitSource {
     /// Its URL, or else its name.
     pub name: String,
-    pub revision: String,
+    /// The branch, tag or commit. Several clusters may each have a source of this name.
+    pub revisions: BTreeSet<String>,
     /// Whether it is this repository, if that is known.
     pub is_here: Option<bool>,
 }
@@ -93,7 +94,7 @@ impl Recipe {
         match (source.is_here, checkout.locate(path)) {
             (Some(false), _) => Err(elsewhere()),
             (_, Ok(found)) => {
-                self.sources_here.push((source.name.clone(), source.revision.clone()));
+                self.sources_here.push((source.name.clone(), source.revisions.clone()));
                 Ok(found)
             }
             (None, Err(Miss::Absent)) => {
@@ -172,7 +173,14 @@ impl Recipe {
             && self.consulted.iter().map(|read| &read.object).eq(other.consulted.iter().map(|read| &read.object))
             && self.watched == other.watched
             && same_files(&self.other_files, &other.other_files)
-            && (&self.obstacle, &self.gaps, &self.sources_here) == (&other.obstacle, &other.gaps, &other.sources_here)
+            && (&self.obstacle, &self.gaps) == (&other.obstacle, &other.gaps)
+            && !self.is_repointed_in(other)
+    }
+
+    /// Whether a later recipe asks for another revision of this repository.
+    pub fn is_repointed_in(&self, later: &Self) -> bool {
+        let mut pairs = self.sources_here.iter().zip(&later.sources_here);
+        pairs.any(|((name, was), (same, is))| name == same && !was.is_subset(is) && !is.is_subset(was))
     }
 }
 

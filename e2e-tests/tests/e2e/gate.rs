@@ -105,9 +105,9 @@ fn a_failed_rendering_is_an_error_in_the_programs_own_words() -> Result<()> {
     repository.expect("write-guard check --render charts/shop --allow-empty", 2, "set the licence")?;
     repository.expect(&format!("{COMMIT}; rm charts/shop/templates/a.yaml"), 0, "")?;
     repository.expect(
-        "write-guard diff --base main --render charts/shop --allow-empty",
-        2,
-        "main:charts/shop: helm failed",
+        "write-guard diff --base main --render charts/shop",
+        0,
+        "NEW is checked alone, as OLD does not render: main:charts/shop: helm failed",
     )?;
     repository.expect("rm base/zk.yaml; write-guard diff --base main --render overlays/production", 2, "zk.yaml")
 }
@@ -232,4 +232,20 @@ fn kubectls_errors_keep_their_cause_and_lose_their_private_values() -> Result<()
         expect_hidden(&repository, "kubectl kustomize private", "private", words)?;
     }
     Ok(())
+}
+
+#[test]
+#[ignore = "needs helm and kubectl: make e2e-tests"]
+fn a_chart_takes_values_and_apis_from_the_command_line() -> Result<()> {
+    let repository = Repository::new()?;
+    repository.expect(
+        "write-guard diff --base main --render charts/shop --set suffix=x",
+        1,
+        r#"("shop-1.0.0x" -> "shop-1.1.0x")"#,
+    )?;
+    let template = r#"{{ if not (.Capabilities.APIVersions.Has "example.com/v1") }}{{ fail (print "no API for " .Values.token) }}{{ end }}"#;
+    repository.write("charts/shop/templates/api.yaml", template)?;
+    let check = "write-guard check --render charts/shop --set a=b,token=hunter2";
+    repository.expect(check, 2, "no API for <hidden>")?;
+    repository.expect(&format!("{check} --api-versions other.example.com/v1,example.com/v1"), 0, "Checked 1 object")
 }

@@ -30,13 +30,16 @@ mod lock_routes;
 mod owners;
 mod package;
 mod promises;
+mod published_charts;
 mod pull_request;
 mod remedies;
+mod repositories;
 mod rollout;
 mod run;
 mod schemas;
 mod shapes;
 mod stored;
+mod substitution;
 mod summary;
 mod watch;
 
