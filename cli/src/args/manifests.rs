@@ -98,7 +98,7 @@ pub struct InputArgs {
     /// The Helm release [default with --render: the chart's name]
     #[arg(long, value_name = "NAME")]
     pub release: Option<String>,
-    /// Let OLD, or the input of check, hold no object
+    /// Let OLD, a rendered NEW, or the input of check hold no object
     #[arg(long)]
     pub allow_empty: bool,
 }

@@ -28,7 +28,7 @@ const EXIT_STATUS: &str = "Exit status: 0 clean, or only notes and not-checked, 
 #[derive(Parser)]
 #[command(name = "write-guard", version, after_help = format!("Examples:
   write-guard check manifests/
-  write-guard diff --base main --render charts/shop
+  write-guard diff --base main --render .
   helm template shop ./chart | write-guard diff deployed.yaml -
   write-guard run -- pytest
   write-guard watch --for 10m
@@ -53,6 +53,7 @@ pub enum Command {
     Check(CheckArgs),
     /// Foretell what deploying NEW over OLD would meet
     #[command(after_help = format!("Examples:
+  write-guard diff --base main --render .
   write-guard diff --base main --render charts/shop
   write-guard diff base/ head/ --output github
   helm template shop ./chart | write-guard diff deployed.yaml - --namespace shop

@@ -12,7 +12,7 @@ use super::text::{BOLD, GREEN, RED, YELLOW, also_lines, block, same_cause};
 
 /// This many findings are shown in full, and this many more on one line each.
 const MOST_BLOCKS: usize = 3;
-const MOST_FINDING_LINES: usize = 8;
+const MOST_FINDING_LINES: usize = 4;
 const MOST_ALSO_LINES: usize = 2;
 /// How many lines each go to what was not checked, and to notes.
 const MOST_OTHER_LINES: usize = 4;

@@ -24,6 +24,7 @@ mod schemas;
 mod summary;
 mod support;
 mod undeclared;
+mod units;
 mod unread;
 
 use support::{CHART_LABEL, CRD, Folder, NEW, OLD, diff, job, object};

@@ -7,8 +7,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::Result;
 use axum::extract::Path;
 use axum::http::StatusCode;
+use e2e_tests::documented::blocks;
 use e2e_tests::registry::Registry;
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
@@ -78,6 +79,9 @@ fn a_chart_is_pulled_over_http_once() -> Result<()> {
     assert_eq!(lines(&fleet.report(GATE)?), [AT_THE_VERSION]);
     // Each of the two versions takes the index and the archive.
     assert_eq!(shelf.requests.load(Ordering::Relaxed), 4);
+    let workflow: Value = serde_saphyr::from_str(&blocks("docs/ci.md", "GitHub Actions", "yaml")?[0])?;
+    let cached_in_ci = workflow["jobs"]["write-guard"]["steps"][1]["with"]["path"].as_str().unwrap_or_default();
+    assert_eq!(fleet.run(&format!("ls {cached_in_ci}/*.tgz"))?.lines().count(), 2);
     drop(shelf);
     for flags in ["", "--offline"] {
         assert_eq!(lines(&fleet.report(&format!("{GATE} {flags}"))?), [AT_THE_VERSION]);

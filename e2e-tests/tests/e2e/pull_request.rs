@@ -10,13 +10,13 @@ use tempfile::TempDir;
 /// HEAD is the merge commit of the pull request.
 const REPOSITORY: &str = r#"
     git init -q -b main && git config user.name dev && git config user.email dev@example.com
-    mkdir -p charts/shop/templates apps/production && echo '{}' >values.yaml
+    mkdir -p charts/shop/templates apps/production
     echo 'resources: [set.yaml]' >apps/production/kustomization.yaml
     sed 's/zk-1.0.0/zk-{{ .Chart.Version }}/' "$SET" >charts/shop/templates/set.yaml
     release() {
         echo "{apiVersion: v2, name: shop, version: $1}" >charts/shop/Chart.yaml
         sed "s/zk-1.0.0/zk-$1/" "$SET" >apps/production/set.yaml
-        helm package charts/shop && git add apps charts && git commit -qm "$1"
+        git add apps charts && git commit -qm "$1"
     }
     release 1.0.0 && git update-ref refs/remotes/origin/main HEAD
     git switch -qc bump && release 1.1.0
@@ -32,11 +32,10 @@ fn each_recipe_names_the_label() -> Result<()> {
     assert_eq!(status, Some(0), "{printed}");
 
     let workflow: Value = serde_saphyr::from_str(&blocks("docs/ci.md", "GitHub Actions", "yaml")?[0])?;
-    let args = workflow["jobs"]["write-guard"]["steps"][1]["with"]["args"].as_str().unwrap();
+    let args = workflow["jobs"]["write-guard"]["steps"][2]["with"]["args"].as_str().unwrap();
     let in_workflow = format!("git clone -q --depth 2 \"file://$PWD\" shallow && cd shallow && write-guard {args}");
-    let recipes =
-        [vec![in_workflow], blocks("docs/ci.md", "Flux", "sh")?, blocks("docs/ci.md", "Argo CD", "sh")?].concat();
-    assert_eq!(recipes.len(), 4);
+    let recipes = [vec![in_workflow], blocks("docs/ci.md", "One chart or kustomization", "sh")?].concat();
+    assert_eq!(recipes.len(), 3);
     for recipe in recipes {
         let (status, printed) = shell(&recipe, folder.path())?;
         let is_named = printed.contains(r#"will refuse spec.volumeClaimTemplates[0].metadata.labels["chart"]"#);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
-use e2e_tests::documented::shell;
+use e2e_tests::documented::{blocks, shell};
 use e2e_tests::{in_project, write_file};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -186,5 +186,15 @@ fn only_the_affected_units_and_those_that_define_others_are_rendered() -> Result
     )?;
     // The cluster's folder is built once for both sides, and the application once for each.
     assert_eq!(calls, "kubectl\n".repeat(3));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs helm and kubectl: make e2e-tests"]
+fn the_documented_line_prints_the_documented_report() -> Result<()> {
+    let fleet = Fleet::committed("flux", "")?;
+    let [line, report] = ["sh", "text"].map(|language| blocks("docs/repositories.md", "One line", language));
+    let printed = fleet.run(&format!("sed -i 's/app: till/app: front/' apps/till/release.yaml; ! {}", line?[0]))?;
+    assert_eq!(printed, report?[0]);
     Ok(())
 }
