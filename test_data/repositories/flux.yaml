@@ -279,3 +279,16 @@
   change: sed -i s/1Gi/500Mi/ apps/album/claim.yaml
   flags: --exclude apps/album
   units: [0, 3, 0]
+
+- name: broken YAML is named by its line
+  from: flux
+  change: sed -i 's/^    tag/\ttag/' apps/till/release.yaml
+  errors: ['Kustomization flux-system/till: apps/till/release.yaml:8: invalid YAML']
+
+- name: a definition is found beside a document that is a template
+  from: flux
+  with: |
+    rm clusters/live/sync.yaml; printf -- '---\nkind: {{ kind }} {{ more }}\napiVersion: v1\n' >> clusters/live/till.yaml
+  change: |
+    sed -i 's/app: till/app: front/' apps/till/release.yaml
+  expect: ['finding immutable-field: HelmRelease shop/till: Deployment till at apps/till/release.yaml:9']

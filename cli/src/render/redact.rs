@@ -143,8 +143,9 @@ impl PrivateValues {
     /// Returns the error in a program's standard error, with the private values hidden. The warnings before it quote
     /// values freely, and are left out.
     pub fn redact(&self, stderr: &str) -> String {
-        let is_error =
-            |line: &&str| line.starts_with("Error") || line.starts_with("error") || line.contains("\"command failed\"");
+        let is_error = |line: &&str| line.starts_with("Error") || line.starts_with("error");
+        // Some builds of kubectl log their error, after the time and their process id.
+        let stderr = stderr.split_once(r#"] "command failed" err="#).map_or(stderr, |(_, error)| error);
         let error: Vec<_> = stderr.lines().skip_while(|line| !is_error(line)).collect();
         let text = if error.is_empty() { stderr.to_owned() } else { error.join("\n") };
         let text = text.split_inclusive(BEFORE_A_LINE).next().unwrap_or_default();

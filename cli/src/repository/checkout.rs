@@ -9,7 +9,7 @@ use write_guard_forecast::units::Fields;
 use super::remotes::Remotes;
 use crate::args::Exclusions;
 use crate::error::Error;
-use crate::input::{Origin, Source, files};
+use crate::input::{Input, Object, Origin, Source, files};
 use crate::render::chart::LocalChart;
 use crate::render::kustomization::relative;
 use crate::render::{Memo, Miss, Tree};
@@ -32,6 +32,7 @@ pub struct Checkout<'c> {
     /// What could not be listed.
     pub errors: Vec<Error>,
     gathered_charts: Memo<PathBuf, Arc<LocalChart>>,
+    objects: Memo<PathBuf, Arc<[Object]>>,
     git_sources: OnceLock<Vec<Value>>,
 }
 
@@ -89,6 +90,7 @@ impl<'c> Checkout<'c> {
             files: Vec::new(),
             errors: Vec::new(),
             gathered_charts: Memo::default(),
+            objects: Memo::default(),
             git_sources: OnceLock::new(),
         }
     }
@@ -169,24 +171,32 @@ impl<'c> Checkout<'c> {
         self.gathered_charts.get(path.into(), || Arc::new(LocalChart::gather(&self.tree, path)))
     }
 
-    /// The objects of one kind in a file, as they are written. Most files need not be parsed for that.
-    pub fn written_in(&self, file: &Path, kind: &str) -> Vec<Value> {
+    /// The objects and patches of one kind in a file, as they are written. Most files need not be parsed for that.
+    pub fn written_in(&self, file: &Path, kind: &str) -> Vec<Object> {
         let has_word = |content: &[u8]| memchr::memmem::find(content, kind.as_bytes()).is_some();
         // In UTF-16 the word has other bytes.
         let may_hold = self
             .tree
             .content(file)
             .is_ok_and(|content| has_word(&content) || content.get(..4).is_some_and(|start| start.contains(&0)));
-        let documents = may_hold.then(|| self.tree.documents(file).ok()).flatten().unwrap_or_default();
-        let objects = documents.iter().flat_map(|document| document.items("items").iter().chain([document]));
-        objects.filter(|object| object.text("kind") == kind).cloned().collect()
+        let read = || {
+            let Input { objects, patches, .. } = Input::from_sources(self.source(file));
+            objects.into_iter().chain(patches).collect()
+        };
+        let objects = if may_hold { self.objects.get(file.into(), read) } else { Arc::default() };
+        objects.iter().filter(|object| object.kind == kind).cloned().collect()
+    }
+
+    /// The same objects, as values.
+    pub fn values_in(&self, file: &Path, kind: &str) -> Vec<Value> {
+        self.written_in(file, kind).iter().filter_map(|object| serde_json::from_str(&object.json).ok()).collect()
     }
 
     /// Flux's GitRepositories of this name, as they are written anywhere under the root.
     pub fn git_sources(&self, name: &str, namespace: &str) -> Vec<&Value> {
         let all = self
             .git_sources
-            .get_or_init(|| self.files.iter().flat_map(|file| self.written_in(file, "GitRepository")).collect());
+            .get_or_init(|| self.files.iter().flat_map(|file| self.values_in(file, "GitRepository")).collect());
         let is_it = |source: &&Value| {
             source.text("metadata.name") == name && may_be_same_namespace(source.text("metadata.namespace"), namespace)
         };

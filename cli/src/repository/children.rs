@@ -1,7 +1,6 @@
 //! Adds the units that a unit defines, and finds the cycles among them.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
 
 use write_guard_forecast::units::{Definition, Fields, Kind};
 
@@ -18,7 +17,7 @@ const MOST_UNITS: usize = 20_000;
 impl Estate<'_> {
     /// The definitions of one kind in a recipe's manifests, as they are written.
     pub fn written_definitions(&self, recipe: &Recipe, kind: Kind) -> Vec<Definition> {
-        let objects = recipe.manifests().flat_map(|file| self.checkout.written_in(file, kind.names().1));
+        let objects = recipe.manifests().flat_map(|file| self.checkout.values_in(file, kind.names().1));
         objects.filter_map(|object| Definition::of(object, "")).collect()
     }
 
@@ -105,17 +104,20 @@ impl Estate<'_> {
 
     /// Records each cycle of `dependsOn`. Flux would wait for ever, and deploy none of those units.
     pub fn find_waiting_cycles(&mut self) {
-        let by_identity: HashMap<_, _> = self
-            .indices()
-            .filter_map(|index| Some(((&self.units[index].root, self.units[index].identity()?), index)))
-            .collect();
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for (index, definition) in self.indices().filter_map(|index| Some((index, self.units[index].definition()?))) {
+            by_name.entry(definition.name()).or_default().push(index);
+        }
         let awaited = |index: usize| -> Vec<usize> {
             let unit = &self.units[index];
             let Some(definition) = unit.definition() else { return Vec::new() };
             let find = |entry: &serde_json::Value| {
-                let namespace = entry.at("namespace").as_str().unwrap_or(&definition.namespace);
-                let by_identity: &HashMap<(&PathBuf, (Kind, &str, &str, &str)), usize> = &by_identity;
-                by_identity.get(&(&unit.root, (definition.kind, &*unit.home, namespace, entry.text("name")))).copied()
+                let (namespace, name) =
+                    (entry.at("namespace").as_str().unwrap_or(&definition.namespace), entry.text("name"));
+                let is_it = |other: &Unit| {
+                    other.root == unit.root && other.identity() == Some((definition.kind, &unit.home, namespace, name))
+                };
+                by_name.get(name)?.iter().copied().find(|other| is_it(&self.units[*other]))
             };
             definition.spec().items("dependsOn").iter().filter_map(find).collect()
         };

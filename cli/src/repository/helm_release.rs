@@ -15,6 +15,8 @@ use crate::render::chart::{Chart, ChartJob, Values};
 use crate::render::pull::Published;
 use crate::render::{Miss, Obstacle};
 
+const KEEP_APART: &str =
+    "Keep each private value under a key of its own in a Secret, and name it in valuesFrom with a targetPath.";
 const ADD_IT: &str = "Add it to the repository, or run write-guard on the folder that holds both.";
 
 pub fn recipe(estate: &Estate<'_>, index: usize, release: &Definition) -> Recipe {
@@ -32,6 +34,10 @@ pub fn recipe(estate: &Estate<'_>, index: usize, release: &Definition) -> Recipe
         let read = recipe.consulted.iter().map(|read| &read.object).chain([&release.object]);
         if !are_variables_filled(estate, index) && read.into_iter().any(|object| object.to_string().contains("${")) {
             recipe.completeness = recipe.completeness.max(Completeness::HasPlaceholders);
+        }
+        if release.spec().at("values").to_string().contains("ENC[") {
+            recipe.completeness = Completeness::LacksValues;
+            recipe.gaps.push(("some of its values are encrypted".into(), KEEP_APART));
         }
         recipe.parts.push(Part::Chart(Arc::new(job)));
         Ok(())
@@ -173,7 +179,7 @@ impl Maker<'_, '_> {
             _ => {
                 lacks(Completeness::LacksValues);
                 let problem = format!("its values in the {kind} {name} are encrypted or not in the repository");
-                self.recipe.gaps.push((problem, "Keep only the private values there, each with a targetPath."));
+                self.recipe.gaps.push((problem, KEEP_APART));
             }
         }
         Ok(())

@@ -78,7 +78,7 @@ fn is_top_with_definitions(path: &Path, options: &Options) -> bool {
     }
     let Ok(checkout) = Checkout::of_folder(path, false, Exclusions(&options.input.exclude)) else { return false };
     let written = |kind: Kind| {
-        checkout.files.iter().flat_map(|file| checkout.written_in(file, kind.names().1)).collect::<Vec<_>>()
+        checkout.files.iter().flat_map(|file| checkout.values_in(file, kind.names().1)).collect::<Vec<_>>()
     };
     let mut definitions = Kind::ALL.into_iter().flat_map(written).filter_map(|object| Definition::of(object, ""));
     definitions.any(|definition| {

@@ -74,7 +74,7 @@ impl<'e> Estate<'e> {
                     let mut entries = kustomizations.iter().flat_map(|kustomization| kustomization.items(generator));
                     entries.any(|entry| may_become(entry.text("name"), wanted.name))
                 };
-                written.any(|object| may_become(object.text("metadata.name"), wanted.name))
+                written.any(|object| may_become(&object.name, wanted.name))
                     || generator.is_some_and(|generator| {
                         self.words(*index).has(generator)
                             && recipe.origins().iter().any(|file| generated(file, generator))

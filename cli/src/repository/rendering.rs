@@ -30,7 +30,11 @@ impl Estate<'_> {
             pieces.push(match (part, deployed) {
                 (Part::Files(files), _) => Piece::Files(files.iter().map(|(path, _)| path.clone()).collect()),
                 (Part::Kustomization(build), _) => {
-                    let text = self.renderer.build(build)?;
+                    // Kustomize seldom says where a file is broken.
+                    let broken = || build.resources.iter().find_map(|file| self.checkout.tree.documents(file).err());
+                    let text = self.renderer.build(build).map_err(|failure| {
+                        broken().filter(|_| matches!(failure, Obstacle::Fault(_))).map_or(failure, Obstacle::from)
+                    })?;
                     let is_filled = !variables.is_empty() || self.always_substitutes(index);
                     Piece::Kustomized(if is_filled {
                         fill(&text, variables, &mut has_placeholders).into()

@@ -25,13 +25,14 @@ fn slots(object: &Object) -> Vec<Slot> {
 }
 
 struct Collision<'c> {
+    own: &'c Object,
     unit: String,
     object: &'c Object,
     shares_the_cluster: bool,
 }
 
 /// The collisions that the change brings, by the position of a case and the kind and name of its object.
-pub struct Rivals<'r>(HashMap<(usize, [String; 2]), Vec<(&'r Object, Collision<'r>)>>);
+pub struct Rivals<'r>(HashMap<(usize, [String; 2]), Vec<Collision<'r>>>);
 
 impl<'r> Rivals<'r> {
     pub fn of(change: &Change<'_>, cases: &'r [Case], neighbours: &'r Neighbours) -> Self {
@@ -62,11 +63,12 @@ impl<'r> Rivals<'r> {
                     let Some(&(other, theirs)) = rivals.max_by_key(|(other, _)| is_near(*other)) else { continue };
                     // A cluster that both name by its address is one cluster, wherever their definitions lie.
                     let shares_the_cluster = is_near(other) || change.new.units[index].cluster().contains("://");
-                    let collision = Collision { unit: change.new.title(other), object: theirs, shares_the_cluster };
+                    let collision =
+                        Collision { own: object, unit: change.new.title(other), object: theirs, shares_the_cluster };
                     collisions
                         .entry((position, [object.kind.clone(), object.name.clone()]))
                         .or_default()
-                        .push((object, collision));
+                        .push(collision);
                     reported.insert((index, slot));
                 }
             }
@@ -77,9 +79,9 @@ impl<'r> Rivals<'r> {
     pub fn findings(&self, settings: &Settings<'_>, position: usize, object: &Object) -> Vec<Finding> {
         let collisions = self.0.get(&(position, [object.kind.clone(), object.name.clone()])).into_iter().flatten();
         let mut seen = HashSet::new();
-        let own =
-            collisions.filter(|(own, other)| own.json == object.json && seen.insert(std::ptr::from_ref(other.object)));
-        let findings = |(own, Collision { unit, object, shares_the_cluster }): &(&Object, Collision<'_>)| {
+        let own = collisions
+            .filter(|collision| collision.own.json == object.json && seen.insert(std::ptr::from_ref(collision.object)));
+        let findings = |Collision { own, unit, object, shares_the_cluster }: &Collision<'_>| {
             claims::findings(settings, own, &Rival { unit, object, shares_the_cluster: *shares_the_cluster })
         };
         own.flat_map(findings).collect()

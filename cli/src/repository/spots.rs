@@ -1,5 +1,6 @@
 //! Finds where in the repository a unit, and each object of its rendering, is written.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use write_guard_forecast::units::Fields;
 use super::estate::Estate;
 use super::variables;
 use super::words::may_become;
-use crate::input::{Input, Object, Origin, Source, files};
+use crate::input::{Object, Origin, Source, files};
 
 /// A file, or one object in it.
 pub struct Spot {
@@ -38,18 +39,11 @@ impl Estate<'_> {
     fn written(&self, index: usize, kind: &str, name: &str) -> Vec<Spot> {
         let recipe = self.recipe(index);
         let patches = recipe.builds().flat_map(|build| &build.stage.origins).filter(|file| files::is_manifest(file));
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let mut spots = Vec::new();
         for file in recipe.manifests().chain(patches).filter(|file| seen.insert(*file)) {
-            if !self.checkout.written_in(file, kind).iter().any(|object| may_become(object.text("metadata.name"), name))
-            {
-                continue;
-            }
-            let Input { objects, patches, .. } = Input::from_sources(self.checkout.source(file));
-            let fitting = objects
-                .into_iter()
-                .chain(patches)
-                .filter(|object| object.kind == kind && may_become(&object.name, name));
+            let fitting =
+                self.checkout.written_in(file, kind).into_iter().filter(|object| may_become(&object.name, name));
             spots.extend(fitting.map(|object| Spot { object: Some(object), ..self.whole(file) }));
         }
         let is_exact = |spot: &Spot| spot.object.as_ref().is_some_and(|object| object.name == name);
