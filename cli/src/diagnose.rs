@@ -41,8 +41,12 @@ fn in_object(outline: &Outline, object: &Object, findings: Vec<Finding>) -> Vec<
     let mut located: Vec<_> = findings.into_iter().map(locate).collect();
     located.sort_by_key(|(_, place)| (place.line, place.column));
     let diagnostic = |(finding, place)| {
-        let location =
-            Location { source: Arc::clone(&object.source), template: object.helm_source.clone(), place: Some(place) };
+        let location = Location {
+            source: Arc::clone(&object.source),
+            template: object.helm_source.clone(),
+            place: Some(place),
+            is_in_repository: false,
+        };
         // An object from a cluster has no line that anybody could look at.
         let location = (object.source.name != CLUSTER_NAME).then_some(location);
         Diagnostic { location, ..Diagnostic::new(finding, &object.kind, &object.namespace, object.shown_name()) }
@@ -74,7 +78,8 @@ pub fn unread(settings: &Settings<'_>, unread: &Unread) -> Option<Diagnostic> {
     };
     let certainty = if unread.reason == Reason::OtherJson { Certainty::Possible } else { Certainty::Certain };
     let place = unread.at.map(|at| Place::at(&unread.source, at, String::new()));
-    let location = Some(Location { source: Arc::clone(&unread.source), template: None, place });
+    let location =
+        Some(Location { source: Arc::clone(&unread.source), template: None, place, is_in_repository: false });
     Some(Diagnostic { location, ..not_checked(settings, certainty, (problem.into(), remedy.into()))? })
 }
 

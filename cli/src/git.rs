@@ -35,3 +35,11 @@ pub fn path(bytes: &[u8]) -> PathBuf {
     #[cfg(not(unix))]
     String::from_utf8_lossy(bytes).into_owned().into()
 }
+
+/// Whether git tracks exactly this path of a repository, and it is as it was at a revision.
+pub fn is_unchanged(top: &Path, path: &Path, revision: &str) -> bool {
+    let mut diff = at(top);
+    diff.args(["--literal-pathspecs", "diff", "--quiet", "--no-ext-diff", "--end-of-options", revision, "--"])
+        .arg(path);
+    !path.as_os_str().is_empty() && has_entry(&top.join(path)) && program::output(&mut diff).is_ok()
+}

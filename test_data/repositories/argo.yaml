@@ -143,3 +143,42 @@
     sed 's/name: root/name: apps/; s/path: argo/path: apps/' argo/root.yaml > argo/till.yaml
   change: "echo 'app: front' > apps/values.yaml"
   expect: ['finding immutable-field: Application argocd/till: Deployment till at apps/values.yaml:1']
+
+- name: empty options do not choose the tool
+  from: argo
+  with: |
+    sed -i 's/    helm:/    directory: {recurse: false}/; /valueFiles/d' argo/till.yaml
+  change: sed -i s/1Gi/500Mi/ charts/web/values.yaml
+  expect: ['finding immutable-field: Application argocd/till: PersistentVolumeClaim till-data at charts/web/values.yaml:3']
+
+- name: one folder defines the same Application for two clusters
+  from: argo
+  with: |
+    rm argo/root.yaml; sed s,values/till,values/test, argo/till.yaml > argo/test.yaml; cp values/till.yaml values/test.yaml
+  change: "echo 'app: front' > values/till.yaml"
+  expect: ['finding immutable-field: Application till of argo/till.yaml: Deployment till at values/till.yaml:1']
+
+- name: an Application lies in its chart's folder
+  from: argo
+  with: mv argo/till.yaml charts/web/application.yaml
+  change: "echo 'app: front' > values/till.yaml"
+  expect: ['finding immutable-field: Application till: Deployment till at values/till.yaml:1']
+
+- name: a Go template reads a member of what is missing
+  from: argo
+  with: |
+    sed -i 's/^spec:/&\n  goTemplate: true/; s/{{path.basename}}/{{ .names.short | default .path.basename }}/; s/{{ path.1. }}/shop-{{ .path.basename }}/; s/{{path}}/{{ .path.path }}/' argo/teams.yaml
+  change: sed -i s/slow/fast/ teams/north/claim.yaml
+  expect: ['finding immutable-field: Application argocd/team-north: PersistentVolumeClaim photos at teams/north/claim.yaml:7']
+
+- name: an Application that is commented out need not render
+  from: argo
+  with: |
+    echo 'resources: [root.yaml, teams.yaml]' > argo/kustomization.yaml
+  change: sed -i s,charts/web,charts/gone, argo/till.yaml
+  expect: ['notChecked not-checked: Application till at argo/till.yaml:6']
+
+- name: an Application is not emptied without a sync by hand
+  from: argo
+  change: "echo 'resources: []' > teams/south/kustomization.yaml"
+  expect: ['note destructive-removal: Application argocd/team-south: PersistentVolumeClaim photos at teams/south/kustomization.yaml:1']

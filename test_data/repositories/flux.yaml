@@ -49,8 +49,8 @@
   change: sed -i s/one/two/ apps/till/release.yaml
   expect:
     - 'note not-checked: Kustomization flux-system/till: HelmRelease till at apps/till/release.yaml:1'
-    - 'notChecked not-checked: HelmRelease shop/till: Deployment till at apps/till/release.yaml:8'
-    - 'notChecked not-checked: HelmRelease shop/till: Deployment till at apps/till/release.yaml:8'
+    - 'notChecked not-checked: HelmRelease shop/till: Deployment till at charts/web/templates/web.yaml'
+    - 'notChecked not-checked: HelmRelease shop/till: Deployment till at charts/web/templates/web.yaml'
 
 - name: values come from a ConfigMap that another unit generates
   from: flux
@@ -292,3 +292,86 @@
   change: |
     sed -i 's/app: till/app: front/' apps/till/release.yaml
   expect: ['finding immutable-field: HelmRelease shop/till: Deployment till at apps/till/release.yaml:9']
+
+- name: a patch gives a release the values file that changes
+  from: flux
+  with: |
+    cp charts/web/values.yaml sizes.yaml
+    cat >> clusters/live/till.yaml <<END
+      patches:
+        - target: {kind: HelmRelease}
+          patch: '[{"op": "add", "path": "/spec/chart/spec/valuesFiles", "value": ["sizes.yaml"]}]'
+    END
+  change: sed -i s/1Gi/500Mi/ sizes.yaml
+  expect: ['finding immutable-field: HelmRelease shop/till: PersistentVolumeClaim till-data at sizes.yaml:3']
+
+- name: a release reaches its chart through a HelmChart of another unit
+  from: flux
+  with: |
+    echo '{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart, metadata: {name: shared}, spec: {chart: charts/web, sourceRef: {kind: GitRepository, name: flux-system}}}' > apps/album/chart.yaml
+    sed -i '/^  chart:/,/sourceRef/c\  chartRef: {kind: HelmChart, name: shared}' apps/till/release.yaml
+    rm -f charts/web/values.yaml; sed -i 's/.Values.size/"1Gi"/' charts/web/templates/web.yaml
+  change: sed -i s/1Gi/500Mi/ charts/web/templates/web.yaml
+  expect: ['finding immutable-field: HelmRelease shop/till: PersistentVolumeClaim till-data at charts/web/templates/web.yaml:13']
+
+- name: a release's chart makes the Kustomization that changes
+  from: flux
+  with: mv clusters/live/album.yaml charts/web/templates/
+  change: sed -i s/1Gi/500Mi/ apps/album/claim.yaml
+  expect: ['finding immutable-field: Kustomization flux-system/album: PersistentVolumeClaim photos at apps/album/claim.yaml:6']
+
+- name: a variable is made of another
+  from: flux
+  with: |
+    sed -i 's/CLASS: slow/CLASS: ssd-${TIER}/' clusters/live/settings.yaml
+    echo '{apiVersion: v1, kind: ConfigMap, metadata: {name: tiers, namespace: flux-system}, data: {TIER: low}}' > clusters/live/tiers.yaml
+    sed -i 's/prune: true,/& postBuild: {substituteFrom: [{kind: ConfigMap, name: tiers}]},/' clusters/live/sync.yaml
+  change: sed -i s/low/high/ clusters/live/tiers.yaml
+  expect: ['finding immutable-field: Kustomization flux-system/album: PersistentVolumeClaim photos at clusters/live/tiers.yaml:1']
+  shows: '"ssd-low" -> "ssd-high"'
+
+- name: a long value of a Secret is hidden although it is cut short and in another case
+  from: flux
+  with: |
+    sed -i 's/ConfigMap/Secret/; s/^data:/stringData:/; s/slow/HUNTER-HUNTER-HUNTER-HUNTER-HUNTER-HUNTER-HUNTER-ONE/' clusters/live/{settings,album}.yaml
+    sed -i 's/CLASS/CLASS,,/' apps/album/claim.yaml
+  change: sed -i s/ONE/TWO/ clusters/live/settings.yaml
+  expect: ['finding immutable-field: Kustomization flux-system/album: PersistentVolumeClaim photos at clusters/live/settings.yaml:5']
+  never: hunter
+
+- name: a script's own braces fail Flux
+  from: flux
+  change: |
+    echo '{apiVersion: v1, kind: ConfigMap, metadata: {name: script}, data: {run: "echo ${list[0]}"}}' > apps/album/script.yaml
+  errors: ['Kustomization flux-system/album: ConfigMap script has a ${ that is no variable']
+
+- name: Flux reads a number in its kustomization as a string
+  from: flux
+  change: |
+    echo 'images: [{name: web, newTag: 1.25}]' >> apps/till/kustomization.yaml
+  units: [1, 3, 0]
+
+- name: a release's replicas are handed to an autoscaler of the unit around it
+  from: flux
+  with: |
+    sed -i 's/^  selector:/  {{ with .Values.replicas }}replicas: {{ . }}{{ end }}\n&/' charts/web/templates/web.yaml
+    echo '    replicas: 5' >> apps/till/release.yaml
+  change: |
+    sed -i /replicas/d apps/till/release.yaml; echo '  - scaler.yaml' >> apps/till/kustomization.yaml
+    echo '{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: till}, spec: {minReplicas: 3, maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: till}}}' > apps/till/scaler.yaml
+  expect: ['finding colliding-objects: HelmRelease shop/till: Deployment till at apps/till/release.yaml:9']
+
+- name: two clusters move at once, and one of them changes
+  from: flux
+  with: cp -r clusters/live clusters/test; sed -i 's,clusters/live,clusters/test,' clusters/test/*
+  change: mv clusters sites; sed -i s,clusters/,sites/, sites/*/sync.yaml; sed -i s/slow/fast/ sites/test/settings.yaml
+  flags: --prune
+  expect: ['finding immutable-field: Kustomization flux-system/album of sites/test: PersistentVolumeClaim photos at sites/test/settings.yaml:5']
+
+- name: a fork's change is not taken for no change
+  from: flux
+  change: git remote set-url origin https://git.example.com/me/fleet; sed -i s/1Gi/2Gi/ apps/album/claim.yaml
+  expect:
+    - 'notChecked not-checked: Kustomization flux-system/album at clusters/live/album.yaml:4'
+    - 'notChecked not-checked: manifests in apps/album: PersistentVolumeClaim photos at apps/album/claim.yaml:6'
+    - 'notChecked not-checked: manifests in apps/album: PersistentVolumeClaim photos at apps/album/claim.yaml:7'

@@ -113,3 +113,49 @@
   change: |
     sed -i 's/app: till/app: front/' apps/till/release.yaml
   expect: ['finding immutable-field: HelmRelease shop/till: Deployment till at apps/till/release.yaml:9']
+
+- name: a kustomization at the top does not hide a chart
+  from: plain
+  with: "echo 'resources: [overlays/north]' > kustomization.yaml"
+  change: sed -i s/1Gi/500Mi/ charts/web/values.yaml
+  expect: ['finding immutable-field: chart charts/web: PersistentVolumeClaim web-data at charts/web/values.yaml:3']
+
+- name: a patch may be for the part that is not fetched
+  from: plain
+  change: |
+    echo 'resources: [https://git.example.com/them/base.yaml]' > base/kustomization.yaml
+    echo 'patches: [{path: claim.yaml}]' >> base/kustomization.yaml
+  expect: ['notChecked not-checked: kustomization overlays/north at overlays/north/kustomization.yaml']
+
+- name: a kustomization gets its first overlay
+  from: plain
+  with: rm -r overlays
+  change: |
+    mkdir live; echo 'resources: [../base]' > live/kustomization.yaml; sed -i s/slow/fast/ base/claim.yaml
+  expect: ['notChecked not-checked: kustomization live at live/kustomization.yaml']
+
+- name: a transformer names a file above its kustomization
+  from: plain
+  change: |
+    echo '[{"op": "add", "path": "/spec/volumeMode", "value": "Block"}]' > overlays/block.json
+    echo '{apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}, path: ../block.json, target: {name: photos}}' > overlays/north/edit.yaml
+    echo 'transformers: [edit.yaml]' >> overlays/north/kustomization.yaml
+  expect: ['finding immutable-field: kustomization overlays/north: PersistentVolumeClaim photos at overlays/block.json:1']
+
+- name: a fault that OLD had too points at its template
+  from: plain
+  with: |
+    sed -i 's/accessModes/mode: a, &/' charts/web/templates/web.yaml
+  change: sed -i s/one/two/ charts/web/values.yaml
+  expect: ['finding pruned-field: chart charts/web: PersistentVolumeClaim web-data at charts/web/templates/web.yaml']
+
+- name: a link that leaves the repository and has not changed fails no change
+  from: plain
+  with: ln -s $OUTSIDE docs
+  change: sed -i s/one/two/ charts/web/values.yaml
+  units: [2, 2, 0]
+
+- name: an excluded file of a kustomization gives no finding
+  from: plain
+  change: sed -i s/slow/fast/ base/claim.yaml
+  flags: --exclude base/claim.yaml

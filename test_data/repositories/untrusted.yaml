@@ -103,3 +103,16 @@
   from: argo
   change: sed -i s,/values/till.yaml,secrets://../outside/values.yaml, argo/till.yaml
   expect: ['notChecked not-checked: Application argocd/till at argo/till.yaml:6']
+
+- name: a schema whose reference only ends like that of a draft
+  from: plain
+  change: 'echo "{\"\$ref\": \"file://$OUTSIDE/schema.json?://json-schema.org/\"}" > charts/web/values.schema.json'
+  units: [2, 2, 0]
+
+- name: a kustomization that rewrites the configuration of a transformer
+  from: plain
+  change: |
+    mkdir base/edits; echo 'transformers: [edits]' >> base/kustomization.yaml
+    echo '{apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}}' > base/edits/edit.yaml
+    echo "{resources: [edit.yaml], patches: [{target: {name: a}, patch: '[{op: add, path: /path, value: $OUTSIDE/object.yaml}]'}]}" > base/edits/kustomization.yaml
+  expect: ['notChecked not-checked: kustomization overlays/north at overlays/north/kustomization.yaml']

@@ -17,7 +17,11 @@ const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kusto
 const MOST_LEVELS: usize = 4;
 
 pub fn file_in(folder: &Path) -> Option<PathBuf> {
-    FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
+    files_in(folder).next()
+}
+
+pub fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    FILE_NAMES.iter().map(|name| folder.join(name)).filter(|file| file.is_file())
 }
 
 /// The parts of a kustomization that matter here. Its paths are canonical.

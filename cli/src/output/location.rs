@@ -22,6 +22,8 @@ pub struct Location {
     pub template: Option<String>,
     /// The line and column in the source's text.
     pub place: Option<Place>,
+    /// Whether the source is known to be a file that the user has written, whatever `template` says.
+    pub is_in_repository: bool,
 }
 
 /// A file, with a line and a column if they are known to be that file's.
@@ -80,7 +82,9 @@ impl Repository {
         match (&location.source.origin, location.template.as_deref()) {
             (Origin::Chart(chart), template) => whole(&template_in(chart, template)),
             (Origin::Kustomization(file) | Origin::Revision(file), _) => whole(file),
-            (Origin::Named(file) | Origin::Found(file), template) if template.is_none() || self.is_tracked(file) => {
+            (Origin::Named(file) | Origin::Found(file), template)
+                if template.is_none() || location.is_in_repository || self.is_tracked(file) =>
+            {
                 // A path such as /dev/fd/63 is a stream, which cannot be annotated.
                 file.is_file().then(|| location.in_text(in_repository(file)))
             }

@@ -60,8 +60,10 @@ pub struct ChartJob {
     pub namespace: String,
     /// Later files win.
     pub values: Vec<Values>,
-    /// Whether the chart's own `values.yaml` counts only if it is among `values`.
-    pub replaces_defaults: bool,
+    /// If there are any, they are merged and take the place of the chart's own `values.yaml`.
+    pub defaults: Vec<Values>,
+    /// Build metadata that the chart's version gets.
+    pub version_suffix: &'static str,
     /// Further flags for Helm, such as `--set`.
     pub flags: Vec<String>,
     /// The keys for `--set-file`, with the files' contents.
@@ -82,7 +84,8 @@ impl ChartJob {
             release: release.into(),
             namespace: if namespace.is_empty() { "default" } else { namespace }.into(),
             values: Vec::new(),
-            replaces_defaults: false,
+            defaults: Vec::new(),
+            version_suffix: "",
             flags: Vec::new(),
             files_to_set: Vec::new(),
             apis: Vec::new(),
@@ -248,36 +251,4 @@ pub fn stored_files(chart: &Stage) -> Vec<(String, Vec<u8>)> {
         |path: &Path| !path.starts_with("charts") && !rules.matched_path_or_any_parents(path, false).is_ignore();
     let stored = chart.files.iter().filter(|(path, _)| is_stored(path));
     stored.map(|(path, content)| (path.to_string_lossy().replace('\\', "/"), content.to_vec())).collect()
-}
-
-/// Whether a chart's schema refers to another file or to a URL, which Helm would fetch and might quote.
-pub fn has_schema_elsewhere(chart: &Stage, is_allowed: fn(&str) -> bool, depth: usize) -> bool {
-    /// Helm loads no deeper nest of archives in practice, so one that is deeper is not trusted.
-    const DEEPEST: usize = 8;
-    fn refers_out(schema: &Value, is_allowed: fn(&str) -> bool) -> bool {
-        let is_reference = |key: &str| ["$ref", "$dynamicRef", "$recursiveRef", "$schema", "$id"].contains(&key);
-        let is_harmless =
-            |target: &str| target.starts_with('#') || target.contains("://json-schema.org/") || is_allowed(target);
-        match schema {
-            Value::Array(items) => items.iter().any(|item| refers_out(item, is_allowed)),
-            Value::Object(members) => members.iter().any(|(key, member)| match member.as_str() {
-                Some(target) => {
-                    is_reference(key) && !is_harmless(target) && (key != "$id" || target.starts_with("file:"))
-                }
-                None => refers_out(member, is_allowed),
-            }),
-            _ => false,
-        }
-    }
-    chart.files.iter().any(|(path, content)| {
-        if is_archive(path) {
-            let inner = Stage::of_archive(content).unwrap_or_default();
-            return depth == DEEPEST || has_schema_elsewhere(&inner, is_allowed, depth + 1);
-        }
-        let is_suspect = || {
-            serde_json::from_str(&files::decode(content))
-                .map_or(content.contains(&b'$'), |schema| refers_out(&schema, is_allowed))
-        };
-        path.ends_with("values.schema.json") && is_suspect()
-    })
 }

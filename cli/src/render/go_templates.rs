@@ -4,7 +4,7 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
-use write_guard_forecast::units::Fields;
+use write_guard_forecast::units::{Fields, overlay};
 
 use super::lookups;
 use super::redact::PrivateValues;
@@ -30,6 +30,14 @@ pub fn run(templates: &[&str], sets: &[Value]) -> Result<Vec<Vec<String>>, Error
         let text = lookups::with_function_replaced(text, "normalize", r#"include "normalize""#);
         format!("{{{{ define \"text{index}\" }}}}{text}{{{{ end }}}}")
     };
+    let mut outer_maps = json!({});
+    templates.iter().flat_map(|template| chains_in(template)).for_each(|chain| overlay(&mut outer_maps, &chain));
+    let filled_in = |set: &Value| {
+        let mut filled = outer_maps.clone();
+        overlay(&mut filled, set);
+        filled
+    };
+    let sets: Vec<_> = sets.iter().map(filled_in).collect();
     let files = [
         ("Chart.yaml", "{apiVersion: v2, name: applications, version: 1.0.0}".into()),
         ("values.yaml", json!({"sets": sets, "count": templates.len()}).to_string()),
@@ -47,4 +55,12 @@ pub fn run(templates: &[&str], sets: &[Value]) -> Result<Vec<Vec<String>>, Error
     let printed = input::values_in("helm's output".into(), String::from_utf8_lossy(&output).into())?;
     let results = printed.first().and_then(|printed| serde_json::from_value(printed.at("results").clone()).ok());
     results.ok_or_else(|| Error::general("helm has printed no result".into()))
+}
+
+/// Returns `{a: {b: {}}}` for each `.a.b.c` in a template. Argo CD reads a member of a missing map as missing, while Helm
+/// fails on it.
+fn chains_in(template: &str) -> impl Iterator<Item = Value> {
+    let words = template.split(|c: char| !c.is_alphanumeric() && !"._$".contains(c));
+    let chains = words.filter_map(|word| word.trim_start_matches('$').strip_prefix('.'));
+    chains.map(|chain| chain.rsplit('.').skip(1).fold(json!({}), |inner, key| json!({key: inner})))
 }

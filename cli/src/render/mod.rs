@@ -17,6 +17,7 @@ pub mod pull;
 pub mod redact;
 pub mod references;
 mod renderer;
+pub mod schemas;
 mod scratch;
 mod stage;
 mod tree;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use write_guard_forecast::units::{Fields, edits};
 
 use super::kustomization::{self, FILE_NAME};
@@ -26,11 +26,24 @@ pub fn without_crds_folder(text: String) -> String {
     kept.map(|object| as_document(object.helm_source.as_deref(), &object.json)).collect()
 }
 
-/// Runs the Kustomize post-renderer of a HelmRelease. It sees neither `crds/` nor the hooks.
+/// Marks the objects of a kustomization's chart as Kustomize does. Since 5.8 it leaves their namespaces alone.
+pub fn as_inflated(text: &str) -> String {
+    let Some(objects) = objects_of(text) else { return text.into() };
+    let mark = json!({"annotations": {"internal.config.kubernetes.io/helm-generated": "true"}});
+    let marked = |object: &Object| {
+        let mut json = serde_json::from_str(&object.json).unwrap_or_default();
+        edits::add_common_metadata(&mut json, &mark);
+        as_document(None, &json.to_string())
+    };
+    objects.iter().map(marked).collect()
+}
+
+/// Runs the Kustomize post-renderer of a HelmRelease. It does not see `crds/`.
 pub fn with_kustomize(text: String, options: &Value) -> Result<String, Obstacle> {
     let Some(objects) = objects_of(&text) else { return Ok(text) };
+    let has_namesake = |hook: &Object| objects.iter().filter(|object| object.identity() == hook.identity()).count() > 1;
     let (apart, patched): (Vec<_>, Vec<_>) =
-        objects.iter().partition(|object| object.is_hook || object.is_from_crds_folder());
+        objects.iter().partition(|object| object.is_from_crds_folder() || object.is_hook && has_namesake(object));
     if patched.is_empty() {
         return Ok(text);
     }

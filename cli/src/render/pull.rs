@@ -130,8 +130,9 @@ impl Cache {
         }
         let failed = |cause: &str| {
             // This is how Helm says that a repository has answered, and lacks the chart or the version.
-            let is_missing =
-                ["\" not found in ", ": not found", "no chart version found"].iter().any(|words| cause.contains(words));
+            let is_missing = ["\" not found in ", ": not found", "no chart version found", ": 404 Not Found"]
+                .iter()
+                .any(|words| cause.contains(words));
             let message = format!("cannot pull the chart {chart}: {cause}");
             if is_missing { Obstacle::Fault(message) } else { Obstacle::Unpulled(message) }
         };

@@ -31,7 +31,11 @@ const PRIVATE_KEYS: [&str; 7] = ["data", "stringData", "binaryData", "env", "lit
 
 /// The values that a rendering has read, and that may be private.
 #[derive(Default)]
-pub struct PrivateValues(BTreeSet<String>);
+pub struct PrivateValues {
+    values: BTreeSet<String>,
+    /// Parts of values, which are hidden even inside a word.
+    pieces: BTreeSet<String>,
+}
 
 impl PrivateValues {
     /// Adds all the values of a file, since any of a chart's values may end up in a Secret.
@@ -43,6 +47,22 @@ impl PrivateValues {
         self.add_lines(text);
         for document in input::values_in(String::new(), text.into()).unwrap_or_default() {
             self.add_tree(&document);
+        }
+    }
+
+    /// Adds a value in each case, and its pieces: a report may have cut it short before anything is hidden.
+    pub fn add_secret(&mut self, value: &str) {
+        const PIECE: usize = 10;
+        const LONGEST_SHOWN: usize = 200;
+        if value.ends_with(':') {
+            return;
+        }
+        for form in [value.into(), value.to_lowercase(), value.to_uppercase()] {
+            self.add(&form);
+            let characters: Vec<_> = form.chars().collect();
+            let ends = [characters.first_chunk::<LONGEST_SHOWN>(), characters.last_chunk()]
+                .map(|end| end.map_or(&*characters, |end| end));
+            self.pieces.extend(ends.iter().flat_map(|end| end.windows(PIECE)).map(String::from_iter));
         }
     }
 
@@ -136,7 +156,7 @@ impl PrivateValues {
         let escaped = Value::from(value).to_string();
         let forms = [value, assigned, bare, escaped.trim_matches('"'), decoded.as_deref().unwrap_or_default()];
         for form in forms.into_iter().filter(|form| form.len() >= MIN_LENGTH && !VOCABULARY.contains(form)) {
-            self.0.extend([form.to_owned(), BASE64_STANDARD.encode(form)]);
+            self.values.extend([form.to_owned(), BASE64_STANDARD.encode(form)]);
         }
     }
 
@@ -191,19 +211,22 @@ impl PrivateValues {
         }
         // A long value may be cut short, and end in dots.
         let quoted = line[..end].trim_end_matches("...");
-        let is_part_of_value = quoted.len() >= MIN_LENGTH && self.0.iter().any(|value| value.contains(quoted));
+        let is_part_of_value = quoted.len() >= MIN_LENGTH && self.values.iter().any(|value| value.contains(quoted));
         (is_part_of_value && !is_place(quoted) && !VOCABULARY.contains(&quoted)).then_some(end)
     }
 
     /// Hides each of the values wherever a text has it.
     pub fn hide_in(&self, text: &str) -> String {
         let mut is_hidden = vec![false; text.len()];
-        for value in self.0.iter().filter(|value| value.len() <= text.len()) {
+        for value in self.values.iter().filter(|value| value.len() <= text.len()) {
             for (start, _) in text.match_indices(value.as_str()) {
                 if !is_coincidence(text, start, value) {
                     is_hidden[start..start + value.len()].fill(true);
                 }
             }
+        }
+        for (start, piece) in self.pieces.iter().flat_map(|piece| text.match_indices(piece.as_str())) {
+            is_hidden[start..start + piece.len()].fill(true);
         }
         let mut shown = String::new();
         for (at, character) in text.char_indices() {

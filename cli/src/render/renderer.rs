@@ -3,15 +3,19 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::chart::{self, Chart, ChartJob, Values};
+use serde_json::{Value, json};
+use write_guard_forecast::units::overlay;
+
+use super::chart::{Chart, ChartJob, Values, metadata_of};
 use super::helm::{self, Apis, Occasion, Release, Rendering};
 use super::kustomization::{self, Build};
 use super::memo::Memo;
 use super::obstacle::Obstacle;
 use super::pull::Cache;
 use super::stage::{Content, Stage, without_folder};
-use super::{capabilities, post_render};
+use super::{capabilities, post_render, schemas};
 use crate::args::Options;
+use crate::input::{self, files};
 
 pub struct Renderer {
     cache: Cache,
@@ -41,9 +45,17 @@ impl Renderer {
             build.obstacle.clone().map_or(Ok(()), Err)?;
             let mut stage = build.stage.clone();
             for (file, job) in &build.charts {
-                stage.files.insert(file.clone(), self.install(job)?.as_bytes().into());
+                stage.files.insert(file.clone(), post_render::as_inflated(&self.install(job)?).as_bytes().into());
             }
-            kustomization::run(&stage, &build.folder).map(Arc::from)
+            // A patch may be meant for an object in the part that was left out.
+            kustomization::run(&stage, &build.folder).map(Arc::from).map_err(|failure| {
+                match (failure, build.gaps.first()) {
+                    (Obstacle::Fault(message), Some((problem, remedy))) if !message.starts_with("cannot run") => {
+                        Obstacle::Unknown((format!("{problem}, and the rest does not build without it"), remedy))
+                    }
+                    (failure, _) => failure,
+                }
+            })
         })
     }
 
@@ -84,9 +96,7 @@ impl Renderer {
         };
         let values = job.values.iter().map(&mut add).collect::<Result<Vec<_>, _>>()?;
         let to_set = job.files_to_set.iter().map(|(_, file)| add(file)).collect::<Result<Vec<_>, _>>()?;
-        if job.replaces_defaults {
-            files.files.remove(Path::new("values.yaml"));
-        }
+        as_packaged(job, &mut files)?;
         stage.include(Path::new("chart"), &files);
         let folder = stage.write()?;
 
@@ -96,7 +106,7 @@ impl Renderer {
             let key = key.split([',', '=']).next().unwrap_or_default().trim_end_matches('\\');
             flags.push(format!("--set-file={key}={}", folder.path().join(file).display()));
         }
-        flags.extend(chart::has_schema_elsewhere(&files, |_| false, 0).then(|| "--skip-schema-validation".into()));
+        flags.extend(schemas::refer_elsewhere(&files, false).then(|| "--skip-schema-validation".into()));
         let (served, unknown): (Vec<_>, Vec<_>) =
             capabilities::asked_by(&files).into_iter().partition(|name| (self.serves)(capabilities::group_of(name)));
         let apis = self.apis.clone().with(kinds.iter().cloned()).with_names(job.apis.iter().cloned().chain(served));
@@ -137,4 +147,31 @@ fn content_of(values: &Values, chart: &Stage) -> Result<Option<Content>, Obstacl
             }
         }
     }
+}
+
+/// Changes a chart as Flux does when it packages it.
+fn as_packaged(job: &ChartJob, chart: &mut Stage) -> Result<(), Obstacle> {
+    let mut replace = Vec::new();
+    if !job.defaults.is_empty() {
+        let mut defaults = json!({});
+        for content in job
+            .defaults
+            .iter()
+            .map(|values| content_of(values, chart))
+            .collect::<Result<Vec<_>, _>>()?
+            .into_iter()
+            .flatten()
+        {
+            let documents = input::values_in("a file of valuesFiles".into(), files::decode(&content))?;
+            documents.iter().take(1).for_each(|values| overlay(&mut defaults, values));
+        }
+        replace.push(("values.yaml", defaults));
+    }
+    let mut metadata = metadata_of(chart);
+    if let Some(Value::String(version)) = metadata.get_mut("version").filter(|_| !job.version_suffix.is_empty()) {
+        *version = format!("{}+{}", version.split('+').next().unwrap_or_default(), job.version_suffix);
+        replace.push(("Chart.yaml", metadata));
+    }
+    chart.files.extend(replace.into_iter().map(|(name, value)| (name.into(), value.to_string().as_bytes().into())));
+    Ok(())
 }

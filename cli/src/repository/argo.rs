@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use write_guard_forecast::units::edits::{self, Kustomization};
-use write_guard_forecast::units::{Definition, Fields};
+use write_guard_forecast::units::{Definition, Fields, is_zero};
 
 use super::checkout::Checkout;
 use super::generators::glob;
@@ -19,6 +19,12 @@ use crate::render::{Content, Miss, Obstacle, missed};
 const RENDER_IT: &str = "Render it yourself, and check the output with --applier argocd.";
 /// A file that has this is left out of a folder of manifests.
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
+
+const WILDCARDS: [char; 3] = ['*', '?', '['];
+
+fn is_pattern(name: &str) -> bool {
+    name.contains(WILDCARDS)
+}
 
 pub fn recipe(checkout: &Checkout<'_>, application: &Definition) -> Recipe {
     let sources = match application.spec().items("sources") {
@@ -69,8 +75,14 @@ impl Maker<'_, '_> {
         }
         let options = self.with_overrides(source, &folder);
         let options = self.with_environment(&options, source);
-        let is_named = |tool| options.at(tool).is_object();
-        if is_named("plugin") {
+        // Argo CD drops a tool's options if they are all empty.
+        let is_named = |tool| !is_zero(options.at(tool));
+        if ["helm", "kustomize", "directory"].into_iter().filter(|tool| is_named(tool)).count() > 1 {
+            return Err(Obstacle::Fault(
+                "its source has options for more than one of helm, kustomize and directory".into(),
+            ));
+        }
+        if options.at("plugin").is_object() {
             return self.pass_over_plugin(&folder, options.text("plugin.name"));
         }
         let is_kustomization = is_named("kustomize")
@@ -136,9 +148,10 @@ impl Maker<'_, '_> {
             "/helm/fileParameters",
             "/kustomize/images",
             "/kustomize/commonLabels",
-            "/kustomize/commonAnnotations",
         ];
-        for place in places {
+        let annotations =
+            options.is_on("kustomize.commonAnnotationsEnvsubst").then_some("/kustomize/commonAnnotations");
+        for place in places.into_iter().chain(annotations) {
             let Some(value) = options.pointer_mut(place) else { continue };
             let fill = |json: String, (name, text): &(&str, &str)| {
                 let quoted = Value::from(*text).to_string();
@@ -152,9 +165,7 @@ impl Maker<'_, '_> {
 
     /// A plugin is not run. Its folder is no unit's then, so a chart or kustomization there is checked on its own.
     fn pass_over_plugin(&mut self, folder: &Path, name: &str) -> Result<(), Obstacle> {
-        let tree = &self.checkout.tree;
-        let paths = tree.files_under(folder, &|_, _| true)?.into_iter().filter_map(|entry| entry.path.ok());
-        self.recipe.watched.extend(paths.filter_map(|path| tree.content(&path).ok()));
+        self.recipe.watch(self.checkout, folder);
         Err(Obstacle::Unknown((format!("the plugin {name} is not run").replace("  ", " "), RENDER_IT)))
     }
 
@@ -190,9 +201,14 @@ impl Maker<'_, '_> {
     }
 
     fn add_values(&mut self, job: &mut ChartJob, place: Option<(&Path, &Path)>, helm: &Value) -> Result<(), Obstacle> {
+        let mut lists = Vec::new();
         for name in helm.texts("valueFiles") {
-            let values = self.values_named(job, place, name, helm.is_on("ignoreMissingValueFiles"))?;
-            job.values.extend(values);
+            lists.push((is_pattern(name), self.values_named(job, place, name, helm.is_on("ignoreMissingValueFiles"))?));
+        }
+        // A file that is also named on its own counts only there.
+        let is_named = |file: &&Values| lists.iter().any(|(is_pattern, files)| !is_pattern && files.contains(file));
+        for (is_pattern, files) in &lists {
+            job.values.extend(files.iter().filter(|file| !is_pattern || !is_named(file)).cloned());
         }
         let as_text = helm.at("values").as_str().map(|text| Values::Given(text.as_bytes().into()));
         job.values.extend(Values::of(helm.at("valuesObject")).or(as_text));
@@ -217,7 +233,7 @@ impl Maker<'_, '_> {
             self.sources.iter().find(|source| first.strip_prefix('$').is_some_and(|own| own == source.text("ref")));
         let (folder, name) = match (referred, place) {
             (Some(source), _) => {
-                let fixed = if is_optional || rest.contains(['*', '?', '[']) {
+                let fixed = if is_optional || is_pattern(rest) {
                     rest.split_once('/').map_or("", |(first, _)| first)
                 } else {
                     rest
@@ -232,13 +248,16 @@ impl Maker<'_, '_> {
             (None, None) => return Ok(vec![Values::InChart { name: name.into(), is_optional }]),
         };
         let mut names = vec![name.to_owned()];
-        if let Some(at) = name.find(['*', '?', '[']).filter(|_| !name.contains("://")) {
+        if let Some(at) = name.find(WILDCARDS).filter(|_| !name.contains("://")) {
             let (outer, pattern) = name.split_at(name[..at].rfind('/').map_or(0, |slash| slash + 1));
             let matcher = glob(pattern, false).map_err(Obstacle::Fault)?;
             let entries =
                 tree.resolve(folder, outer).ok().map(|outer| tree.files_under(&outer, &|_, _| true)).transpose()?;
-            let fitting = entries.into_iter().flatten().filter(|entry| matcher.is_match(&entry.name));
-            names = fitting.map(|entry| format!("{outer}{}", entry.name.display())).collect();
+            let mut fitting: Vec<_> =
+                entries.into_iter().flatten().map(|entry| entry.name).filter(|name| matcher.is_match(name)).collect();
+            // A folder's own files come before those of its folders.
+            fitting.sort_by_key(|name| name.parent().map(PathBuf::from));
+            names = fitting.iter().map(|name| format!("{outer}{}", name.display())).collect();
             if names.is_empty() && !is_optional {
                 return Err(Obstacle::Fault(format!("no values file fits {name}")));
             }

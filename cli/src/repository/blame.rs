@@ -61,14 +61,20 @@ impl<'b, 'e> Blame<'b, 'e> {
         Self { change, case, edits: OnceCell::new() }
     }
 
-    /// For an object of NEW. `is_changed` says whether the change has made it differ from its self in OLD.
-    pub fn of_object(&self, diagnostic: Diagnostic, object: &Object, is_changed: bool) -> Diagnostic {
+    /// For an object of NEW, which was `before` in OLD.
+    pub fn of_object(&self, diagnostic: Diagnostic, object: &Object, before: Option<&Object>) -> Diagnostic {
         let is_a_file = matches!(object.source.origin, Origin::Found(_));
         let Some(index) = self.case.pair.new.filter(|_| !is_a_file) else { return diagnostic };
         let estate = &self.change.new;
         let own = estate.spot_of(index, object);
         let path = diagnostic.finding.path_in_manifest();
         let json: Value = serde_json::from_str(&object.json).unwrap_or_default();
+        // A fault that OLD had too is not the doing of any changed line.
+        let was_so = |before: &Object| {
+            let was: Value = serde_json::from_str(&before.json).unwrap_or_default();
+            was.pointer(&path.pointer()) == json.pointer(&path.pointer())
+        };
+        let is_changed = self.case.old.is_some() && !before.is_some_and(was_so);
         let value = json.pointer(&path.pointer()).filter(|value| !value.is_object() && !value.is_array());
         let value = value
             .map(|value| value.as_str().map_or_else(|| value.to_string(), String::from))
@@ -191,9 +197,12 @@ impl<'b, 'e> Blame<'b, 'e> {
             let lines = diffs.entry(&spot.file).or_insert_with(|| changed_lines(&before(), &source.text));
             edits.extend(Edit::all_in(spot, &source, lines));
         }
-        // A chart's version and its README change with everything, and are seldom the cause.
+        // Another version of a published chart is the likeliest cause. A chart's own version changes with everything.
         edits.sort_by_key(|edit| {
-            (edit.file.extension().is_some_and(|end| end == "md"), edit.file.ends_with("Chart.yaml"))
+            let is_about = |keys: &[&str]| keys.iter().any(|key| edit.text.trim_start().starts_with(key));
+            let is_aside = edit.file.extension().is_some_and(|end| end == "md")
+                || is_about(&["#", "interval:", "retryInterval:", "timeout:"]);
+            (is_aside, edit.file.ends_with("Chart.yaml"), !is_about(&["version:", "targetRevision:"]))
         });
         edits
     }
@@ -215,12 +224,17 @@ fn changed_lines(old: &str, new: &str) -> Vec<(usize, String)> {
 }
 
 fn at_line(source: &Arc<Source>, line: Option<usize>) -> Location {
-    Location { source: Arc::clone(source), template: None, place: line.map(|line| Place { line, ..Place::default() }) }
+    Location {
+        source: Arc::clone(source),
+        template: None,
+        is_in_repository: true,
+        place: line.map(|line| Place { line, ..Place::default() }),
+    }
 }
 
 /// The place of a path in an object as it is written. Any other spot is pointed at as a whole.
 fn at_path(spot: &Spot, steps: &[Step<'_>]) -> Location {
     let Some(object) = &spot.object else { return at_line(&spot.source(), None) };
     let place = Outline::around(object).find(object, steps, Excerpt::Key);
-    Location { source: Arc::clone(&object.source), template: None, place: Some(place) }
+    Location { source: Arc::clone(&object.source), template: None, is_in_repository: true, place: Some(place) }
 }

@@ -12,7 +12,7 @@ use super::output::{Output, Rendered};
 use super::pairing::Pair;
 use super::recipe::{Recipe, missing_path};
 use super::unit::Role;
-use crate::render::chart::Chart;
+use crate::render::chart::{Chart, metadata_of};
 use crate::render::{Gap, Miss, Obstacle, helm};
 use crate::sides::unrendered_base;
 
@@ -51,8 +51,12 @@ impl Change<'_> {
         let before = old.map(|(old, index)| old.output(index).clone().and_then(readable));
         case.old = before.clone().and_then(Result::ok);
         let Some(index) = pair.new else {
-            if let Some(Err(Obstacle::Unknown(gap))) = before {
-                case.gaps.push((format!("what its removal deletes is not known, as {}", gap.0), gap.1));
+            match before {
+                Some(Err(Obstacle::Unknown((why, remedy)))) => {
+                    case.gaps.push((format!("what its removal deletes is not known, as {why}"), remedy))
+                }
+                Some(Err(Obstacle::Unpulled(message))) => case.errors.push(format!("in OLD, {message}")),
+                _ => {}
             }
             return case;
         };
@@ -68,17 +72,13 @@ impl Change<'_> {
         case.errors.extend(self.new.faults.get(&index).cloned());
         match after.map_err(|obstacle| with_absent_path(obstacle, recipe, sources_here)) {
             Ok(output) => case.new = Some(output),
-            Err(Obstacle::Unknown(gap)) => case.gaps.push(gap),
+            Err(Obstacle::Unknown(gap)) => {
+                case.gaps.retain(|(part, _)| !gap.0.starts_with(part));
+                case.gaps.push(gap);
+            }
             Err(Obstacle::Fault(message)) if self.needs_values(index, &message) && case.old.is_none() => {
-                let remedy = "Give it values that it takes, in a file ci/NAME-values.yaml.";
-                let has_variant = self.new.units.iter().any(|other| {
-                    other.root == self.new.units[index].root
-                        && matches!(other.role, Role::Chart { values: Some(_), .. })
-                });
-                case.gaps.push((
-                    format!("the chart does not take its default values: {message}"),
-                    if has_variant { "" } else { remedy },
-                ));
+                let remedy = "It is checked with each of its ci/*-values.yaml.";
+                case.gaps.push((format!("the chart does not take its default values: {message}"), remedy));
             }
             Err(Obstacle::Fault(message)) if self.new.units[index].parent.is_some() && self.is_dormant(index) => {
                 case.gaps.push((
@@ -92,11 +92,21 @@ impl Change<'_> {
             None if case.new.is_some() && self.was_hidden(index) => {
                 case.gaps.push(unrendered_base("the unit that defines it fails there"))
             }
-            Some(Err(Obstacle::Unpulled(message))) => case.errors.push(format!("in OLD, {message}")),
-            Some(Err(Obstacle::Fault(message) | Obstacle::Unknown((message, _)))) => {
+            // The change may be there to leave a repository that is dead.
+            Some(Err(Obstacle::Unpulled(message)))
+                if recipe.published().any(|chart| message.contains(&format!("{}:", chart.repository))) =>
+            {
+                case.errors.push(format!("in OLD, {message}"));
+            }
+            Some(Err(Obstacle::Fault(message) | Obstacle::Unpulled(message) | Obstacle::Unknown((message, _)))) => {
                 case.gaps.push(unrendered_base(&message))
             }
             _ => {}
+        }
+        if self.is_resettled(pair) {
+            let problem =
+                "it is checked alone, as it names another cluster or namespace than in OLD, which may be the same one";
+            case.gaps.push((problem.into(), "Make that change on its own."));
         }
         if old.is_some_and(|(old, before)| old.recipe(before).is_repointed_in(recipe)) {
             let problem =
@@ -128,11 +138,23 @@ impl Change<'_> {
         // A registry may keep a chart under any name, so there only the chart itself tells.
         let own_name = |estate: &Estate<'_>, index: usize| {
             let files = estate.renderer.files_of(&estate.recipe(index).charts().next()?.chart).ok()?;
-            Some(crate::render::chart::metadata_of(&files).text("name").to_owned())
+            Some(metadata_of(&files).text("name").to_owned())
         };
         let is_another_chart = names.is_some_and(|(one, other)| one != other)
             && own_name(old, before).zip(own_name(&self.new, after)).is_some_and(|(one, other)| one != other);
-        was.names_another_release(is) || is_another_chart || was.destination() != is.destination()
+        was.names_another_release(is) || is_another_chart || self.is_resettled(pair)
+    }
+
+    /// Whether a unit's objects may or may not go where they went. A cluster has both a name and an address.
+    pub fn is_resettled(&self, pair: Pair) -> bool {
+        let places: Vec<_> = self
+            .sides(pair)
+            .filter_map(|(estate, index)| Some((estate.units[index].definition()?, estate.namespace(index))))
+            .collect();
+        let &[(was, before), (is, after)] = places.as_slice() else { return false };
+        let was_unknown =
+            was.kind == Kind::HelmRelease && (was.target_namespace().is_empty() || is.target_namespace().is_empty());
+        was.destination() != is.destination() || was_unknown && before != after
     }
 }
 

@@ -1,7 +1,7 @@
 //! Works out which units a change can affect. For `check`, that is all of them.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use write_guard_forecast::units::{Fields, Kind};
 
@@ -110,7 +110,9 @@ impl<'e> Change<'e> {
                     self.new.spots(index).iter().any(|spot| self.has_changed(&spot.file))
                 }
                 Some(index) => !new.is_stray(index) || !new.estate.lineage(index).last().is_some_and(is_as_before),
-                None => pair.old.is_some_and(|index| !old.is_stray(index)),
+                None => pair.old.is_some_and(|index| {
+                    !old.is_stray(index) || matches!(old.estate.units[index].role, Role::Kustomization)
+                }),
             };
         };
         let (old, new) = (old.estate, new.estate);
@@ -138,7 +140,11 @@ impl<'e> Change<'e> {
     /// Whether a unit of NEW comes from a file that the kustomization around it leaves out, and so is likely not deployed.
     pub fn is_dormant(&self, index: usize) -> bool {
         let root = self.new.lineage(index).last().unwrap_or(index);
-        self.new.is_unlisted(root) && (root == index || self.strays[1].contains(&root))
+        if root == index {
+            self.new.is_unlisted(root)
+        } else {
+            self.strays[1].contains(&root) && self.new.is_left_out(root)
+        }
     }
 
     /// Whether a file of NEW has other content than in OLD.
@@ -165,30 +171,49 @@ impl<'e> Change<'e> {
             .into_iter()
             .flatten()
             .collect();
+        let (charts, values) = self.changed_charts_and_values(old);
         let hides_one = |pair: &Pair| {
             let Some(index) = pair.new else { return false };
             let releases = self.new.written_definitions(self.new.recipe(index), Kind::HelmRelease);
             releases.iter().any(|release| !old.recipe_of(release).renders_like(&self.new.recipe_of(release)))
-                || names.iter().any(|name| self.new.may_name(index, name))
+                || names.iter().chain(&charts).any(|name| self.new.may_name(index, name))
+                || ["valuesFile", "valuesFiles"].iter().any(|key| self.new.words(index).has(key))
+                    && values.iter().any(|name| self.new.may_name(index, name))
+                || self.new.words(index).has("HelmChart") && !(charts.is_empty() && values.is_empty())
         };
         let verdicts = self.new.workers.map("Comparing", &closed, hides_one);
         closed.into_iter().zip(verdicts).filter(|(_, hides)| *hides).map(|(pair, _)| pair).collect()
+    }
+
+    /// The names of the charts' folders, and of the files other than manifests, that have changed. A patch or a variable
+    /// may give a HelmRelease any of them.
+    fn changed_charts_and_values(&self, old: &Estate<'_>) -> (Vec<String>, Vec<String>) {
+        let (was, is) = (&old.checkout, &self.new.checkout);
+        let name = |path: &PathBuf| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let is_changed_chart =
+            |chart: &&PathBuf| was.with_key(&is.key(chart)).is_none_or(|before| was.chart(&before) != is.chart(chart));
+        let is_changed_values = |file: &&PathBuf| {
+            self.has_changed(file)
+                && !is.tree.text(file).unwrap_or_default().lines().any(|line| line.starts_with("apiVersion:"))
+        };
+        let gone = was.files.iter().filter(|file| is.with_key(&was.key(file)).is_none());
+        (
+            is.charts.iter().filter(is_changed_chart).map(name).collect(),
+            is.files.iter().filter(is_changed_values).chain(gone).map(name).collect(),
+        )
     }
 
     pub fn holds_releases(&self, pair: Pair) -> bool {
         pair.new.is_some_and(|index| self.new.words(index).has("HelmRelease"))
     }
 
-    /// The names of what has changed in a unit and may be read by a HelmRelease: a chart's folder, or some objects.
+    /// The names of the objects that have changed in a unit, and that a HelmRelease may read.
     fn changed_names(&self, pair: Pair) -> Vec<String> {
-        let mut units = self.sides(pair).map(|(estate, index)| &estate.units[index]);
-        if let Some(chart) = units.find(|unit| matches!(unit.role, Role::Chart { .. })) {
-            return vec![chart.root.file_name().unwrap_or_default().to_string_lossy().into()];
-        }
         let of_side = |(estate, index): (&Estate<'_>, usize)| -> HashSet<(String, String)> {
             let unit = &estate.units[index];
             let has_kind = |kind: &&str| estate.words(index).has(kind);
             if unit.is(Kind::HelmRelease)
+                || matches!(unit.role, Role::Chart { .. })
                 || !CONSULTED_KINDS.iter().chain(&["configMapGenerator", "secretGenerator"]).any(has_kind)
             {
                 return HashSet::new();

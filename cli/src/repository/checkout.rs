@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
-use write_guard_forecast::units::Fields;
+use write_guard_forecast::units::{Fields, Kind};
 
 use super::remotes::Remotes;
 use crate::args::Exclusions;
 use crate::error::Error;
+use crate::git;
 use crate::input::{Input, Object, Origin, Source, files};
 use crate::render::chart::LocalChart;
 use crate::render::kustomization::relative;
@@ -29,8 +30,8 @@ pub struct Checkout<'c> {
     pub charts: Vec<PathBuf>,
     /// The other YAML and JSON files and kustomizations under the root.
     pub files: Vec<PathBuf>,
-    /// What could not be listed.
-    pub errors: Vec<Error>,
+    /// What could not be listed, with its path.
+    pub errors: Vec<(PathBuf, Error)>,
     gathered_charts: Memo<PathBuf, Arc<LocalChart>>,
     objects: Memo<PathBuf, Arc<[Object]>>,
     git_sources: OnceLock<Vec<Value>>,
@@ -56,7 +57,7 @@ impl<'c> Checkout<'c> {
     }
 
     /// The same folder, at an earlier revision.
-    pub fn at_revision(&self, name: &str) -> Result<Self, Error> {
+    pub fn at_revision(&mut self, name: &str) -> Result<Self, Error> {
         let revision = Revision::export(name, &self.given, Extent::AllFiles)?;
         let top = revision.place_of(self.tree.top()).unwrap_or(revision.top().into());
         let tree = Tree::new(top.clone());
@@ -65,9 +66,17 @@ impl<'c> Checkout<'c> {
         let inside = |path: &Path| path.strip_prefix(&top).unwrap_or(path).to_owned();
         let holes = revision.holes_in(&top.join(&self.root), |path| self.is_excluded(&inside(path)));
         old.revision = Some(revision);
-        old.errors =
-            holes.into_iter().map(|(hole, why)| Error::in_file(&old.name(&inside(&hole)), None, why.into())).collect();
-        Ok(if old.tree.is_folder(&old.root) { old.listed() } else { old })
+        old.errors = holes
+            .into_iter()
+            .map(|(hole, why)| (inside(&hole), Error::in_file(&old.name(&inside(&hole)), None, why.into())))
+            .collect();
+        let mut old = if old.tree.is_folder(&old.root) { old.listed() } else { old };
+        // The change is not in a link or a submodule that is as it was.
+        let top = self.tree.top();
+        for errors in [&mut old.errors, &mut self.errors] {
+            errors.retain(|(path, _)| !git::is_unchanged(top, path, name));
+        }
+        Ok(old)
     }
 
     fn new(
@@ -102,8 +111,11 @@ impl<'c> Checkout<'c> {
         }
         let is_wanted = |name: &Path| !files::is_hidden(name) && !self.is_excluded(&self.root.join(name));
         let entries = self.tree.files_under(&self.root, &|name, path| is_wanted(name) && !self.tree.is_chart(path));
-        let (mut charts, mut found, mut errors) =
-            (Vec::new(), Vec::new(), Vec::from_iter(entries.as_ref().err().cloned()));
+        let (mut charts, mut found, mut errors) = (
+            Vec::new(),
+            Vec::new(),
+            Vec::from_iter(entries.as_ref().err().map(|error| (PathBuf::new(), error.clone()))),
+        );
         for entry in entries.unwrap_or_default().into_iter().filter(|entry| is_wanted(&entry.name)) {
             let is_of_interest = files::is_manifest(&entry.name) || entry.name.ends_with("Kustomization");
             let named = self.root.join(&entry.name);
@@ -111,17 +123,42 @@ impl<'c> Checkout<'c> {
                 Ok(path) if self.tree.is_folder(&path) => charts.push(path),
                 Ok(path) if is_of_interest => found.push(path),
                 Err(miss) if is_of_interest || miss == Miss::Outside && self.tree.is_folder(&named) => {
-                    errors.push(Error::in_file(&self.name(&named), None, format!("what this link names {miss}")));
+                    errors.push((
+                        named.clone(),
+                        Error::in_file(&self.name(&named), None, format!("what this link names {miss}")),
+                    ));
                 }
                 _ => {}
             }
         }
+        found.extend(charts.iter().flat_map(|chart| self.beside_chart(chart)));
         for list in [&mut charts, &mut found] {
             list.sort();
             list.dedup();
         }
         self.errors.extend(errors);
         Self { charts, files: found, ..self }
+    }
+
+    /// The kustomizations and the definitions of units in a chart's folder, other than in the chart's own parts.
+    fn beside_chart(&self, chart: &Path) -> Vec<PathBuf> {
+        let is_wanted = |name: &Path| !files::is_hidden(name) && !self.is_excluded(&chart.join(name));
+        let is_own = |name: &Path| {
+            ["templates", "crds", "charts", "ci", "files", "tests"].iter().any(|part| name == Path::new(part))
+        };
+        let entries = self.tree.files_under(chart, &|name, _| is_wanted(name) && !is_own(name)).unwrap_or_default();
+        let is_unit = |file: &PathBuf| {
+            let defines =
+                |kind: &Kind| self.written_in(file, kind.names().1).iter().any(|object| Kind::of(object).is_some());
+            self.is_kustomization(file)
+                || files::is_manifest(file) && !file.ends_with("values.yaml") && Kind::ALL.iter().any(defines)
+        };
+        entries
+            .into_iter()
+            .filter(|entry| is_wanted(&entry.name))
+            .filter_map(|entry| entry.path.ok())
+            .filter(is_unit)
+            .collect()
     }
 
     /// The path by which the user reaches a path of the tree.
@@ -153,6 +190,11 @@ impl<'c> Checkout<'c> {
         let text = self.tree.text(file).map_err(|error| Error::in_file(&self.name(file), None, error.message))?;
         let origin = if self.revision.is_some() { Origin::Revision } else { Origin::Found };
         Ok(Source::new(self.name(file), text, origin(self.shown(file))))
+    }
+
+    /// Whether a file is the kustomization of its folder.
+    pub fn is_kustomization(&self, file: &Path) -> bool {
+        file.parent().and_then(|folder| self.tree.kustomization_in(folder)).is_some_and(|name| file.ends_with(name))
     }
 
     /// Follows a path that begins at the top of the repository.

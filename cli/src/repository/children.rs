@@ -27,6 +27,10 @@ impl Estate<'_> {
         {
             return true;
         }
+        let releases = self.written_definitions(recipe, Kind::HelmRelease);
+        if releases.iter().any(|release| self.may_define(&self.recipe_of(release), kinds)) {
+            return true;
+        }
         let Some(words) = recipe.charts().next().map(|_| Words::of(recipe.contents())) else { return false };
         // A published chart cannot be searched without a pull, but its values show what it is for.
         let is_told_to =
@@ -44,10 +48,14 @@ impl Estate<'_> {
             for (parent, definitions) in wave.into_iter().zip(found) {
                 definitions.into_iter().for_each(|definition| self.adopt(parent, definition));
             }
-            let added: Vec<_> =
-                (first_new..self.units.len()).filter(|index| !self.units[*index].is(Kind::HelmRelease)).collect();
-            let are_parents =
-                self.workers.map("Finding units", &added, |index| self.may_define(self.recipe(*index), &PARENT_KINDS));
+            let added: Vec<_> = (first_new..self.units.len()).collect();
+            let is_parent =
+                |index: &usize| match self.units[*index].definition().filter(|own| own.kind == Kind::HelmRelease) {
+                    // Its whole recipe may need units that have not been found yet.
+                    Some(release) => self.may_define(&self.recipe_of(release), &PARENT_KINDS),
+                    None => self.may_define(self.recipe(*index), &PARENT_KINDS),
+                };
+            let are_parents = self.workers.map("Finding units", &added, is_parent);
             wave = added
                 .into_iter()
                 .zip(are_parents)
@@ -96,7 +104,10 @@ impl Estate<'_> {
                 self.faults.insert(parent, format!("it defines units {limits}, which looks like a cycle"));
             }
             None if self.units.iter().any(|known| {
-                is_same(known) && known.identity().is_some_and(|known| known.2 == definition.namespace)
+                is_same(known)
+                    && known.definition().is_some_and(|known| {
+                        (&known.namespace, known.spec()) == (&definition.namespace, definition.spec())
+                    })
             }) => {}
             None => self.units.push(Unit { parent: Some(parent), home, ..Unit::new(Role::Defined(definition), root) }),
         }

@@ -23,7 +23,9 @@ const NOT_DEPLOYED: &str = ".github/\n.circleci/\n.travis.yml\n.gitlab-ci.yml\na
 pub fn git_source(checkout: &Checkout<'_>, reference: &Value, namespace: &str) -> GitSource {
     let name = reference.text("name");
     let written = checkout.git_sources(name, reference.at("namespace").as_str().unwrap_or(namespace));
-    let answers: Vec<_> = written.iter().map(|source| checkout.remotes.include(source.text("spec.url"))).collect();
+    let bootstrap = checkout.git_sources(BOOTSTRAP_SOURCE, "");
+    let remotes = checkout.remotes.or(bootstrap.iter().map(|source| source.text("spec.url")));
+    let answers: Vec<_> = written.iter().map(|source| remotes.include(source.text("spec.url"))).collect();
     let is_here = if answers.contains(&Some(true)) {
         Some(true)
     } else if !answers.is_empty() && !answers.contains(&None) {

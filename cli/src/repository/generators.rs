@@ -28,7 +28,9 @@ pub fn recipe(checkout: &Checkout<'_>, set: &Definition) -> Recipe {
 
 /// With `crosses_slashes`, a `*` also fits a slash.
 pub fn glob(pattern: &str, crosses_slashes: bool) -> Result<GlobMatcher, String> {
-    let glob = GlobBuilder::new(pattern).literal_separator(!crosses_slashes).build();
+    // Two stars then mean no more than one, so `**/` needs a folder.
+    let single = if crosses_slashes { pattern.replace("**", "*") } else { pattern.into() };
+    let glob = GlobBuilder::new(&single).literal_separator(!crosses_slashes).build();
     glob.map(|glob| glob.compile_matcher())
         .map_err(|error| format!("the pattern {pattern} is malformed: {}", error.kind()))
 }
@@ -71,6 +73,11 @@ impl World<'_, '_> {
     }
 }
 
+/// A generator's pattern has no alternatives in braces.
+fn without_braces(pattern: &str) -> String {
+    pattern.replace('{', "[{]").replace('}', "[}]")
+}
+
 fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
@@ -78,7 +85,7 @@ fn with_slashes(path: &Path) -> String {
 impl Surroundings for World<'_, '_> {
     fn folders(&self, repository: &str, pattern: &str) -> Result<Vec<String>, String> {
         // Here `**` is no more than `*`.
-        let matcher = glob(&pattern.replace("**", "*"), false)?;
+        let matcher = glob(&without_braces(pattern).replace("**", "*"), false)?;
         let files = self.files_near(repository, pattern)?;
         let folders = files.iter().flat_map(|(name, _)| name.ancestors().skip(1));
         let is_listed = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.ancestors().any(files::is_hidden);
@@ -86,21 +93,30 @@ impl Surroundings for World<'_, '_> {
     }
 
     fn files(&self, repository: &str, pattern: &str) -> Result<Vec<(String, Value)>, String> {
-        let matcher = glob(pattern, true)?;
+        let matcher = glob(&without_braces(pattern), true)?;
         let tree = &self.checkout.tree;
         let read = |(name, path): (PathBuf, PathBuf)| {
             let documents = tree.documents(&path).map_err(|error| self.fail(error))?;
             self.read.borrow_mut().extend(tree.content(&path).map(|content| (path, content)));
             Ok((with_slashes(&name), documents.first().cloned().unwrap_or_default()))
         };
-        self.files_near(repository, pattern)?.into_iter().filter(|(name, _)| matcher.is_match(name)).map(read).collect()
+        self.files_near(repository, pattern)?
+            .into_iter()
+            .filter(|(name, _)| matcher.is_match(name) || name.starts_with(pattern))
+            .map(read)
+            .collect()
     }
 
     fn run_templates(&self, templates: &[&str], parameters: &[Value]) -> Result<Vec<Vec<String>>, String> {
         go_templates::run(templates, parameters).map_err(|error| {
-            // Helm lacks this function of Argo CD.
-            let lacks_function = error.message.contains("\"slugify\" not defined");
-            if lacks_function { "its template calls a function that only Argo CD has".into() } else { self.fail(error) }
+            // Helm lacks one function of Argo CD, and is stricter about a member of something that is missing.
+            let is_helms_own =
+                ["\"slugify\" not defined", "nil pointer evaluating"].iter().any(|words| error.message.contains(words));
+            if is_helms_own {
+                format!("its template needs more than Helm can do: {}", error.message)
+            } else {
+                self.fail(error)
+            }
         })
     }
 

@@ -31,6 +31,7 @@ pub fn recipe(estate: &Estate<'_>, index: usize, release: &Definition) -> Recipe
             release.spec().items("postRenderers").iter().map(|renderer| renderer.at("kustomize").clone()).collect();
         job.flags
             .extend(release.spec().is_on("upgrade.disableSchemaValidation").then(|| "--skip-schema-validation".into()));
+        job.skips_crds = ["install.crds", "upgrade.crds"].iter().all(|keys| release.spec().text(keys) == "Skip");
         let read = recipe.consulted.iter().map(|read| &read.object).chain([&release.object]);
         if !are_variables_filled(estate, index) && read.into_iter().any(|object| object.to_string().contains("${")) {
             recipe.completeness = recipe.completeness.max(Completeness::HasPlaceholders);
@@ -67,7 +68,9 @@ fn job_for(chart: Chart, release: &Definition) -> ChartJob {
 }
 
 fn values_files(template: &Value) -> Vec<&str> {
-    template.at("valuesFile").as_str().into_iter().chain(template.texts("valuesFiles")).collect()
+    let names: Vec<_> = template.at("valuesFile").as_str().into_iter().chain(template.texts("valuesFiles")).collect();
+    // Flux takes this list to mean the chart's own file, wherever the chart lies.
+    if matches!(names.as_slice(), ["values.yaml" | "./values.yaml"]) { Vec::new() } else { names }
 }
 
 /// `template` is the `spec` of a HelmChart, or what a HelmRelease makes one from.
@@ -85,10 +88,13 @@ fn in_git(
     for name in values_files(template).into_iter().map(|name| name.trim_start_matches('/')) {
         if !template.is_on("ignoreMissingValuesFiles") || checkout.tree.resolve(top, name) != Err(Miss::Absent) {
             let values = job.read(&checkout.tree, top, name)?;
-            job.values.push(values);
+            job.defaults.push(values);
         }
     }
-    job.replaces_defaults = !job.values.is_empty();
+    if template.text("reconcileStrategy") == "Revision" {
+        // The commit is not known, and is the same on both sides.
+        job.version_suffix = "abcdef012345";
+    }
     Ok(job)
 }
 
@@ -146,9 +152,9 @@ impl Maker<'_, '_> {
         let mut job =
             self.published(Published::new(source.text("spec.url"), template.text("chart"), template.text("version")))?;
         let is_optional = template.is_on("ignoreMissingValuesFiles");
-        job.values
+        job.defaults
             .extend(values_files(template).into_iter().map(|name| Values::InChart { name: name.into(), is_optional }));
-        job.replaces_defaults = !job.values.is_empty();
+
         Ok(job)
     }
 

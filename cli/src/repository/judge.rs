@@ -105,6 +105,12 @@ impl<'j, 'e> Judge<'j, 'e> {
                 .find(|object| object.identity() == *identity);
             old.objects.extend(moved.map(|object| object.with_json(object.json.clone())));
         }
+        if self.moves.in_doubt.contains(&position) {
+            let problem =
+                "some of its objects are not compared, as it is not certain where they were deployed from before";
+            let gap = (problem.into(), "Rearrange the folders in a change of its own.");
+            verdict.diagnostics.extend(Blame::new(self.change, case).of_gap(self.settings, gap));
+        }
         if let Some(kinds) = &case.only_kinds {
             for input in [&mut old, &mut new] {
                 input.objects.retain(|object| kinds.contains(&[object.group.clone(), object.kind.clone()]));
@@ -182,11 +188,13 @@ impl<'j, 'e> Judge<'j, 'e> {
         let chart_files =
             job.and_then(|job| estate.renderer.files_of(&job.chart).ok()).map(|files| chart::stored_files(&files));
         let context = self.storage_classes(index, &new.objects);
+        let autoscalers = self.autoscalers(case, &old.objects, &new.objects);
         // A unit of Flux or Argo CD is known to be deployed, and by which tool, so `check` judges its first install.
         let is_deployed = self.change.old.is_some() || tool.definition.is_some();
         let deployment = Deployment::new(Inputs {
-            new: new.models(),
-            old: is_deployed.then(|| old.models()),
+            new: [new.models(), autoscalers.new.iter().map(|object| &object.model).collect()].concat(),
+            old: is_deployed
+                .then(|| [old.models(), autoscalers.old.iter().map(|object| &object.model).collect()].concat()),
             previous: None,
             context: context.models(),
             is_complete: false,
@@ -213,11 +221,14 @@ impl<'j, 'e> Judge<'j, 'e> {
         verdict.skipped += new.skipped;
 
         let blame = Blame::new(self.change, case);
-        for (object, findings) in found.into_iter().filter(|(_, findings)| !findings.is_empty()) {
-            let is_changed = case.old.is_some() && !is_unchanged(object);
+        for (object, findings) in found
+            .into_iter()
+            .filter(|(object, findings)| !findings.is_empty() && !estate.is_excluded_object(index, object))
+        {
+            let before = before.get(&object.identity()).copied();
             let diagnostics = diagnose::objects(vec![(object, findings)])
                 .into_iter()
-                .map(|diagnostic| blame.of_object(diagnostic, object, is_changed));
+                .map(|diagnostic| blame.of_object(diagnostic, object, before));
             verdict.diagnostics.extend(diagnostics.map(|diagnostic| self.with_caveat(case, diagnostic)));
         }
         if self.departures[position] == Departure::Pruned && case.only_kinds.is_none() {

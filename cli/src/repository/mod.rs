@@ -48,12 +48,14 @@ use crate::error::Error;
 use crate::input::files;
 use crate::output::Outcome;
 use crate::render::helm::{self, Apis};
+use crate::render::kustomization::{Build, Reach};
 use crate::render::{Memo, Renderer};
 use crate::sides::{Old, Renderable};
 use change::Change;
 use checkout::Checkout;
 use estate::Estate;
 use judge::Judge;
+use recipe::{Part, Recipe};
 use unit::Role;
 use words::Words;
 pub use workers::STACK_BYTES;
@@ -63,14 +65,14 @@ use workers::Workers;
 pub fn is_asked_for(paths: &[PathBuf], options: &Options) -> bool {
     let is_repository = |path: &PathBuf| match Renderable::at(path) {
         None => path.is_dir(),
-        Some(Renderable::Kustomization(_)) => path.is_dir() && is_top_with_definitions(path, options),
+        Some(Renderable::Kustomization(_)) => path.is_dir() && has_other_units(path, options),
         Some(Renderable::Chart(_)) => false,
     };
     options.input.render && !paths.is_empty() && paths.iter().all(is_repository)
 }
 
 /// A repository may have a kustomization at its top, which then is only one of its units.
-fn is_top_with_definitions(path: &Path, options: &Options) -> bool {
+fn has_other_units(path: &Path, options: &Options) -> bool {
     let is_top_of_git = path.join(".git").exists();
     let is_in_git = path.canonicalize().is_ok_and(|real| files::repository_of(&real).is_some());
     if options.cluster.cluster || is_in_git && !is_top_of_git {
@@ -81,10 +83,19 @@ fn is_top_with_definitions(path: &Path, options: &Options) -> bool {
         checkout.files.iter().flat_map(|file| checkout.values_in(file, kind.names().1)).collect::<Vec<_>>()
     };
     let mut definitions = Kind::ALL.into_iter().flat_map(written).filter_map(|object| Definition::of(object, ""));
-    definitions.any(|definition| {
-        let named = definition.spec().first_text(&["path", "source.path", "chart.spec.chart"]);
-        is_top_of_git || !named.is_empty() && path.join(named).is_dir()
-    })
+    let read = Build::gather(&checkout.tree, Path::new(""), Reach::default());
+    let read = Recipe::of(Part::Kustomization(Arc::new(read)));
+    let claimed = read.claims();
+    let mut main_files = checkout
+        .charts
+        .iter()
+        .map(|chart| chart.join("Chart.yaml"))
+        .chain(checkout.files.iter().filter(|file| checkout.is_kustomization(file)).cloned());
+    is_top_of_git && main_files.any(|file| !claimed.contains(&*file))
+        || definitions.any(|definition| {
+            let named = definition.spec().first_text(&["path", "source.path", "chart.spec.chart"]);
+            is_top_of_git || !named.is_empty() && path.join(named).is_dir()
+        })
 }
 
 /// One `check` or `diff` of repositories.
@@ -126,7 +137,11 @@ impl Job<'_> {
         }
     }
 
-    fn old_checkout<'c>(&self, new: &Checkout<'c>, exclusions: Exclusions<'c>) -> Result<Option<Checkout<'c>>, Error> {
+    fn old_checkout<'c>(
+        &self,
+        new: &mut Checkout<'c>,
+        exclusions: Exclusions<'c>,
+    ) -> Result<Option<Checkout<'c>>, Error> {
         match self.old {
             Some(Old::Revision(name)) => new.at_revision(name).map(Some),
             Some(Old::Path(path)) if path.is_file() || files::is_stdin(path) => Err(Error::in_file(
@@ -141,8 +156,8 @@ impl Job<'_> {
 
     fn judge(&self, path: &Path, tally: &mut report::Tally) -> Result<(), Error> {
         let exclusions = Exclusions(&self.options.input.exclude);
-        let new = Checkout::of_folder(path, matches!(self.old, Some(Old::Path(_))), exclusions)?;
-        let old = self.old_checkout(&new, exclusions)?;
+        let mut new = Checkout::of_folder(path, matches!(self.old, Some(Old::Path(_))), exclusions)?;
+        let old = self.old_checkout(&mut new, exclusions)?;
         let renderer = Renderer::new(self.options, self.apis.clone(), served_groups(&new));
         let workers = Workers::new();
         let estate = |checkout| Estate::new(checkout, &renderer, self.options, &workers);

@@ -33,6 +33,8 @@ pub struct Moves {
     pub arrivals: HashMap<usize, Vec<(usize, Identity)>>,
     /// Where an object of a case goes.
     pub destinations: HashMap<(usize, Identity), usize>,
+    /// The cases with a new object that may be the one that has left another, or may not.
+    pub in_doubt: HashSet<usize>,
 }
 
 impl Change<'_> {
@@ -48,10 +50,8 @@ impl Change<'_> {
             {
                 Departure::Stay
             }
-            Some(after) if case.starts_anew => {
-                let is_same_cluster = unit.cluster() == self.new.units[after].cluster();
-                if unit.is(Kind::HelmRelease) && is_same_cluster { Departure::Deleted } else { Departure::Stay }
-            }
+            Some(_) if self.is_resettled(case.pair) => Departure::Stay,
+            Some(_) if case.starts_anew => Departure::Deleted,
             Some(_) => Departure::Pruned,
             None if unit.definition().is_none() => Departure::Pruned,
             None => self.retirement(old, before, prunes),
@@ -69,6 +69,16 @@ impl Change<'_> {
         self.new.known_obstacle(index).is_none() && !has_errors && (lacks_only_values || recipe.all_gaps().is_empty())
     }
 
+    /// Whether a unit that NEW lacks may be one of several new ones of its name, as when two clusters' folders are renamed.
+    fn may_have_moved(&self, old: &Estate<'_>, index: usize) -> bool {
+        let is_root_gone = self.new.checkout.with_key(&old.checkout.key(&old.units[index].root)).is_none();
+        let mut added = self.pairs.iter().filter(|pair| pair.old.is_none()).filter_map(|pair| pair.new);
+        is_root_gone
+            && added.any(|other| {
+                self.new.units[other].identity() == old.units[index].identity() && !self.new_party().is_stray(other)
+            })
+    }
+
     /// What happens to a defined unit that NEW lacks.
     fn retirement(&self, old: &Estate<'_>, index: usize, prunes: bool) -> Departure {
         let Some((definition, parent)) = old.units[index].definition().zip(old.units[index].parent) else {
@@ -77,7 +87,7 @@ impl Change<'_> {
         let successor = self.pairs.iter().find(|pair| pair.old == Some(parent)).and_then(|pair| pair.new);
         let deleted_if = |is_deleted: bool| if is_deleted { Departure::Deleted } else { Departure::Stay };
         match (old.units[parent].definition(), successor) {
-            _ if !definition.cascades() => Departure::Stay,
+            _ if !definition.cascades() || self.may_have_moved(old, index) => Departure::Stay,
             (_, Some(successor)) if !self.is_whole(successor) => Departure::Stay,
             (None, _) if prunes => Departure::Deleted,
             (None, _) => Departure::MayBeDeleted,
@@ -108,12 +118,15 @@ impl Change<'_> {
         let is_placed = |party: &Party<'_, '_>, index: &usize| {
             !party.is_stray(*index) && !matches!(party.estate.units[*index].role, Role::Chart { .. })
         };
+        // A kustomization that gets its first overlay may have been deployed as it was, or not at all.
+        let is_base =
+            |index: &usize| old.is_stray(*index) && matches!(old.estate.units[*index].role, Role::Kustomization);
         let (mut left, mut arrived) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for (position, case) in cases.iter().enumerate() {
             let (before, after) = (identities(&case.old), identities(&case.new));
-            if let Some(index) =
-                case.pair.old.filter(|index| is_placed(&old, index) && (case.new.is_some() || case.pair.new.is_none()))
-            {
+            if let Some(index) = case.pair.old.filter(|index| {
+                (is_placed(&old, index) || is_base(index)) && (case.new.is_some() || case.pair.new.is_none())
+            }) {
                 before
                     .difference(&after)
                     .for_each(|object| left.entry(object.clone()).or_default().push((position, index)));
@@ -135,16 +148,28 @@ impl Change<'_> {
             let targets = arrived.get(object).map_or(&[][..], Vec::as_slice);
             for &(from, before) in sources {
                 let fitting: Vec<_> = targets.iter().filter(|(_, after)| is_one_cluster(before, *after)).collect();
-                let &[&(to, after)] = fitting.as_slice() else { continue };
+                let Some(&&(to, after)) = fitting.first() else { continue };
                 moves.destinations.insert((from, object.clone()), to);
-                // Helm deletes what it no longer has, whoever else wants it.
-                let is_deleted = departures[from] == Departure::Deleted
-                    || old.estate.units[before].is(Kind::HelmRelease) && departures[from] == Departure::Pruned;
-                if !is_deleted && sources.iter().filter(|(_, other)| is_one_cluster(*other, after)).count() == 1 {
+                if is_base(&before)
+                    || fitting.len() > 1
+                    || sources.iter().filter(|(_, other)| is_one_cluster(*other, after)).count() > 1
+                {
+                    moves.in_doubt.extend(fitting.iter().map(|(to, _)| *to));
+                } else if !is_deleted(old.estate, &cases[from], &departures[from], object) {
                     moves.arrivals.entry(to).or_default().push((from, object.clone()));
                 }
             }
         }
         moves
     }
+}
+
+/// Whether an object that leaves a unit is deleted, whoever else wants it.
+fn is_deleted(old: &Estate<'_>, case: &Case, departure: &Departure, identity: &Identity) -> bool {
+    let object = case.old.iter().flat_map(|output| output.objects()).find(|object| object.identity() == *identity);
+    let object = object.and_then(|object| serde_json::from_str(&object.json).ok()).unwrap_or_default();
+    let Some(definition) = case.pair.old.and_then(|index| old.units[index].definition()) else { return false };
+    let is_certain =
+        *departure == Departure::Deleted || *departure == Departure::Pruned && definition.kind == Kind::HelmRelease;
+    is_certain && !definition.leaves_behind(&object)
 }

@@ -211,22 +211,13 @@ impl Change<'_> {
 
     fn add_providers(&mut self, cases: &[Case], known: &HashSet<usize>, neighbours: &mut Neighbours) {
         let defines_one = |change: &Self, lacking: &BTreeSet<(usize, GroupKind)>, index: usize, words: &Words| {
-            let is_defined = |[group, kind]: &GroupKind| {
-                words.has(&format!("group: {group}")) && words.has_kind(kind)
-                    || words.has(&format!("\"{group}\"")) && words.has_kind(kind)
-            };
+            let is_defined = |[group, kind]: &GroupKind| words.has(group) && words.has_kind(kind);
             words.has_kind(CRD)
                 && lacking.iter().any(|(user, kind)| change.may_share_cluster(*user, index) && is_defined(kind))
         };
         let lacking = self.lacking(cases, neighbours, |case| case.new.iter().flat_map(|new| new.objects()).collect());
         if !lacking.is_empty() {
-            let has_it = |change: &Self, index: usize| {
-                let releases = change.new.written_definitions(change.new.recipe(index), Kind::HelmRelease);
-                releases.iter().any(|release| {
-                    defines_one(change, &lacking, index, &Words::of(change.new.recipe_of(release).contents()))
-                })
-            };
-            self.open_releases(has_it);
+            self.open_releases(|change, index| defines_one(change, &lacking, index, change.new.words(index)));
             self.render_where(known, neighbours, |index| defines_one(self, &lacking, index, self.new.words(index)));
         }
         // Pulling every chart is worth it only for an object that has changed. The tools themselves are seldom a unit.
@@ -289,16 +280,20 @@ impl Change<'_> {
                     && (names.any(|name| is_named(&name)) || words.has(&object.name))
             })
         };
-        self.open_releases(|change, index| has_port(change, index) || may_release(change, index));
+        let may_have = |change: &Self, index: usize| {
+            arrivals.iter().any(|(owner, object)| {
+                change.may_share_cluster(*owner, index)
+                    && change.new.words(index).has(&object.kind)
+                    && change.new.may_name(index, &object.name)
+            })
+        };
+        self.open_releases(|change, index| {
+            has_port(change, index) || may_release(change, index) || may_have(change, index)
+        });
         self.render_where(known, neighbours, |index| {
-            let may_have = |(owner, object): &(usize, &Object)| {
-                self.may_share_cluster(*owner, index)
-                    && self.new.words(index).has(&object.kind)
-                    && self.new.may_name(index, &object.name)
-            };
             let has_chart = self.new.recipe(index).charts().next().is_some();
             self.new.units[index].definition().is_some()
-                && (has_port(self, index) || arrivals.iter().any(may_have) || has_chart && may_release(self, index))
+                && (has_port(self, index) || may_have(self, index) || has_chart && may_release(self, index))
         });
     }
 }

@@ -38,7 +38,10 @@ impl Estate<'_> {
         self.units[index].words.get_or_init(|| {
             let definition =
                 self.units[index].definition().map(|definition| definition.object.to_string().as_bytes().into());
-            Words::of(self.recipe(index).contents().into_iter().chain(definition).collect())
+            let recipe = self.recipe(index);
+            let releases = self.written_definitions(recipe, Kind::HelmRelease);
+            let of_charts = releases.iter().flat_map(|release| self.recipe_of(release).contents());
+            Words::of(recipe.contents().into_iter().chain(definition).chain(of_charts).collect())
         })
     }
 
@@ -49,7 +52,7 @@ impl Estate<'_> {
     }
 
     pub fn variables(&self, index: usize) -> &Variables {
-        self.units[index].variables.get_or_init(|| variables::of(self, index, true))
+        self.units[index].variables.get_or_init(|| variables::of(self, index, variables::DEEPEST))
     }
 
     /// A unit as it is first installed.
@@ -62,7 +65,7 @@ impl Estate<'_> {
     }
 
     pub fn bare(&self, index: usize) -> &Rendered {
-        self.units[index].bare.get_or_init(|| self.render(index, &variables::of(self, index, false), None))
+        self.units[index].bare.get_or_init(|| self.render(index, &variables::of(self, index, 0), None))
     }
 
     /// The names of the git sources that are known to be this repository, because a path of theirs is here.

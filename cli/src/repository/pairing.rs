@@ -77,16 +77,42 @@ impl Party<'_, '_> {
 pub fn pairs(old: &Party<'_, '_>, new: &Party<'_, '_>, distinct: &Distinct) -> Vec<Pair> {
     let mut matcher = Matcher { unpaired: [old, new].map(|side| side.estate.indices().collect()), pairs: Vec::new() };
     let in_place = |side: &Party<'_, '_>, index| Some((side.name(index).0, side.root_key(index)));
+    let is_alike =
+        |before: usize, after: usize| old.estate.units[before].definition() == new.estate.units[after].definition();
+    matcher.pair_by([old, new], in_place, is_alike, false);
     matcher.pair_by([old, new], in_place, |_, _| true, false);
+
+    // A definition may begin to state the namespace that it was given all along.
+    let unplaced = |side: &Party<'_, '_>, index: usize| {
+        let definition = side.estate.units[index].definition()?;
+        Some((definition.kind, definition.name().to_owned(), side.root_key(index)))
+    };
+    let has_no_namespace = |side: &Party<'_, '_>, index: usize| {
+        side.estate.units[index].definition().is_some_and(|own| own.namespace.is_empty())
+    };
+    matcher.pair_by(
+        [old, new],
+        unplaced,
+        |before, after| has_no_namespace(old, before) || has_no_namespace(new, after),
+        true,
+    );
 
     let moved = |side: &Party<'_, '_>, index| {
         Some(side.name(index)).filter(|(_, moves)| *moves && !side.is_stray(index)).map(|(name, _)| name)
     };
     let may_be_one = |before, after| !distinct.separates(old.root_key(before), new.root_key(after));
-    let is_alike =
-        |before: usize, after: usize| old.estate.units[before].definition() == new.estate.units[after].definition();
+
     matcher.pair_by([old, new], moved, |before, after| may_be_one(before, after) && is_alike(before, after), true);
     matcher.pair_by([old, new], moved, may_be_one, true);
+    // Several clusters or overlays that move at once mostly keep the ends of their paths.
+    for length in (1..=3).rev() {
+        let end_of_path = |side: &Party<'_, '_>, index: usize| {
+            let end: Vec<_> = side.root_key(index).iter().rev().take(length).map(ToOwned::to_owned).collect();
+            (!side.is_stray(index)).then(|| (side.name(index).0, end))
+        };
+        let is_gone = |before: usize| new.estate.checkout.with_key(&old.root_key(before)).is_none();
+        matcher.pair_by([old, new], end_of_path, |before, after| is_gone(before) && may_be_one(before, after), true);
+    }
 
     // A folder's manifests may become a kustomization, and a chart may change its name.
     let folder = |side: &Party<'_, '_>, index: usize| match &side.estate.units[index].role {

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::checkout::Checkout;
-use crate::render::chart::{ChartJob, Values};
+use crate::render::chart::{Chart, ChartJob, Values};
 use crate::render::kustomization::Build;
+use crate::render::pull::Published;
 use crate::render::{Content, Gap, Miss, Obstacle, missed};
 
 pub const CHECK_IT_THERE: &str = "Run write-guard in the repository that it comes from.";
@@ -81,6 +82,12 @@ impl Recipe {
         recipe
     }
 
+    /// Makes the unit count as changed when a file under a folder changes.
+    pub fn watch(&mut self, checkout: &Checkout<'_>, folder: &Path) {
+        let entries = checkout.tree.files_under(folder, &|_, _| true).unwrap_or_default();
+        self.watched.extend(entries.into_iter().filter_map(|entry| checkout.tree.content(&entry.path.ok()?).ok()));
+    }
+
     /// Finds a path of a git source in this repository.
     pub fn locate(&mut self, checkout: &Checkout<'_>, source: &GitSource, path: &str) -> Result<PathBuf, Obstacle> {
         let elsewhere =
@@ -92,7 +99,11 @@ impl Recipe {
             )));
         }
         match (source.is_here, checkout.locate(path)) {
-            (Some(false), _) => Err(elsewhere()),
+            (Some(false), found) => {
+                // The URL may be that of a mirror, or the remote that of a fork, so a change here is worth a word.
+                found.iter().filter(|folder| folder.parent().is_some()).for_each(|folder| self.watch(checkout, folder));
+                Err(elsewhere())
+            }
             (_, Ok(found)) => {
                 self.sources_here.push((source.name.clone(), source.revisions.clone()));
                 Ok(found)
@@ -115,6 +126,14 @@ impl Recipe {
         own.chain(self.builds().flat_map(|build| &build.charts).map(|(_, job)| job))
     }
 
+    /// The charts and dependencies that have to be pulled for it.
+    pub fn published(&self) -> impl Iterator<Item = &Published> {
+        self.charts().flat_map(|job| match &job.chart {
+            Chart::Published(chart) => vec![chart],
+            Chart::Local(chart) => chart.to_pull.iter().map(|(_, dependency)| dependency).collect(),
+        })
+    }
+
     /// Its plain files.
     pub fn files(&self) -> impl Iterator<Item = &(PathBuf, Content)> {
         self.parts.iter().flat_map(|part| if let Part::Files(files) = part { files.as_slice() } else { &[] })
@@ -130,6 +149,17 @@ impl Recipe {
         let of_builds = self.builds().flat_map(|build| &build.stage.origins);
         let plain = self.files().chain(&self.other_files).map(|(path, _)| path);
         of_builds.chain(self.charts().flat_map(|job| job.all_origins())).chain(plain).map(PathBuf::as_path).collect()
+    }
+
+    /// The files that are no unit of their own because of it. A chart's folder may also hold an Application or a
+    /// kustomization, which the chart does not deploy.
+    pub fn claims(&self) -> BTreeSet<&Path> {
+        let of_charts: BTreeSet<_> =
+            self.charts().filter_map(|job| job.local()).flat_map(|chart| &chart.stage.origins).collect();
+        let mut claims = self.origins();
+        claims.retain(|file| file.ends_with("Chart.yaml") || !of_charts.contains(&file.to_path_buf()));
+        claims.extend(self.builds().flat_map(|build| &build.stage.origins).map(PathBuf::as_path));
+        claims
     }
 
     /// All of its text that is at hand without a pull.

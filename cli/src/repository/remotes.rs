@@ -15,6 +15,11 @@ impl Remotes {
         Ok(Self(listing.lines().filter_map(|line| host_and_path(line.split_whitespace().nth(1)?)).collect()))
     }
 
+    /// These remotes, or some URLs if there are none.
+    pub fn or<'u>(&self, urls: impl Iterator<Item = &'u str>) -> Self {
+        if self.0.is_empty() { Self(urls.filter_map(host_and_path).collect()) } else { self.clone() }
+    }
+
     /// Returns `None` if that cannot be told, as without a remote.
     pub fn include(&self, url: &str) -> Option<bool> {
         let url = host_and_path(url).filter(|_| !self.0.is_empty())?;

@@ -1,7 +1,7 @@
 //! Judges the objects that leave a unit, and the units that leave the repository.
 
 use write_guard_forecast::appliers::tool::Tool;
-use write_guard_forecast::units::Kind;
+use write_guard_forecast::units::{Definition, Kind};
 use write_guard_forecast::{Deployment, Inputs};
 
 use super::blame::Blame;
@@ -48,8 +48,25 @@ impl Judge<'_, '_> {
         let case = &self.cases[position];
         let unit = self.change.old.as_ref().zip(case.pair.old).map(|(old, index)| &old.units[index]);
         let is_defined = unit.is_some_and(|unit| unit.definition().is_some());
+        let is_excluded = |object| {
+            self.change
+                .old
+                .as_ref()
+                .zip(case.pair.old)
+                .is_some_and(|(old, index)| old.is_excluded_object(index, object))
+        };
+        let is_emptied = case.new.as_ref().is_some_and(|new| new.objects().is_empty());
+        let holds_back = is_emptied
+            && !self.flags.prune
+            && case
+                .pair
+                .new
+                .and_then(|index| self.change.new.units[index].definition())
+                .is_some_and(Definition::refuses_to_empty);
         let mut diagnostics = Vec::new();
-        for (object, findings) in removed.into_iter().filter(|(_, findings)| !findings.is_empty()) {
+        for (object, findings) in
+            removed.into_iter().filter(|(object, findings)| !findings.is_empty() && !is_excluded(object))
+        {
             let identity = object.identity();
             let heir =
                 self.moves.destinations.get(&(position, identity.clone())).and_then(|to| self.cases[*to].pair.new);
@@ -62,6 +79,9 @@ impl Judge<'_, '_> {
             };
             let caveat = match (&self.departures[position], heir.or_else(|| keeper().map(|(other, _)| *other))) {
                 (_, Some(_)) if !is_defined && heir.is_some() => continue,
+                _ if holds_back => {
+                    Some("once somebody syncs it, as Argo CD does not empty an Application without allowEmpty".into())
+                }
                 (Departure::MayBeDeleted, _) => {
                     Some("if its definition is deleted from the cluster, which --prune says".into())
                 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use write_guard_forecast::catalog::Catalog;
-use write_guard_forecast::units::substitution::Variables;
+use write_guard_forecast::units::substitution::{Variables, is_name};
 use write_guard_forecast::units::{Fields, Kind, edits, is_disabled_in_flux};
 
 use super::estate::Estate;
@@ -37,7 +37,7 @@ impl Estate<'_> {
                     })?;
                     let is_filled = !variables.is_empty() || self.always_substitutes(index);
                     Piece::Kustomized(if is_filled {
-                        fill(&text, variables, &mut has_placeholders).into()
+                        fill(&text, variables, &mut has_placeholders)?.into()
                     } else {
                         text
                     })
@@ -116,12 +116,17 @@ impl Estate<'_> {
             self.units[index].definition().map_or(&Value::Null, |definition| definition.spec().at("commonMetadata"));
         for object in &mut all.objects {
             object.has_placeholders = output.has_placeholders;
-            if let Some(mut json) = common.is_object().then(|| serde_json::from_str(&object.json).ok()).flatten() {
+            // Flux reads the labels as strings before it adds its own, so the server never sees a number there.
+            let has_labels = self.units[index].is(Kind::Kustomization) && object.json.contains("\"labels\"");
+            if let Some(mut json) =
+                (has_labels || common.is_object()).then(|| serde_json::from_str::<Value>(&object.json).ok()).flatten()
+            {
+                json.pointer_mut("/metadata/labels").filter(|_| has_labels).into_iter().for_each(edits::make_texts);
                 edits::add_common_metadata(&mut json, common);
                 object.json = json.to_string();
             }
         }
-        all.objects.retain(|object| !self.is_excluded_template(index, object));
+
         all
     }
 
@@ -139,14 +144,6 @@ impl Estate<'_> {
         Input::from_files(&paths.iter().map(file).collect::<Vec<_>>(), |file| checkout.source(&file.path))
     }
 
-    fn is_excluded_template(&self, index: usize, object: &Object) -> bool {
-        let Some((_, template)) = object.helm_source.as_deref().and_then(|source| source.split_once('/')) else {
-            return false;
-        };
-        let recipe = self.recipe(index);
-        recipe.charts().filter_map(|job| job.local()).any(|chart| self.checkout.is_excluded(&chart.path.join(template)))
-    }
-
     /// The namespace of a unit's objects that name none.
     pub fn namespace(&self, index: usize) -> Option<&str> {
         let unit = &self.units[index];
@@ -157,18 +154,28 @@ impl Estate<'_> {
 }
 
 /// Fills the variables into each document that does not opt out.
-fn fill(text: &str, variables: &Variables, has_placeholders: &mut bool) -> String {
-    let opts_out = |document: &str| {
-        let objects = || input::values_in(String::new(), document.into()).unwrap_or_default();
-        document.contains("/substitute") && objects().iter().any(|object| is_disabled_in_flux(object, "substitute"))
-    };
+fn fill(text: &str, variables: &Variables, has_placeholders: &mut bool) -> Result<String, Obstacle> {
+    if let Some(name) = variables.values.keys().find(|name| !is_name(name)) {
+        return Err(Obstacle::Fault(format!("Flux takes no variable {name:?}: a name has only letters, digits and _")));
+    }
+    let object =
+        |document: &str| input::values_in(String::new(), document.into()).unwrap_or_default().pop().unwrap_or_default();
     let fill_one = |document: &str| {
-        if opts_out(document) {
-            return document.into();
+        if document.contains("/substitute") && is_disabled_in_flux(&object(document), "substitute") {
+            return Ok(document.into());
         }
         let filled = variables.fill(document);
+        if filled.is_malformed {
+            let object = object(document);
+            return Err(Obstacle::Fault(format!(
+                "{} {} has a ${{ that is no variable, which fails Flux: write it as $${{, or annotate the object with \
+                 kustomize.toolkit.fluxcd.io/substitute: disabled",
+                object.text("kind"),
+                object.text("metadata.name")
+            )));
+        }
         *has_placeholders |= !filled.is_complete;
-        filled.text
+        Ok(filled.text)
     };
     text.split_inclusive("\n---\n").map(fill_one).collect()
 }

@@ -27,6 +27,8 @@ pub struct Tally {
     outcome: Outcome,
     units: UnitCounts,
     compared: usize,
+    /// What the units have read from Secrets.
+    private: Arc<PrivateValues>,
     /// Whether OLD, or NEW, has anything that could be deployed.
     has_old: bool,
     has_new: bool,
@@ -41,6 +43,9 @@ impl Tally {
         settings: &Settings<'_>,
         sources_here: &BTreeSet<String>,
     ) {
+        let mut private = PrivateValues::default();
+        change.old.iter().chain([&change.new]).for_each(|estate| add_secrets(estate, &mut private));
+        self.private = Arc::new(private);
         let mut seen = HashSet::new();
         for (case, verdict) in cases.iter().zip(verdicts) {
             let is_rendered = case.new.is_some() || case.pair.new.is_none() && case.gaps.is_empty();
@@ -83,9 +88,14 @@ impl Tally {
             }
         }
         self.units.unchanged += change.unopened_releases();
-        self.outcome
-            .errors
-            .extend(change.old.iter().chain([&change.new]).flat_map(|estate| estate.checkout.errors.clone()));
+        self.outcome.errors.extend(
+            change
+                .old
+                .iter()
+                .chain([&change.new])
+                .flat_map(|estate| &estate.checkout.errors)
+                .map(|(_, error)| error.clone()),
+        );
         self.has_old |= change.old.as_ref().is_some_and(|old| !old.units.is_empty());
         self.has_new |= !change.new.units.is_empty();
     }
@@ -100,20 +110,18 @@ impl Tally {
         seen: &mut HashSet<String>,
     ) {
         let Some((estate, index)) = change.sides(case.pair).last() else { return };
+        let private = &self.private;
         if verdict.diagnostics.is_empty() && verdict.errors.is_empty() && case.gaps.is_empty() && case.errors.is_empty()
         {
             return;
         }
-        let title: Arc<str> = estate.full_title(index).into();
+        let title: Arc<str> = private.hide_in(&estate.full_title(index)).into();
         let blame = Blame::new(change, case);
-        let mut private = PrivateValues::default();
-        change.sides(case.pair).for_each(|(estate, index)| add_secrets(estate, index, &mut private));
-        let private = Arc::new(private);
 
         let gaps = case.gaps.iter().filter_map(|gap| blame.of_gap(settings, gap.clone()));
         let diagnostics = verdict.diagnostics.into_iter().chain(gaps);
         let mut diagnostics: Vec<_> = diagnostics
-            .map(|diagnostic| Diagnostic { unit: Some(Arc::clone(&title)), ..diagnostic }.hiding(&private))
+            .map(|diagnostic| Diagnostic { unit: Some(Arc::clone(&title)), ..diagnostic }.hiding(private))
             .collect();
         if estate.units[index].definition().is_none() {
             let folder = estate.units[index].root.display();
@@ -142,7 +150,7 @@ impl Tally {
     }
 
     pub fn into_outcome(self, paths: &[PathBuf], is_diff: bool, options: &Options) -> Outcome {
-        let Self { mut outcome, units, compared, has_old, has_new } = self;
+        let Self { mut outcome, units, compared, has_old, has_new, .. } = self;
         let place = paths.iter().map(|path| files::name(path)).collect::<Vec<_>>().join(", ");
         let holds_nothing = !has_new || !is_diff && outcome.objects == 0 && units.not_checked == 0;
         // An empty side usually means a wrong path.
@@ -199,12 +207,22 @@ fn standing_fault(change: &Change<'_>, index: usize, sources_here: &BTreeSet<Str
     gap.or_else(|| unit.is(Kind::ApplicationSet).then(|| estate.recipe(index).gaps.first().cloned())?)
 }
 
-/// Adds what a unit, and those above it, have read from Secrets.
-fn add_secrets(estate: &Estate<'_>, index: usize, private: &mut PrivateValues) {
-    for index in estate.lineage(index) {
-        estate.variables(index).private.iter().for_each(|value| private.add_tree(&value.as_str().into()));
-        let secrets = estate.recipe(index).consulted.iter().filter(|read| read.object.text("kind") == "Secret");
+/// Adds what any unit has read from a Secret. It may have reached any other, through a ConfigMap or a definition.
+fn add_secrets(estate: &Estate<'_>, private: &mut PrivateValues) {
+    for unit in &estate.units {
+        unit.variables
+            .get()
+            .iter()
+            .flat_map(|variables| &variables.private)
+            .for_each(|value| private.add_secret(value));
+        let secrets = unit
+            .recipe
+            .get()
+            .into_iter()
+            .flat_map(|recipe| &recipe.consulted)
+            .filter(|read| read.object.text("kind") == "Secret");
         for text in secrets.flat_map(|secret| data_of(&secret.object)).filter_map(|(_, text)| text) {
+            text.lines().for_each(|line| private.add_secret(line.split_once(": ").map_or(line, |(_, value)| value)));
             private.add_values(&text);
         }
     }

@@ -12,6 +12,7 @@ use super::estate::{Estate, PARENT_KINDS};
 use super::recipe::{Part, Recipe};
 use super::unit::{Role, Unit};
 use crate::input::files;
+use crate::render::Content;
 use crate::render::chart::{Chart, ChartJob, is_ci_values};
 use crate::render::kustomization::{Build, Reach};
 
@@ -72,7 +73,7 @@ impl Estate<'_> {
                 (metadata.text("type") != "library").then(|| Role::Chart { name: name.into(), values: None }),
                 Part::Chart(Arc::new(job)),
             )
-        } else if tree.kustomization_in(folder).is_some_and(|name| file.ends_with(name)) {
+        } else if self.checkout.is_kustomization(file) {
             // A Flux Kustomization is sometimes saved under this name.
             let own = tree.first_document(folder, file.file_name()?);
             if own.text("apiVersion").starts_with(Kind::Kustomization.names().0) {
@@ -92,13 +93,14 @@ impl Estate<'_> {
             (Some(Role::Manifests), Part::Files(vec![(file.into(), content)]))
         };
         let recipe = Recipe::of(part);
-        let mut reach: HashSet<PathBuf> = recipe.origins().into_iter().map(PathBuf::from).collect();
+        let mut reach: HashSet<PathBuf> = recipe.claims().into_iter().map(PathBuf::from).collect();
         for definition in Kind::ALL.into_iter().flat_map(|kind| self.written_definitions(&recipe, kind)) {
             let own = self.recipe_of(&definition);
             let generated = own.generated.iter().filter_map(|application| Definition::of(application.clone(), ""));
             let generated: Vec<_> = generated.map(|application| self.recipe_of(&application)).collect();
-            reach.extend(generated.iter().chain([&own]).flat_map(Recipe::origins).map(PathBuf::from));
+            reach.extend(generated.iter().chain([&own]).flat_map(Recipe::claims).map(PathBuf::from));
         }
+        reach.extend(self.charts_of_helm_charts(&recipe));
         let is_parent = role.is_some() && self.may_define(&recipe, &PARENT_KINDS);
         Some(Candidate {
             main_file: file.into(),
@@ -134,8 +136,27 @@ impl Estate<'_> {
                 }
             }
         }
-        for (folder, (files, is_parent)) in folders {
-            units.push((vec![unit(Role::Manifests, &folder, Arc::new(Recipe::of(Part::Files(files))))], is_parent));
+        for (folder, (mut files, is_parent)) in folders {
+            let mut add = |root: &Path, files| {
+                units.push((vec![unit(Role::Manifests, root, Arc::new(Recipe::of(Part::Files(files))))], is_parent))
+            };
+            // Files that define one and the same unit are for different clusters, so each is a root.
+            let defined = |(file, _): &(PathBuf, Content)| -> BTreeSet<_> {
+                Kind::ALL
+                    .iter()
+                    .flat_map(|kind| self.checkout.written_in(file, kind.names().1))
+                    .map(|object| object.identity())
+                    .collect()
+            };
+            let all: Vec<_> = files.iter().flat_map(defined).collect();
+            if all.iter().collect::<BTreeSet<_>>().len() < all.len() {
+                for file in files.extract_if(.., |file| !defined(file).is_empty()) {
+                    add(&file.0.clone(), vec![file]);
+                }
+            }
+            if !files.is_empty() {
+                add(&folder, files);
+            }
         }
         units
     }
@@ -163,12 +184,22 @@ impl Estate<'_> {
     pub fn claims(&self, index: usize) -> Vec<PathBuf> {
         if let Some(release) = self.units[index].definition().filter(|definition| definition.kind == Kind::HelmRelease)
         {
-            return self.recipe_of(release).origins().into_iter().map(PathBuf::from).collect();
+            return self.recipe_of(release).claims().into_iter().map(PathBuf::from).collect();
         }
         let recipe = self.recipe(index);
         let releases: Vec<_> =
             self.written_definitions(recipe, Kind::HelmRelease).iter().map(|release| self.recipe_of(release)).collect();
-        releases.iter().chain([&**recipe]).flat_map(Recipe::origins).map(PathBuf::from).collect()
+        let files = releases.iter().chain([&**recipe]).flat_map(Recipe::claims).map(PathBuf::from);
+        files.chain(self.charts_of_helm_charts(recipe)).collect()
+    }
+
+    /// The `Chart.yaml` of each chart of the repository that one of Flux's HelmCharts in a recipe names.
+    fn charts_of_helm_charts(&self, recipe: &Recipe) -> Vec<PathBuf> {
+        let objects = recipe.manifests().flat_map(|file| self.checkout.values_in(file, "HelmChart"));
+        let in_git = objects.filter(|object| object.text("spec.sourceRef.kind") == "GitRepository");
+        in_git
+            .filter_map(|object| Some(self.checkout.locate(object.text("spec.chart")).ok()?.join("Chart.yaml")))
+            .collect()
     }
 
     /// A root whose files a unit turns out to deploy is judged there. If that unit is its own, it only bootstraps.
@@ -177,13 +208,13 @@ impl Estate<'_> {
         let outermost = |index: usize| self.lineage(index).last().unwrap_or(index);
         let mut deployers = HashMap::<_, BTreeSet<_>>::new();
         for index in self.indices().filter(|index| PARENT_KINDS.iter().any(|kind| self.units[*index].is(*kind))) {
-            for file in self.recipe(index).origins() {
+            for file in self.recipe(index).claims() {
                 deployers.entry(file).or_default().insert(outermost(index));
             }
         }
         let (mut superseded, mut repeated) = (Vec::new(), HashSet::new());
         for root in self.indices().filter(|index| self.units[*index].parent.is_none() && self.units[*index].is_open) {
-            let of_files: Option<Vec<_>> = self.recipe(root).origins().iter().map(|file| deployers.get(file)).collect();
+            let of_files: Option<Vec<_>> = self.recipe(root).claims().iter().map(|file| deployers.get(file)).collect();
             let Some(of_files) = of_files else { continue };
             superseded.push(root);
             let is_other = |other: &usize| *other != root && !repeated.contains(other);

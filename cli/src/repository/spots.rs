@@ -64,6 +64,12 @@ impl Estate<'_> {
         charts.find_map(|chart| self.checkout.tree.resolve(&chart.path, template).ok()).map(|file| self.whole(&file))
     }
 
+    /// Whether `--exclude` covers the file that a unit's object is written in.
+    pub fn is_excluded_object(&self, index: usize, object: &Object) -> bool {
+        !self.options.input.exclude.is_empty()
+            && self.spot_of(index, object).is_some_and(|spot| self.checkout.is_excluded(&spot.file))
+    }
+
     /// Where a unit's definition is written, or else its main file.
     pub fn spot_of_unit(&self, index: usize) -> Option<Spot> {
         let unit = &self.units[index];

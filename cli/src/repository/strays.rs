@@ -46,32 +46,30 @@ impl Estate<'_> {
             Role::Defined(_) | Role::Manifests => None,
         };
         let is_main = |file: &&Path| main_file.as_ref().is_none_or(|name| *file == unit.root.join(name));
-        self.recipe(root).origins().into_iter().filter(is_main).collect()
+        self.recipe(root).claims().into_iter().filter(is_main).collect()
     }
 
-    /// The nearest kustomization around a unit's manifests, which does not list them.
-    fn kustomization_around(&self, index: usize) -> Option<PathBuf> {
-        let unit = &self.units[index];
-        let mut folders = unit.root.ancestors().filter(|_| matches!(unit.role, Role::Manifests));
-        folders.find_map(|folder| Some(folder.join(self.checkout.tree.kustomization_in(folder)?)))
+    /// The kustomizations in and above a root's folder, none of which lists it.
+    fn kustomizations_around(&self, root: usize) -> Vec<PathBuf> {
+        let unit = &self.units[root];
+        let folders = unit.root.ancestors().skip(usize::from(!matches!(unit.role, Role::Manifests)));
+        folders.filter_map(|folder| Some(folder.join(self.checkout.tree.kustomization_in(folder)?))).collect()
     }
 
     pub fn is_unlisted(&self, index: usize) -> bool {
-        self.kustomization_around(index).is_some()
+        matches!(self.units[index].role, Role::Manifests) && !self.kustomizations_around(index).is_empty()
     }
 
-    /// Whether a root's manifests lie under a kustomization that another root's unit deploys. One that its own unit
-    /// deploys says nothing, as the root may be what is applied by hand to begin with.
-    fn is_left_out(&self, root: usize) -> bool {
-        let Some(file) = self.kustomization_around(root).filter(|_| self.units[root].is_open) else { return false };
-        let mut others = self.indices().filter(|index| self.lineage(*index).last() != Some(root));
-        others.any(|index| {
-            let is_deployed = self.units[index].definition().is_some();
-            is_deployed
-                && self.units[index]
-                    .recipe
-                    .get()
-                    .is_some_and(|recipe| recipe.builds().any(|build| build.stage.origins.contains(&file)))
-        })
+    /// Whether a root that defines units lies under a kustomization that another root's unit deploys. One that its own
+    /// unit deploys says nothing, as the root may be what is applied by hand to begin with.
+    pub fn is_left_out(&self, root: usize) -> bool {
+        let around = if self.units[root].is_open { self.kustomizations_around(root) } else { Vec::new() };
+        let deploys_one = |index: usize| {
+            let unit = &self.units[index];
+            let mut builds = unit.recipe.get().into_iter().flat_map(|recipe| recipe.builds());
+            unit.definition().is_some()
+                && builds.any(|build| around.iter().any(|file| build.stage.origins.contains(file)))
+        };
+        !around.is_empty() && self.indices().filter(|index| self.lineage(*index).last() != Some(root)).any(deploys_one)
     }
 }

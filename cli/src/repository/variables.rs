@@ -30,15 +30,23 @@ pub fn found_sources(estate: &Estate<'_>, index: usize) -> Vec<Option<Consulted>
     sources(unit).iter().map(find).collect()
 }
 
-/// The variables of a unit. Without `looks_up`, those of other objects count as not known.
-pub fn of(estate: &Estate<'_>, index: usize, looks_up: bool) -> Variables {
+/// A variable's value may hold variables of the unit that deploys it, and so on to this depth.
+pub const DEEPEST: usize = 3;
+
+/// The variables of a unit. At `depth` 0, those of other objects count as not known.
+pub fn of(estate: &Estate<'_>, index: usize, depth: usize) -> Variables {
     let unit = &estate.units[index];
     let mut variables = Variables::default();
     let Some(definition) = unit.definition().filter(|_| unit.is(Kind::Kustomization)) else { return variables };
-    let known: Vec<_> = looks_up.then(|| found_sources(estate, index)).into_iter().flatten().flatten().collect();
+    let known: Vec<_> = (depth > 0).then(|| found_sources(estate, index)).into_iter().flatten().flatten().collect();
     variables.has_unknown_source = known.len() < sources(unit).len();
     for found in known {
-        for (name, value) in data_of(&found.object) {
+        let data = data_of(&found.object);
+        let has_variable = data.iter().any(|(_, value)| value.as_ref().is_some_and(|value| value.contains("${")));
+        let inner = has_variable.then(|| of(estate, found.unit, depth - 1)).filter(|inner| !inner.is_empty());
+        variables.private.extend(inner.iter().flat_map(|inner| inner.private.clone()));
+        for (name, value) in data {
+            let value = value.map(|value| inner.as_ref().map_or(value.clone(), |inner| inner.fill(&value).text));
             variables.set(name, value.as_deref().filter(|value| !value.contains("${")));
             variables.private.extend(value.filter(|_| found.object.text("kind") == "Secret"));
         }

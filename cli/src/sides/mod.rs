@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::input::files::{self, File};
 use crate::input::{Input, Origin, Source, kustomize};
 use crate::render::helm::{self, Apis, Occasion, Release, Rendering, chart_name};
-use crate::render::{Gap, Obstacle, chart};
+use crate::render::{Gap, Obstacle, chart, schemas};
 pub use renderable::Renderable;
 use revision::{Extent, Revision};
 use unrendered::{Found, Unrendered};
@@ -234,7 +234,7 @@ impl<'s> Sides<'s> {
                     side.chart_files = chart::stored_files(&files);
                     let mut release = self.release(&chart, values, target);
                     // Helm would read a file that a schema names, and might quote it.
-                    let reads_files = chart::has_schema_elsewhere(&files, |target| target.starts_with("http"), 0);
+                    let reads_files = schemas::refer_elsewhere(&files, true);
                     release.flags.extend(reads_files.then(|| "--skip-schema-validation".into()));
                     Ok(release.render(&chart)?)
                 });

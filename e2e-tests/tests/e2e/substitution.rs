@@ -28,3 +28,26 @@ fn every_expression_is_filled_in_as_by_flux() -> Result<()> {
     assert_eq!(shell(&format!("{script} flux envsubst < text"), folder.path())?, (Some(0), filled.text));
     Ok(())
 }
+
+#[test]
+#[ignore = "needs flux: make e2e-tests"]
+fn what_is_taken_for_malformed_fails_flux() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    for text in [
+        "${list[0]}",
+        "${__value.raw}",
+        "${{ github.sha }}",
+        "${a-b}",
+        "${@}",
+        "${!A}",
+        "${}",
+        "${A",
+        "$${list[0]}",
+        "${1}",
+    ] {
+        std::fs::write(folder.path().join("text"), text)?;
+        let (status, printed) = shell("flux envsubst < text", folder.path())?;
+        assert_eq!(Variables::default().fill(text).is_malformed, status != Some(0), "{text}: {printed}");
+    }
+    Ok(())
+}

@@ -20,7 +20,7 @@ use super::obstacle::{Gap, Obstacle};
 use super::redact::PrivateValues;
 use super::stage::{Stage, without_folder};
 use super::tree::{Miss, Tree, missed};
-use crate::input::{self, files};
+use crate::input::{self, files, kustomize};
 use crate::program;
 use places::Role;
 
@@ -28,6 +28,7 @@ pub const FILE_NAME: &str = "kustomization.yaml";
 /// The folder of a stage that holds the files from above a kustomization, and the output of its charts.
 const ADDED: &str = ".write-guard";
 const DEEPEST: usize = 100;
+const BUILD_IT: &str = "Build the kustomization yourself, and check its output.";
 const COPY_IT: &str = "Keep a copy of it in the repository.";
 
 /// All that one build of a kustomization depends on.
@@ -74,7 +75,7 @@ impl Build {
         edit: impl FnOnce(&mut Kustomization),
     ) -> Self {
         let build = Self { folder: folder.into(), ..Self::default() };
-        let mut gatherer = Gatherer { tree, reach, build, open: Vec::new(), done: HashSet::new() };
+        let mut gatherer = Gatherer { tree, reach, build, open: Vec::new(), done: HashSet::new(), editors: 0 };
         if let Some(mut kustomization) = generated.or_else(|| gatherer.read(folder)) {
             edit(&mut kustomization);
             gatherer.add(folder, kustomization);
@@ -90,6 +91,8 @@ struct Gatherer<'g> {
     /// The folders whose kustomizations are being gathered, from the outermost.
     open: Vec<PathBuf>,
     done: HashSet<PathBuf>,
+    /// How many of the gathered kustomizations do more than list resources.
+    editors: usize,
 }
 
 impl Gatherer<'_> {
@@ -107,6 +110,9 @@ impl Gatherer<'_> {
             return self.fail(format!("the folder {} has no {FILE_NAME}", files::name(&Path::new(".").join(folder))));
         };
         let (file, _) = self.note(self.tree.file(folder, &name.to_string_lossy()))?;
+        if kustomize::files_in(&self.tree.top().join(folder)).count() > 1 {
+            self.fail::<()>(format!("{} is not the only kustomization in its folder", files::name(&file)));
+        }
         self.build.stage.origins.insert(file.clone());
         match self.note(self.tree.documents(&file))?.first() {
             None => Some(Kustomization::new()),
@@ -118,6 +124,9 @@ impl Gatherer<'_> {
     fn add(&mut self, folder: &Path, kustomization: Kustomization) {
         self.open.push(folder.into());
         let mut kustomization = places::with_plain_keys(kustomization);
+        self.editors += usize::from(
+            kustomization.keys().any(|key| !["apiVersion", "kind", "metadata", "resources"].contains(&key.as_str())),
+        );
         let charts = self.note(helm_charts::take(self.tree, folder, &mut kustomization)).unwrap_or_default();
         let mut kustomization = Value::from(kustomization);
         places::in_kustomization(&mut kustomization, &mut |role, entry| self.follow(folder, role, entry));
@@ -127,18 +136,19 @@ impl Gatherer<'_> {
             self.build.charts.push((folder.join(&name), Arc::new(job)));
             resources.push(name.into());
         }
-        kustomization["resources"] = resources.into();
+        if !resources.is_empty() {
+            kustomization["resources"] = resources.into();
+        }
         self.build.stage.files.insert(folder.join(FILE_NAME), kustomization.to_string().as_bytes().into());
         self.done.extend(self.open.pop());
     }
 
     /// Gathers what an entry names. Returns the entry for the copy, or `None` if it is to be left out.
     fn follow(&mut self, folder: &Path, role: Role, entry: &str) -> Option<String> {
+        let is_text = entry.contains('\n') || entry.trim_start().starts_with('{');
         match role {
-            Role::FileOrText | Role::Plugin(_) if entry.contains('\n') || entry.trim_start().starts_with('{') => {
-                let documents = input::values_in(String::new(), entry.into()).unwrap_or_default();
-                self.admit_plugins(folder, role, &documents).then(|| entry.into())
-            }
+            Role::FileOrText if is_text => Some(entry.into()),
+            Role::Plugin(_) if is_text => self.plugins_in(folder, role, entry.into()),
             Role::KeyedFile => {
                 let (key, name) = entry.split_once('=').unwrap_or((entry.rsplit('/').next().unwrap_or(entry), entry));
                 Some(format!("{key}={}", self.follow(folder, Role::File, name)?))
@@ -175,10 +185,8 @@ impl Gatherer<'_> {
             return self.fail(format!("its kustomizations include one another in a cycle: {}", names.join(" -> ")));
         }
         if matches!(role, Role::Plugin(_)) {
-            let inner = self.add_plugin_folder(folder);
-            let documents = inner.iter().filter_map(|file| self.tree.documents(file).ok());
-            let documents: Vec<_> = documents.flat_map(|documents| documents.to_vec()).collect();
-            if !self.admit_plugins(from, role, &documents) {
+            let mut configurations = self.add_plugin_folder(folder)?;
+            if !self.admit_plugins(from, role, &mut configurations) {
                 return None;
             }
         } else if !self.done.contains(folder) {
@@ -188,13 +196,21 @@ impl Gatherer<'_> {
         Some(relative(from, folder))
     }
 
-    /// Gathers a kustomization whose output configures plugins. Returns its resources, which are not the build's.
-    fn add_plugin_folder(&mut self, folder: &Path) -> Vec<PathBuf> {
-        let before = self.build.resources.len();
-        if let Some(kustomization) = self.read(folder).filter(|_| !self.done.contains(folder)) {
+    /// Gathers a kustomization whose output configures plugins, and returns those configurations.
+    fn add_plugin_folder(&mut self, folder: &Path) -> Option<Vec<Value>> {
+        let (resources, editors, done) = (self.build.resources.len(), self.editors, std::mem::take(&mut self.done));
+        if let Some(kustomization) = self.read(folder) {
             self.add(folder, kustomization);
         }
-        self.build.resources.split_off(before)
+        self.done.extend(done);
+        let files = self.build.resources.split_off(resources);
+        // A patch could give a plugin any URL to fetch.
+        if self.editors > editors {
+            let problem = format!("the kustomization {} changes the configuration of plugins", files::name(folder));
+            return self.note(Err(Obstacle::Unknown((problem, BUILD_IT))));
+        }
+        let documents = files.iter().map(|file| self.tree.documents(file)).collect::<Result<Vec<_>, _>>();
+        Some(self.note(documents)?.iter().flat_map(|documents| documents.to_vec()).collect())
     }
 
     fn add_file(&mut self, folder: &Path, role: Role, file: PathBuf) -> Option<String> {
@@ -204,25 +220,30 @@ impl Gatherer<'_> {
             Err(_) => return self.note(Err(missed(&file, Miss::Outside))),
         };
         self.build.stage.origins.insert(file.clone());
-        let content = self.note(self.tree.content(&file))?;
-        if matches!(role, Role::Plugin(_))
-            && !self.admit_plugins(folder, role, &self.tree.documents(&file).unwrap_or_default())
-        {
-            return None;
+        let mut content = self.note(self.tree.content(&file))?;
+        if matches!(role, Role::Plugin(_)) {
+            content = self.plugins_in(folder, role, self.tree.text(&file).unwrap_or_default())?.as_bytes().into();
         }
         self.build.stage.files.insert(folder.join(&place), content);
         self.build.resources.extend((role == Role::Resource).then_some(file));
         Some(format!("./{}", place.display()))
     }
 
+    /// Returns the text that configures some plugins, as the copy is to have it.
+    fn plugins_in(&mut self, folder: &Path, role: Role, text: String) -> Option<String> {
+        let mut configurations = self.note(input::values_in("a plugin's configuration".into(), text))?;
+        let is_admitted = self.admit_plugins(folder, role, &mut configurations);
+        is_admitted.then(|| configurations.iter().map(|configuration| format!("---\n{configuration}\n")).collect())
+    }
+
     /// Whether these generators or transformers are all Kustomize's own. If so, the files that they name are gathered.
-    fn admit_plugins(&mut self, folder: &Path, role: Role, configurations: &[Value]) -> bool {
+    fn admit_plugins(&mut self, folder: &Path, role: Role, configurations: &mut [Value]) -> bool {
         let Role::Plugin(purpose) = role else { return true };
         let is_foreign =
             |plugin: &&Value| plugin.text("apiVersion") != "builtin" || plugin.text("kind").starts_with("HelmChart");
         if let Some(plugin) = configurations.iter().find(is_foreign) {
             let problem = format!("the Kustomize plugin {} is not run", plugin.text("kind"));
-            let gap = (problem, "Build the kustomization yourself, and check its output.");
+            let gap = (problem, BUILD_IT);
             if purpose == places::Purpose::Transforms {
                 self.note::<()>(Err(Obstacle::Unknown(gap)));
             } else {
@@ -231,8 +252,7 @@ impl Gatherer<'_> {
             return false;
         }
         for configuration in configurations {
-            // The configuration itself is not rewritten, so only a file below the kustomization can be found.
-            places::in_plugin(&mut configuration.clone(), &mut |role, entry| self.follow(folder, role, entry));
+            places::in_plugin(configuration, &mut |role, entry| self.follow(folder, role, entry));
         }
         true
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 
 use super::definition::{ARGO_FINALIZER, Definition};
-use super::fields::Fields;
+use super::fields::{Fields, is_zero, overlay};
 use super::selector::selects;
 
 /// A matrix multiplies its generators, so their results are limited.
@@ -61,7 +61,7 @@ fn type_of(generator: &Value) -> (&str, &Value) {
 impl Generation<'_> {
     fn applications(&self, generator: &Value) -> Result<Vec<Value>, String> {
         let mut template = self.spec.at("template").clone();
-        overlay(&mut template, type_of(generator).1.at("template"));
+        overlay(&mut template, &without_zeros(type_of(generator).1.at("template")));
         let both = json!({"template": template, "patch": self.spec.text("templatePatch")});
         let complete = |filled: Value| {
             let mut application = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application"});
@@ -71,7 +71,10 @@ impl Generation<'_> {
             {
                 overlay(&mut application, &json!({"metadata": {"finalizers": [ARGO_FINALIZER]}}));
             }
-            overlay(&mut application, &self.world.parse(filled.text("patch"))?);
+            match self.world.parse(filled.text("patch"))? {
+                Value::Null => {}
+                patch => json_patch::merge(&mut application, &patch),
+            }
             // Argo CD creates each Application in the namespace of its ApplicationSet.
             overlay(&mut application, &json!({"metadata": {"namespace": ""}}));
             Ok(application)
@@ -216,6 +219,16 @@ impl Generation<'_> {
     }
 }
 
+/// A generator's own template must state some members, and leaves them empty to keep those of the ApplicationSet.
+fn without_zeros(template: &Value) -> Value {
+    let Value::Object(members) = template else { return template.clone() };
+    members
+        .iter()
+        .filter(|(_, member)| !is_zero(member))
+        .map(|(key, member)| (key.clone(), without_zeros(member)))
+        .collect()
+}
+
 fn too_many() -> String {
     format!("a generator gives more than {MOST_APPLICATIONS} Applications")
 }
@@ -249,19 +262,6 @@ fn replaced(mut rest: &str, parameters: &Value) -> String {
         rest = after;
     }
     result + rest
-}
-
-/// Lays the members of one map over those of another, at every depth. A null changes nothing.
-fn overlay(base: &mut Value, over: &Value) {
-    match (base, over) {
-        (_, Value::Null) => {}
-        (Value::Object(members), Value::Object(others)) => {
-            for (key, other) in others {
-                overlay(members.entry(key).or_insert(Value::Null), other);
-            }
-        }
-        (base, over) => *base = over.clone(),
-    }
 }
 
 /// Returns every scalar of a value as text, under its keys joined with dots.

@@ -172,6 +172,11 @@ impl Definition {
         }
     }
 
+    /// Whether the tool does not sync on its own if that would prune every object.
+    pub fn refuses_to_empty(&self) -> bool {
+        self.kind == Kind::Application && !self.spec().is_on("syncPolicy.automated.allowEmpty")
+    }
+
     /// Whether an annotation or a label on `object` keeps this unit's tool from pruning it.
     pub fn spares(&self, object: &Value) -> bool {
         match self.kind {

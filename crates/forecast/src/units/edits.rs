@@ -42,8 +42,37 @@ fn common(kustomization: &mut Kustomization, options: &Value, exists: &dyn Fn(&s
     append(kustomization, "components", options.texts("components").into_iter().filter(is_wanted).map(Value::from));
 }
 
+/// Flux reads the file more leniently than Kustomize: it may be empty, unknown keys go, and any scalar can be a string.
+fn as_flux_reads(kustomization: &mut Kustomization) {
+    const KEYS: &str = "apiVersion bases buildMetadata commonAnnotations commonLabels components configMapGenerator \
+        configurations crds generatorOptions generators helmChartInflationGenerator helmCharts helmGlobals images imageTags \
+        kind labels namePrefix namespace nameSuffix openapi patches patchesJson6902 patchesStrategicMerge replacements \
+        replicas resources secretGenerator sortOptions transformers validators vars";
+    kustomization.retain(|key, value| !value.is_null() && KEYS.split(' ').any(|known| known.eq_ignore_ascii_case(key)));
+    kustomization.entry("resources").or_insert(json!([]));
+    for (key, value) in kustomization {
+        match (key.as_str(), value) {
+            ("commonAnnotations" | "commonLabels", map) => make_texts(map),
+            ("images", Value::Array(images)) => images.iter_mut().for_each(make_texts),
+            ("labels", Value::Array(sets)) => {
+                sets.iter_mut().filter_map(|set| set.get_mut("pairs")).for_each(make_texts)
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Turns the numbers and booleans among a map's values into strings.
+pub fn make_texts(map: &mut Value) {
+    let values = map.as_object_mut().into_iter().flat_map(Map::values_mut);
+    for value in values.filter(|value| value.is_number() || value.is_boolean()) {
+        *value = value.to_string().into();
+    }
+}
+
 /// Makes the edits of a Flux Kustomization's `spec`, or of a HelmRelease's post-renderer.
 pub fn as_flux(kustomization: &mut Kustomization, spec: &Value, exists: &dyn Fn(&str) -> bool) {
+    as_flux_reads(kustomization);
     common(kustomization, spec, exists);
     if !spec.text("targetNamespace").is_empty() {
         kustomization.insert("namespace".into(), spec.at("targetNamespace").clone());
@@ -64,6 +93,12 @@ pub fn as_flux(kustomization: &mut Kustomization, spec: &Value, exists: &dyn Fn(
 
 /// Makes the edits of the `kustomize` options of an Application's source.
 pub fn as_argo_cd(kustomization: &mut Kustomization, options: &Value, exists: &dyn Fn(&str) -> bool) {
+    let listed = kustomization.get("components").and_then(Value::as_array).cloned().unwrap_or_default();
+    let mut options = options.clone();
+    if let Some(Value::Array(components)) = options.get_mut("components") {
+        components.retain(|component| !listed.contains(component));
+    }
+    let options = &options;
     common(kustomization, options, exists);
     copy_texts(kustomization, options, &["namespace"]);
     for image in options.texts("images") {

@@ -45,3 +45,25 @@ pub fn is_disabled_in_flux(object: &Value, setting: &str) -> bool {
     let states = |map: &&str| object.at(map).get(&key).and_then(Value::as_str).is_some_and(|value| value == "disabled");
     ["metadata.labels", "metadata.annotations"].iter().any(states)
 }
+
+/// Lays the members of one map over those of another, at every depth. A null changes nothing.
+pub fn overlay(base: &mut Value, over: &Value) {
+    match (base, over) {
+        (_, Value::Null) => {}
+        (Value::Object(members), Value::Object(others)) => {
+            for (key, other) in others {
+                overlay(members.entry(key).or_insert(Value::Null), other);
+            }
+        }
+        (base, over) => *base = over.clone(),
+    }
+}
+
+/// Whether Go takes a value for one that is not set: it is empty, false, or has only such members.
+pub fn is_zero(value: &Value) -> bool {
+    match value {
+        Value::Object(members) => members.values().all(is_zero),
+        Value::Array(items) => items.is_empty(),
+        other => other.is_null() || other == false || other == "",
+    }
+}

@@ -9,4 +9,4 @@ mod selector;
 pub mod substitution;
 
 pub use definition::{Definition, Kind};
-pub use fields::{Fields, is_disabled_in_flux};
+pub use fields::{Fields, is_disabled_in_flux, is_zero, overlay};

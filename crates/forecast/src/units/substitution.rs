@@ -1,6 +1,9 @@
 //! Fills in `${...}` as the `postBuild` of a Flux Kustomization does.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 
 /// Expressions may hold others, to this depth.
 const DEEPEST: usize = 16;
@@ -25,6 +28,8 @@ pub struct Filled {
     pub text: String,
     /// Whether everything was filled in.
     pub is_complete: bool,
+    /// Whether a `${` begins something that Flux cannot read, such as the `${list[0]}` of a script.
+    pub is_malformed: bool,
 }
 
 impl Variables {
@@ -44,9 +49,10 @@ impl Variables {
     }
 
     fn fill_within(&self, mut rest: &str, depth: usize) -> Filled {
-        let mut filled = Filled { text: String::with_capacity(rest.len()), is_complete: true };
+        let mut filled = Filled { text: String::with_capacity(rest.len()), is_complete: true, is_malformed: false };
         while let Some((before, after)) = rest.split_once('$') {
             filled.text += before;
+            filled.is_malformed |= after.strip_prefix('{').is_some_and(|rest| !begins_expression(rest));
             let Some((expression, after)) = after.strip_prefix('{').and_then(up_to_closing_brace) else {
                 filled.text.push('$');
                 rest = after.strip_prefix('$').unwrap_or(after);
@@ -55,7 +61,7 @@ impl Variables {
             match self.evaluate(expression, depth) {
                 Some(value) => filled.text += &value,
                 None => {
-                    filled.text += &format!("${{{}}}", split_name(expression.trim_start_matches('#')).0);
+                    filled.text += &placeholder(expression);
                     filled.is_complete = false;
                 }
             }
@@ -103,6 +109,25 @@ impl Variables {
             _ => replaced(value, operator, &argument()?),
         }
     }
+}
+
+/// Whether a name and then a known operator or the closing brace follow a `${`.
+fn begins_expression(text: &str) -> bool {
+    let (name, rest) = split_name(text.strip_prefix('#').unwrap_or(text));
+    !name.is_empty() && rest.starts_with(['}', ':', '=', ',', '^', '/', '#', '%'])
+}
+
+/// What stands for an expression whose value is not known. Different operations on one variable get different names.
+fn placeholder(expression: &str) -> String {
+    match split_name(expression.trim_start_matches('#')).0 {
+        name if name == expression => format!("${{{name}}}"),
+        name => format!("${{{name}_{:04x}}}", FxBuildHasher.hash_one(expression) & 0xffff),
+    }
+}
+
+/// Whether Flux takes this as the name of a variable.
+pub fn is_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 fn split_name(expression: &str) -> (&str, &str) {
@@ -175,10 +200,11 @@ mod tests {
         let mut variables = Variables::default();
         variables.set("APP", Some("till\n"));
         variables.set("DOMAIN", None);
-        let filled = variables.fill("${APP}.${DOMAIN/./-} ${PORT:=80} ${HOST:=${DOMAIN}}");
-        assert_eq!((&*filled.text, filled.is_complete), ("till.${DOMAIN} 80 ${HOST}", false));
+        let filled = variables.fill("${APP}.${DOMAIN} ${PORT:=80}");
+        assert_eq!((&*filled.text, filled.is_complete), ("till.${DOMAIN} 80", false));
         variables.has_unknown_source = true;
-        assert_eq!(variables.fill("${APP} ${PORT:=80}").text, "till ${PORT}");
+        let [one, other] = ["${PORT:=80}", "${PORT:=81}"].map(|text| variables.fill(text).text);
+        assert!(one.starts_with("${PORT_") && one != other, "{one} {other}");
     }
 
     #[test]
