@@ -9,13 +9,13 @@ pub fn bar(label: &'static str, steps: usize) -> ProgressBar {
     if steps < MIN_STEPS {
         return ProgressBar::hidden();
     }
-    let bar = growing_bar().with_message(label);
+    let bar = empty_bar().with_message(label);
     bar.set_length(steps as u64);
     bar
 }
 
-/// A bar for work whose steps become known as it goes.
-pub fn growing_bar() -> ProgressBar {
+/// A bar whose label and length are set later.
+pub fn empty_bar() -> ProgressBar {
     let style =
         ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").unwrap_or_else(|_| ProgressStyle::default_bar());
     ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear)

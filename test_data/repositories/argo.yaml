@@ -171,7 +171,7 @@
   change: sed -i s/slow/fast/ teams/north/claim.yaml
   expect: ['finding immutable-field: Application argocd/team-north: PersistentVolumeClaim photos at teams/north/claim.yaml:7']
 
-- name: an Application that is commented out need not render
+- name: an Application that a deployed kustomization leaves out need not render
   from: argo
   with: |
     echo 'resources: [root.yaml, teams.yaml]' > argo/kustomization.yaml
@@ -182,3 +182,10 @@
   from: argo
   change: "echo 'resources: []' > teams/south/kustomization.yaml"
   expect: ['note destructive-removal: Application argocd/team-south: PersistentVolumeClaim photos at teams/south/kustomization.yaml:1']
+
+- name: an Application that is commented out need not render
+  from: argo
+  with: |
+    rm argo/root.yaml; printf 'resources:\n  - teams.yaml\n  # - till.yaml\n' > argo/kustomization.yaml
+  change: sed -i s,charts/web,charts/gone, argo/till.yaml
+  expect: ['notChecked not-checked: Application till at argo/till.yaml:6']

@@ -1,6 +1,6 @@
 //! Renders both sides of an affected unit, and settles what a failure on either side means.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use write_guard_forecast::appliers::tool::Applier;
@@ -12,6 +12,7 @@ use super::output::{Output, Rendered};
 use super::pairing::Pair;
 use super::recipe::{Recipe, missing_path};
 use super::unit::Role;
+use crate::input::Object;
 use crate::render::chart::{Chart, metadata_of};
 use crate::render::{Gap, Miss, Obstacle, helm};
 use crate::sides::unrendered_base;
@@ -31,18 +32,26 @@ pub struct Case {
     pub only_kinds: Option<BTreeSet<[String; 2]>>,
 }
 
+impl Case {
+    /// A case of which nothing is known yet.
+    pub fn of(pair: Pair) -> Self {
+        Self { pair, old: None, new: None, starts_anew: false, gaps: Vec::new(), errors: Vec::new(), only_kinds: None }
+    }
+
+    /// The objects of NEW that OLD does not have just so, each with its self in OLD.
+    pub fn changed_objects(&self) -> Vec<(&Object, Option<&Object>)> {
+        let old = self.old.iter().flat_map(|old| old.objects()).map(|object| (object.identity(), object));
+        let old: BTreeMap<_, _> = old.collect();
+        let new = self.new.iter().flat_map(|new| new.objects()).filter(|_| self.only_kinds.is_none());
+        let paired = new.map(|object| (object, old.get(&object.identity()).copied()));
+        paired.filter(|(object, old)| old.is_none_or(|old| old.json != object.json)).collect()
+    }
+}
+
 impl Change<'_> {
     /// `helm` is the applier of a chart that no tool's definition names.
     pub fn case(&self, pair: Pair, helm: Option<Applier>, sources_here: &BTreeSet<String>) -> Case {
-        let mut case = Case {
-            pair,
-            old: None,
-            new: None,
-            starts_anew: self.starts_anew(pair),
-            gaps: Vec::new(),
-            errors: Vec::new(),
-            only_kinds: None,
-        };
+        let mut case = Case { starts_anew: self.starts_anew(pair), ..Case::of(pair) };
         let is_only_a_chart =
             |estate: &Estate<'_>, index: usize| matches!(estate.units[index].role, Role::Chart { .. });
         // A chart that leaves the repository is uninstalled nowhere.

@@ -9,8 +9,8 @@ use write_guard_forecast::units::{Definition, Fields, Kind};
 use super::case::Case;
 use super::estate::Estate;
 use super::judge::Judge;
-use super::neighbours::{defined_by, is_custom};
 use super::references::Reference;
+use super::shared_crds::{defined_by, is_custom};
 use crate::input::{Input, Object};
 
 const AUTOSCALERS: [&str; 2] = ["HorizontalPodAutoscaler", "ScaledObject"];

@@ -28,6 +28,8 @@ mod rendering;
 mod report;
 mod rivals;
 mod roots;
+mod scope;
+mod shared_crds;
 mod spots;
 mod strays;
 mod unit;
@@ -40,7 +42,6 @@ use std::sync::Arc;
 
 use write_guard_forecast::appliers::tool::Applier;
 use write_guard_forecast::catalog::Catalog;
-use write_guard_forecast::units::{Definition, Fields, Kind};
 use write_guard_policy::settings::Settings;
 
 use crate::args::{Exclusions, Options, ToolArgs};
@@ -48,55 +49,17 @@ use crate::error::Error;
 use crate::input::files;
 use crate::output::Outcome;
 use crate::render::helm::{self, Apis};
-use crate::render::kustomization::{Build, Reach};
 use crate::render::{Memo, Renderer};
-use crate::sides::{Old, Renderable};
+use crate::sides::Old;
 use change::Change;
 use checkout::Checkout;
 use estate::Estate;
 use judge::Judge;
-use recipe::{Part, Recipe};
+pub use scope::is_asked_for;
 use unit::Role;
 use words::Words;
 pub use workers::STACK_BYTES;
 use workers::Workers;
-
-/// Whether `--render` is to look for units in these paths, rather than render the chart or kustomization that they name.
-pub fn is_asked_for(paths: &[PathBuf], options: &Options) -> bool {
-    let is_repository = |path: &PathBuf| match Renderable::at(path) {
-        None => path.is_dir(),
-        Some(Renderable::Kustomization(_)) => path.is_dir() && has_other_units(path, options),
-        Some(Renderable::Chart(_)) => false,
-    };
-    options.input.render && !paths.is_empty() && paths.iter().all(is_repository)
-}
-
-/// A repository may have a kustomization at its top, which then is only one of its units.
-fn has_other_units(path: &Path, options: &Options) -> bool {
-    let is_top_of_git = path.join(".git").exists();
-    let is_in_git = path.canonicalize().is_ok_and(|real| files::repository_of(&real).is_some());
-    if options.cluster.cluster || is_in_git && !is_top_of_git {
-        return false;
-    }
-    let Ok(checkout) = Checkout::of_folder(path, false, Exclusions(&options.input.exclude)) else { return false };
-    let written = |kind: Kind| {
-        checkout.files.iter().flat_map(|file| checkout.values_in(file, kind.names().1)).collect::<Vec<_>>()
-    };
-    let mut definitions = Kind::ALL.into_iter().flat_map(written).filter_map(|object| Definition::of(object, ""));
-    let read = Build::gather(&checkout.tree, Path::new(""), Reach::default());
-    let read = Recipe::of(Part::Kustomization(Arc::new(read)));
-    let claimed = read.claims();
-    let mut main_files = checkout
-        .charts
-        .iter()
-        .map(|chart| chart.join("Chart.yaml"))
-        .chain(checkout.files.iter().filter(|file| checkout.is_kustomization(file)).cloned());
-    is_top_of_git && main_files.any(|file| !claimed.contains(&*file))
-        || definitions.any(|definition| {
-            let named = definition.spec().first_text(&["path", "source.path", "chart.spec.chart"]);
-            is_top_of_git || !named.is_empty() && path.join(named).is_dir()
-        })
-}
 
 /// One `check` or `diff` of repositories.
 pub struct Job<'j> {
@@ -194,7 +157,7 @@ fn served_groups(checkout: &Checkout<'_>) -> Box<dyn Fn(&str) -> bool + Send + S
         answers.get(group.to_owned(), || {
             let words = Words::of(files.iter().filter_map(|file| tree.content(file).ok()).collect());
             words.has(&format!("apiVersion: {group}"))
-                || words.has(&format!("group: {group}")) && words.has_kind(neighbours::CRD)
+                || words.has(&format!("group: {group}")) && words.has_kind(shared_crds::CRD)
         })
     })
 }

@@ -72,15 +72,7 @@ impl Tally {
             };
             match standing_fault(change, index, sources_here) {
                 Some(gap) => {
-                    let case = Case {
-                        pair,
-                        old: None,
-                        new: None,
-                        starts_anew: false,
-                        gaps: vec![gap],
-                        errors: Vec::new(),
-                        only_kinds: None,
-                    };
+                    let case = Case { gaps: vec![gap], ..Case::of(pair) };
                     self.add_case(change, &case, Verdict::default(), settings, &mut seen);
                     self.units.not_checked += 1;
                 }

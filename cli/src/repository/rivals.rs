@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use write_guard_forecast::units::Kind;
 use write_guard_forecast::units::claims::{self, Rival};
 use write_guard_policy::finding::Finding;
 use write_guard_policy::settings::Settings;
@@ -9,6 +10,7 @@ use write_guard_policy::settings::Settings;
 use super::case::Case;
 use super::change::Change;
 use super::neighbours::Neighbours;
+use super::words::parts_of;
 use crate::input::{Identity, Object};
 
 /// What an object takes up in a cluster.
@@ -85,5 +87,67 @@ impl<'r> Rivals<'r> {
             claims::findings(settings, own, &Rival { unit, object, shares_the_cluster: *shares_the_cluster })
         };
         own.flat_map(findings).collect()
+    }
+}
+
+impl Change<'_> {
+    /// Renders the unchanged units that may have an object or a node port which an affected unit newly claims.
+    pub fn add_rivals(&mut self, cases: &[Case], known: &HashSet<usize>, neighbours: &mut Neighbours) {
+        let defined = cases.iter().filter_map(|case| {
+            Some((case, case.pair.new.filter(|index| self.new.units[*index].definition().is_some())?))
+        });
+        let (mut arrivals, mut ports) = (Vec::new(), Vec::new());
+        for (case, index) in defined {
+            for (object, old) in case.changed_objects().into_iter().filter(|(object, _)| !object.is_hook) {
+                arrivals.extend(old.is_none().then_some((index, object)));
+                let held = old.map(|old| claims::node_ports(old)).unwrap_or_default();
+                ports.extend(
+                    claims::node_ports(object)
+                        .into_iter()
+                        .filter(|port| !held.contains(port))
+                        .map(|(_, port)| (index, port)),
+                );
+            }
+        }
+        if arrivals.is_empty() && ports.is_empty() {
+            return;
+        }
+        let has_port = |change: &Self, index: usize| {
+            ports
+                .iter()
+                .any(|(owner, port)| change.may_share_cluster(*owner, index) && change.new.may_name(index, port))
+        };
+        // A chart's objects are mostly named after its release, which its definition names.
+        let may_release = |change: &Self, index: usize| {
+            arrivals.iter().any(|(owner, object)| {
+                let words = change.new.words(index);
+                let is_named = |name: &str| {
+                    object.name.contains(name)
+                        && parts_of(name).all(|part| parts_of(&object.name).any(|own| own == part))
+                };
+                let releases = change.new.written_definitions(change.new.recipe(index), Kind::HelmRelease);
+                let mut names = releases
+                    .iter()
+                    .map(|release| release.name().to_owned())
+                    .chain(change.new.recipe(index).charts().map(|job| job.release.clone()));
+                change.may_share_cluster(*owner, index)
+                    && (names.any(|name| is_named(&name)) || words.has(&object.name))
+            })
+        };
+        let may_have = |change: &Self, index: usize| {
+            arrivals.iter().any(|(owner, object)| {
+                change.may_share_cluster(*owner, index)
+                    && change.new.words(index).has(&object.kind)
+                    && change.new.may_name(index, &object.name)
+            })
+        };
+        self.open_releases(|change, index| {
+            has_port(change, index) || may_release(change, index) || may_have(change, index)
+        });
+        self.render_where(known, neighbours, |index| {
+            let has_chart = self.new.recipe(index).charts().next().is_some();
+            self.new.units[index].definition().is_some()
+                && (has_port(self, index) || may_have(self, index) || has_chart && may_release(self, index))
+        });
     }
 }

@@ -60,8 +60,8 @@ impl Estate<'_> {
         matches!(self.units[index].role, Role::Manifests) && !self.kustomizations_around(index).is_empty()
     }
 
-    /// Whether a root that defines units lies under a kustomization that another root's unit deploys. One that its own
-    /// unit deploys says nothing, as the root may be what is applied by hand to begin with.
+    /// Whether a root that defines units is commented out of a kustomization, or lies under one that another root's unit
+    /// deploys. One that its own unit deploys says nothing, as the root may be what is applied by hand to begin with.
     pub fn is_left_out(&self, root: usize) -> bool {
         let around = if self.units[root].is_open { self.kustomizations_around(root) } else { Vec::new() };
         let deploys_one = |index: usize| {
@@ -70,6 +70,18 @@ impl Estate<'_> {
             unit.definition().is_some()
                 && builds.any(|build| around.iter().any(|file| build.stage.origins.contains(file)))
         };
-        !around.is_empty() && self.indices().filter(|index| self.lineage(*index).last() != Some(root)).any(deploys_one)
+        let is_commented_out = |file: &&Path| {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            let has_it = |line: &str| {
+                line.trim_start()
+                    .strip_prefix('#')
+                    .is_some_and(|rest| rest.trim_start().starts_with('-') && rest.trim_end().ends_with(&*name))
+            };
+            around
+                .iter()
+                .any(|kustomization| self.checkout.tree.text(kustomization).is_ok_and(|text| text.lines().any(has_it)))
+        };
+        let mut others = self.indices().filter(|index| self.lineage(*index).last() != Some(root));
+        !around.is_empty() && (self.main_files(root).iter().any(is_commented_out) || others.any(deploys_one))
     }
 }

@@ -18,7 +18,7 @@ pub struct Workers {
 
 impl Workers {
     pub fn new() -> Self {
-        Self { bar: progress::growing_bar() }
+        Self { bar: progress::empty_bar() }
     }
 
     /// Returns the results in the order of the items.
@@ -26,8 +26,14 @@ impl Workers {
     /// These are threads of their own, and not Rayon's. A job waits for renderings that other jobs have begun, and a
     /// thread of Rayon that waits may take up a job that waits for that very thread.
     pub fn map<I: Sync, O: Send>(&self, label: &'static str, items: &[I], work: impl Fn(&I) -> O + Sync) -> Vec<O> {
+        if items.is_empty() {
+            return Vec::new();
+        }
+        self.bar.update(|state| {
+            state.set_len(items.len() as u64);
+            state.set_pos(0);
+        });
         self.bar.set_message(label);
-        self.bar.inc_length(items.len() as u64);
         let next = AtomicUsize::new(0);
         let work_on = || {
             let mut done = Vec::new();
