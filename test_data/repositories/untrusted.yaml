@@ -116,3 +116,14 @@
     echo '{apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}}' > base/edits/edit.yaml
     echo "{resources: [edit.yaml], patches: [{target: {name: a}, patch: '[{op: add, path: /path, value: $OUTSIDE/object.yaml}]'}]}" > base/edits/kustomization.yaml
   expect: ['notChecked not-checked: kustomization overlays/north at overlays/north/kustomization.yaml']
+
+- name: the folder that the command names becomes a link
+  from: plain
+  change: rm -r base; ln -s $OUTSIDE base; git add base
+  path: base
+  errors: [leads outside the repository]
+
+- name: a link that Helm is told to ignore is no error
+  from: plain
+  change: mkdir charts/web/.venv; ln -s $OUTSIDE/program charts/web/.venv/python; echo .venv/ > charts/web/.helmignore
+  path: charts/web

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::gitignore::GitignoreBuilder;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_json::Value;
 use write_guard_forecast::units::Fields;
 
@@ -17,6 +17,7 @@ use crate::input::{self, files};
 
 /// A chart may depend on the same folder many times over, so the number of subcharts that are gathered is limited.
 const MOST_SUBCHARTS: usize = 200;
+const HELMIGNORE: &str = ".helmignore";
 
 /// A chart of a repository, with the dependencies that are in the repository too.
 #[derive(Default, PartialEq, Eq, Hash)]
@@ -150,8 +151,13 @@ impl LocalChart {
             return Ok(());
         }
         let mut outcome = Ok(());
-        for entry in tree.files_under(path, &|_, _| true)? {
+        let ignore = tree.file(path, HELMIGNORE).map(|(_, content)| files::decode(&content)).unwrap_or_default();
+        let ignore = surely_ignored(&ignore);
+        let is_ignored =
+            |name: &Path, is_folder| name != Path::new(HELMIGNORE) && ignore.matched(name, is_folder).is_ignore();
+        for entry in tree.files_under(path, &|name, _| !is_ignored(name, true))? {
             match entry.path {
+                _ if is_ignored(&entry.name, tree.is_folder(&path.join(&entry.name))) => {}
                 // Each of these makes a unit of its own, and leaves the others unchanged.
                 Ok(_) if is_ci_values(&entry.name) => {}
                 Ok(file) => {
@@ -209,6 +215,20 @@ impl LocalChart {
     }
 }
 
+/// The rules of a `.helmignore` that mean the same as in a `.gitignore`. Helm reads the others, and any negation, its own way.
+fn surely_ignored(helmignore: &str) -> Gitignore {
+    let mut rules = GitignoreBuilder::new("");
+    let lines = helmignore.lines().map(str::trim);
+    let is_plain =
+        |line: &&str| !line.contains("**") && line.chars().all(|c| c.is_ascii_alphanumeric() || "._*/-".contains(c));
+    if !lines.clone().any(|line| line.starts_with('!')) {
+        for line in lines.filter(is_plain) {
+            let _ = rules.add_line(None, line);
+        }
+    }
+    rules.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
 /// Whether a file of a chart is one of those with which chart-testing installs it.
 pub fn is_ci_values(name: &Path) -> bool {
     name.parent() == Some(Path::new("ci")) && name.to_string_lossy().ends_with("-values.yaml")
@@ -241,8 +261,7 @@ fn subchart_names(stage: &Stage, place: &Path) -> BTreeSet<String> {
 /// The files of a chart that Helm stores with a release.
 pub fn stored_files(chart: &Stage) -> Vec<(String, Vec<u8>)> {
     let mut rules = GitignoreBuilder::new("");
-    let helmignore =
-        chart.files.get(Path::new(".helmignore")).map(|content| files::decode(content)).unwrap_or_default();
+    let helmignore = chart.files.get(Path::new(HELMIGNORE)).map(|content| files::decode(content)).unwrap_or_default();
     for line in helmignore.lines().chain(["templates/.?*"]) {
         let _ = rules.add_line(None, line);
     }

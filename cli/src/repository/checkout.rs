@@ -14,7 +14,7 @@ use crate::input::{Input, Object, Origin, Source, files};
 use crate::render::chart::LocalChart;
 use crate::render::kustomization::relative;
 use crate::render::{Memo, Miss, Tree};
-use crate::sides::revision::{Extent, Revision};
+use crate::sides::revision::{Extent, Revision, refuse_escape};
 
 pub struct Checkout<'c> {
     pub tree: Arc<Tree>,
@@ -44,6 +44,7 @@ impl<'c> Checkout<'c> {
         let real = given.canonicalize();
         let real =
             real.map_err(|error| Error::in_file(&files::name(given), None, format!("cannot be read: {error}")))?;
+        refuse_escape(given)?;
         let in_git = files::repository_of(&real);
         let top = in_git.map_or_else(|| files::outermost_named(&real), PathBuf::from);
         let root = real.strip_prefix(&top).unwrap_or(&real).to_owned();

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::revision;
 use crate::args::Options;
 use crate::input::{files, kustomize};
 use crate::render::chart::LocalChart;
@@ -38,6 +39,7 @@ impl Renderable {
 /// whole file system.
 fn tree_around(path: &Path, top: Option<&Path>) -> Result<(Tree, PathBuf), Obstacle> {
     let real = path.canonicalize().map_err(|error| Obstacle::Fault(format!("cannot be read: {error}")))?;
+    revision::refuse_escape(path)?;
     let top = top.or_else(|| repository_around(&real)).or(real.ancestors().last()).unwrap_or(&real);
     Ok((Tree::new(top.into()), real.strip_prefix(top).unwrap_or(&real).into()))
 }

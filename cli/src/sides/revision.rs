@@ -230,6 +230,20 @@ pub fn as_git_knows(path: &Path) -> io::Result<PathBuf> {
     Ok(known)
 }
 
+/// Fails if a path leaves its repository through a link that git tracks, and that a change may therefore have made.
+pub fn refuse_escape(path: &Path) -> Result<(), Error> {
+    let Some((known, real)) = as_git_knows(path).ok().zip(path.canonicalize().ok()) else { return Ok(()) };
+    let link = known.ancestors().filter(|outer| outer.is_symlink()).last();
+    match link.and_then(Path::parent).and_then(files::repository_of) {
+        Some(top) if !real.starts_with(top) => Err(Error::in_file(
+            &files::name(path),
+            None,
+            "it leads outside the repository through a link, and is not read".into(),
+        )),
+        _ => Ok(()),
+    }
+}
+
 /// Returns the repository whose commits a revision names. That is the one that the user works in, even if the path lies
 /// in one of its submodules.
 fn repository_of(path: &Path) -> Result<PathBuf, Error> {
