@@ -253,9 +253,7 @@ impl Job<'_> {
         let chart = self.sides.chart();
         // A chart that is rendered here is taken to be deployed by the same Helm.
         let applier = match self.tool.applier {
-            None if self.is_diff() && chart.is_some() => {
-                Some(if helm::is_helm_3()? { Applier::Helm3 } else { Applier::Helm4 })
-            }
+            None if self.is_diff() && chart.is_some() => Some(helm::applier()?),
             named => named,
         };
         let release_to_look_up = || chart.filter(|_| self.cluster.is_some()).as_deref().and_then(helm::chart_name);

@@ -40,13 +40,6 @@ impl Object {
         [&self.group, &self.kind, &self.namespace, &self.name].map(String::clone)
     }
 
-    /// The same object at the same place, with other content.
-    pub fn with_json(&self, json: String) -> Self {
-        let mut copy = self.clone();
-        copy.json = json;
-        copy
-    }
-
     /// The lines of its source that hold it.
     pub fn lines(&self) -> RangeInclusive<usize> {
         self.source.line_of(self.span.start)..=self.source.line_of(self.span.end)

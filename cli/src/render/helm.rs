@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
+use write_guard_forecast::appliers::tool::Applier;
 use write_guard_forecast::catalog::served_by;
 use write_guard_server::kinds::api_version;
 use write_guard_server::shape;
@@ -213,7 +214,8 @@ pub fn default_namespace() -> Option<String> {
     Some(namespace.trim().into())
 }
 
-pub fn is_helm_3() -> Result<bool, Error> {
+/// The applier that the user's own helm is.
+pub fn applier() -> Result<Applier, Error> {
     let version = program::text(Command::new("helm").args(["version", "--short"]))?;
-    Ok(version.trim_start_matches('v').starts_with("3."))
+    Ok(if version.trim_start_matches('v').starts_with("3.") { Applier::Helm3 } else { Applier::Helm4 })
 }

@@ -1,12 +1,12 @@
 //! Pulls published charts with the user's own helm, and keeps them in a cache.
 
-use std::fmt::{self, Write as _};
+use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use ring::digest::{SHA256, digest};
+use write_guard_forecast::sha256;
 
 use super::chart_copy::is_archive;
 use super::memo::Memo;
@@ -53,12 +53,7 @@ impl Published {
     }
 
     fn cache_name(&self) -> String {
-        let key = format!("{:?}", [&self.repository, &self.name, &self.version]);
-        let mut name = String::new();
-        for byte in digest(&SHA256, key.as_bytes()).as_ref() {
-            let _ = write!(name, "{byte:02x}");
-        }
-        name + ".tgz"
+        sha256(&format!("{:?}", [&self.repository, &self.name, &self.version]), 32) + ".tgz"
     }
 
     fn pull(&self) -> Result<Vec<u8>, Error> {

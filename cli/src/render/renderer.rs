@@ -167,8 +167,8 @@ fn as_packaged(job: &ChartJob, chart: &mut Stage) -> Result<(), Obstacle> {
         }
         replace.push(("values.yaml", defaults));
     }
-    let mut metadata = metadata_of(chart);
-    if let Some(Value::String(version)) = metadata.get_mut("version").filter(|_| !job.version_suffix.is_empty()) {
+    let mut metadata = if job.version_suffix.is_empty() { Value::Null } else { metadata_of(chart) };
+    if let Some(Value::String(version)) = metadata.get_mut("version") {
         *version = format!("{}+{}", version.split('+').next().unwrap_or_default(), job.version_suffix);
         replace.push(("Chart.yaml", metadata));
     }

@@ -109,7 +109,7 @@ impl<'b, 'e> Blame<'b, 'e> {
 
     /// For an object that NEW lacks.
     pub fn of_removal(&self, diagnostic: Diagnostic, object: &Object) -> Diagnostic {
-        let Some((old, index)) = self.change.old.as_ref().zip(self.case.pair.old) else { return diagnostic };
+        let Some((old, index)) = self.change.old_unit(self.case.pair) else { return diagnostic };
         let own = old.spot_of(index, object);
         let file_name =
             own.as_ref().and_then(|own| own.file.file_name()).map(|name| name.to_string_lossy().into_owned());

@@ -55,8 +55,7 @@ impl Change<'_> {
         let is_only_a_chart =
             |estate: &Estate<'_>, index: usize| matches!(estate.units[index].role, Role::Chart { .. });
         // A chart that leaves the repository is uninstalled nowhere.
-        let old =
-            self.old.as_ref().zip(pair.old).filter(|(old, index)| pair.new.is_some() || !is_only_a_chart(old, *index));
+        let old = self.old_unit(pair).filter(|(old, index)| pair.new.is_some() || !is_only_a_chart(old, *index));
         let before = old.map(|(old, index)| old.output(index).clone().and_then(readable));
         case.old = before.clone().and_then(Result::ok);
         let Some(index) = pair.new else {
@@ -131,7 +130,7 @@ impl Change<'_> {
     }
 
     fn starts_anew(&self, pair: Pair) -> bool {
-        let Some(((old, before), after)) = self.old.as_ref().zip(pair.old).zip(pair.new) else { return false };
+        let Some(((old, before), after)) = self.old_unit(pair).zip(pair.new) else { return false };
         let Some((was, is)) = old.units[before].definition().zip(self.new.units[after].definition()) else {
             return false;
         };

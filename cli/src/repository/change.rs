@@ -66,8 +66,13 @@ impl<'e> Change<'e> {
         }
     }
 
+    /// OLD and the index of a pair's unit in it, if it has that unit.
+    pub fn old_unit(&self, pair: Pair) -> Option<(&Estate<'e>, usize)> {
+        self.old.as_ref().zip(pair.old)
+    }
+
     pub fn sides(&self, pair: Pair) -> impl Iterator<Item = (&Estate<'e>, usize)> {
-        self.old.as_ref().zip(pair.old).into_iter().chain(pair.new.map(|index| (&self.new, index)))
+        self.old_unit(pair).into_iter().chain(pair.new.map(|index| (&self.new, index)))
     }
 
     pub fn is_open(&self, pair: Pair) -> bool {

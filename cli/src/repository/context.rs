@@ -65,7 +65,7 @@ impl Judge<'_, '_> {
         let of_side =
             |(estate, index)| autoscalers_of(estate, index, &workloads).into_iter().filter(is_foreign).collect();
         Autoscalers {
-            old: self.change.old.as_ref().zip(case.pair.old).map(of_side).unwrap_or_default(),
+            old: self.change.old_unit(case.pair).map(of_side).unwrap_or_default(),
             new: of_side((&self.change.new, index)),
         }
     }

@@ -104,7 +104,7 @@ impl<'j, 'e> Judge<'j, 'e> {
                 .iter()
                 .flat_map(|output| output.objects())
                 .find(|object| object.identity() == *identity);
-            old.objects.extend(moved.map(|object| object.with_json(object.json.clone())));
+            old.objects.extend(moved.cloned());
         }
         if self.moves.in_doubt.contains(&position) {
             let problem =
@@ -125,7 +125,7 @@ impl<'j, 'e> Judge<'j, 'e> {
 
     fn old_objects(&self, position: usize) -> Input {
         let case = &self.cases[position];
-        let side = self.change.old.as_ref().zip(case.pair.old).zip(case.old.as_ref());
+        let side = self.change.old_unit(case.pair).zip(case.old.as_ref());
         side.map(|((old, index), output)| old.read(index, output)).unwrap_or_default()
     }
 
@@ -178,7 +178,7 @@ impl<'j, 'e> Judge<'j, 'e> {
         new.settle_namespaces(&catalogs.new, tool.namespace);
         old.settle_namespaces(
             &catalogs.new,
-            self.change.old.as_ref().zip(case.pair.old).map_or(tool.namespace, |(old, index)| old.namespace(index)),
+            self.change.old_unit(case.pair).map_or(tool.namespace, |(old, index)| old.namespace(index)),
         );
         verdict.errors.append(&mut new.errors);
         // A fault in a file of OLD is one that the change may be there to mend.
@@ -251,7 +251,7 @@ impl<'j, 'e> Judge<'j, 'e> {
             };
         }
         let new = self.change.new.recipe(index);
-        let old = self.change.old.as_ref().zip(case.pair.old).map(|(old, index)| old.recipe(index));
+        let old = self.change.old_unit(case.pair).map(|(old, index)| old.recipe(index));
         let is_same_but_for_values = old.is_some_and(|old| {
             old.charts().map(|job| &job.chart).eq(new.charts().map(|job| &job.chart)) && old.gaps == new.gaps
         });

@@ -40,7 +40,6 @@ mod workers;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use write_guard_forecast::appliers::tool::Applier;
 use write_guard_forecast::catalog::Catalog;
 use write_guard_policy::settings::Settings;
 
@@ -133,9 +132,7 @@ impl Job<'_> {
         };
         // A chart that nothing deploys is taken to be deployed by the same Helm.
         let helm = match self.flags.applier {
-            None if self.old.is_some() && affected.iter().any(is_chart) => {
-                Some(if helm::is_helm_3()? { Applier::Helm3 } else { Applier::Helm4 })
-            }
+            None if self.old.is_some() && affected.iter().any(is_chart) => Some(helm::applier()?),
             named => named,
         };
         let sources_here = change.old.iter().chain([&change.new]).flat_map(Estate::sources_here).collect();

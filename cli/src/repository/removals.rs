@@ -17,7 +17,7 @@ impl Judge<'_, '_> {
     /// Judges the deletion of all that OLD's unit has.
     pub fn judge_removal(&self, position: usize, mut old: Input, verdict: &mut Verdict) {
         let case = &self.cases[position];
-        let Some((estate, index)) = self.change.old.as_ref().zip(case.pair.old) else { return };
+        let Some((estate, index)) = self.change.old_unit(case.pair) else { return };
         let tool = match self.tool(estate, index) {
             tool if tool.definition.is_some() => Tool { prunes: true, is_retired: true, ..tool },
             tool => tool,
@@ -46,15 +46,10 @@ impl Judge<'_, '_> {
     /// Grades what was found about the objects that leave a unit.
     pub fn removals(&self, position: usize, removed: Vec<Inspected<'_>>, blame: &Blame<'_, '_>) -> Vec<Diagnostic> {
         let case = &self.cases[position];
-        let unit = self.change.old.as_ref().zip(case.pair.old).map(|(old, index)| &old.units[index]);
+        let unit = self.change.old_unit(case.pair).map(|(old, index)| &old.units[index]);
         let is_defined = unit.is_some_and(|unit| unit.definition().is_some());
-        let is_excluded = |object| {
-            self.change
-                .old
-                .as_ref()
-                .zip(case.pair.old)
-                .is_some_and(|(old, index)| old.is_excluded_object(index, object))
-        };
+        let is_excluded =
+            |object| self.change.old_unit(case.pair).is_some_and(|(old, index)| old.is_excluded_object(index, object));
         let is_emptied = case.new.as_ref().is_some_and(|new| new.objects().is_empty());
         let holds_back = is_emptied
             && !self.flags.prune
@@ -78,7 +73,7 @@ impl Judge<'_, '_> {
                 })
             };
             let caveat = match (&self.departures[position], heir.or_else(|| keeper().map(|(other, _)| *other))) {
-                (_, Some(_)) if !is_defined && heir.is_some() => continue,
+                _ if !is_defined && heir.is_some() => continue,
                 _ if holds_back => {
                     Some("once somebody syncs it, as Argo CD does not empty an Application without allowEmpty".into())
                 }

@@ -21,7 +21,10 @@ pub fn of(claim: &Claim<'_, '_>, kind: &str) -> Option<String> {
     };
     let is_private =
         is_private(kind, &Path::default()) || is_private("", claim.path) || holds_private(old) || holds_private(new);
-    let digest = digest(&SHA256, format!("[{old},{new}]").as_bytes());
-    let shown = digest.as_ref().iter().take(if is_private { BYTES_IF_PRIVATE } else { BYTES });
-    Some(shown.map(|byte| format!("{byte:02x}")).collect())
+    Some(sha256(&format!("[{old},{new}]"), if is_private { BYTES_IF_PRIVATE } else { BYTES }))
+}
+
+/// The first bytes of a text's SHA-256 digest, in hexadecimal.
+pub fn sha256(text: &str, bytes: usize) -> String {
+    digest(&SHA256, text.as_bytes()).as_ref().iter().take(bytes).map(|byte| format!("{byte:02x}")).collect()
 }

@@ -25,5 +25,6 @@ pub mod units;
 mod update;
 
 pub use deployment::{Deployment, Inputs, Presence};
+pub use fingerprint::sha256;
 pub use inspector::{Inspector, Unknowns, is_for_want_of_crd};
 pub use object::{Draft, DuplicateKey, Object};

@@ -5,18 +5,11 @@
 use serde_json::Value;
 
 use super::tool::{Applier, Tool};
+use crate::units::Fields;
 
 /// The spec of the tool's object, if the tool is `applier`.
 fn spec_of(tool: Tool<'_>, applier: Applier) -> Option<&Value> {
     (tool.applier == Some(applier)).then(|| tool.definition.map_or(&Value::Null, |object| &object["spec"]))
-}
-
-fn at<'v>(root: &'v Value, keys: &[&str]) -> &'v Value {
-    keys.iter().try_fold(root, |parent, key| parent.get(key)).unwrap_or(&Value::Null)
-}
-
-pub(super) fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// The options of an Argo CD Application.
@@ -29,7 +22,7 @@ impl<'a> Application<'a> {
     }
 
     pub fn sync_options(self) -> impl Iterator<Item = &'a str> {
-        items(at(self.0, &["syncPolicy", "syncOptions"])).iter().filter_map(Value::as_str)
+        self.0.items("syncPolicy.syncOptions").iter().filter_map(Value::as_str)
     }
 
     pub fn has(self, option: &str) -> bool {
@@ -42,7 +35,7 @@ impl<'a> Application<'a> {
     }
 
     pub fn ignore_rules(self) -> &'a [Value] {
-        items(&self.0["ignoreDifferences"])
+        self.0.items("ignoreDifferences")
     }
 }
 
@@ -60,7 +53,7 @@ impl<'a> Kustomization<'a> {
     }
 
     pub fn ignore_rules(self) -> &'a [Value] {
-        items(&self.0["ignore"])
+        self.0.items("ignore")
     }
 }
 
@@ -90,7 +83,7 @@ impl<'a> HelmRelease<'a> {
     }
 
     fn option(self, name: &str) -> &'a Value {
-        at(self.spec, &[self.action(), name])
+        self.spec.at(self.action()).at(name)
     }
 
     /// The API's reference gives `Skip` as an upgrade's default, but the controller takes `Create` for both actions.
@@ -111,7 +104,7 @@ impl<'a> HelmRelease<'a> {
     }
 
     pub fn runs_tests(self) -> bool {
-        at(self.spec, &["test", "enable"]) == true
+        self.spec.is_on("test.enable")
     }
 
     /// Whether it replaces objects. That counts only where it does not apply server-side.
@@ -130,7 +123,7 @@ impl<'a> HelmRelease<'a> {
     }
 
     pub fn installs_server_side(self) -> bool {
-        at(self.spec, &["install", "serverSideApply"]) != false
+        self.spec.at("install.serverSideApply") != false
     }
 
     pub fn creates_namespace(self) -> bool {

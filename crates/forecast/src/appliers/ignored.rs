@@ -4,9 +4,10 @@ use serde_json::Value;
 use write_guard_value::glob;
 use write_guard_value::json::{Arena, Json};
 
-use super::definition::{Application, Kustomization, items};
+use super::definition::{Application, Kustomization};
 use super::tool::Tool;
 use crate::object::Object;
+use crate::units::Fields;
 
 /// A place in an object that an ignore rule names.
 pub(crate) struct Place {
@@ -30,14 +31,14 @@ impl Ignored {
         let mut ignored = Self::default();
         for rule in Application::of(tool).map_or(&[][..], Application::ignore_rules) {
             if argo_rule_matches(rule, object) {
-                ignored.places.extend(texts(&rule["jsonPointers"]).map(Place::of_pointer));
-                ignored.places.extend(texts(&rule["jqPathExpressions"]).map(Place::of_jq));
-                ignored.names_managers |= !items(&rule["managedFieldsManagers"]).is_empty();
+                ignored.places.extend(rule.texts("jsonPointers").into_iter().map(Place::of_pointer));
+                ignored.places.extend(rule.texts("jqPathExpressions").into_iter().map(Place::of_jq));
+                ignored.names_managers |= !rule.items("managedFieldsManagers").is_empty();
             }
         }
         for rule in Kustomization::of(tool).map_or(&[][..], Kustomization::ignore_rules) {
             if flux_target_may_match(&rule["target"], object) {
-                ignored.places.extend(texts(&rule["paths"]).map(Place::of_pointer));
+                ignored.places.extend(rule.texts("paths").into_iter().map(Place::of_pointer));
             }
         }
         ignored
@@ -87,10 +88,6 @@ impl Place {
 fn copied<'a>(arena: &'a Arena, keys: &[String], into: Json<'a>, from: Json<'a>) -> Json<'a> {
     let Some((key, rest)) = keys.split_first() else { return from };
     arena.with(into, arena.text(key), copied(arena, rest, into.get(key), from.get(key)))
-}
-
-fn texts(list: &Value) -> impl Iterator<Item = &str> {
-    items(list).iter().filter_map(Value::as_str)
 }
 
 fn argo_rule_matches(rule: &Value, object: &Object) -> bool {

@@ -1,12 +1,12 @@
 //! The object that defines a unit: where the unit goes, under which name, and what becomes of it when the object goes.
 
-use std::fmt::{self, Write as _};
+use std::fmt;
 
-use ring::digest::{SHA256, digest};
 use serde_json::Value;
 
 use super::fields::{Fields, is_disabled_in_flux};
 use crate::appliers::tool::Applier;
+use crate::fingerprint::sha256;
 use crate::object::Object;
 
 /// Helm takes no longer name for a release.
@@ -132,11 +132,7 @@ impl Definition {
         if name.len() <= LONGEST_RELEASE_NAME {
             return name;
         }
-        let mut short: String = name.chars().take(40).chain(['-']).collect();
-        for byte in digest(&SHA256, name.as_bytes()).as_ref().iter().take(6) {
-            let _ = write!(short, "{byte:02x}");
-        }
-        short
+        format!("{}-{}", name.chars().take(40).collect::<String>(), sha256(&name, 6))
     }
 
     /// Whether Flux uninstalls the release of this HelmRelease, and installs another, when it is changed to `new`.

@@ -28,6 +28,14 @@ fn change_named(kustomization: &mut Kustomization, key: &str, name: &str, change
     }
 }
 
+/// Adds the members of the map under a key to the map under the same key, which need not be there yet.
+fn set_members(to: &mut Map<String, Value>, from: &Value, key: &str) {
+    let Some(added) = from.at(key).as_object() else { return };
+    let mut all = to.get(key).and_then(Value::as_object).cloned().unwrap_or_default();
+    all.extend(added.clone());
+    to.insert(key.into(), all.into());
+}
+
 fn copy_texts(to: &mut Kustomization, from: &Value, keys: &[&str]) {
     for key in keys.iter().filter(|key| !from.text(key).is_empty()) {
         to.insert((*key).into(), from.at(key).clone());
@@ -115,15 +123,9 @@ pub fn as_argo_cd(kustomization: &mut Kustomization, options: &Value, exists: &d
             own.insert("count".into(), count);
         });
     }
-    let mut overlay = |key: &str| {
-        let Some(added) = options.at(key).as_object() else { return };
-        let mut all = kustomization.get(key).and_then(Value::as_object).cloned().unwrap_or_default();
-        all.extend(added.clone());
-        kustomization.insert(key.into(), all.into());
-    };
-    overlay("commonAnnotations");
+    set_members(kustomization, options, "commonAnnotations");
     if !options.is_on("labelWithoutSelector") {
-        overlay("commonLabels");
+        set_members(kustomization, options, "commonLabels");
     } else if options.at("commonLabels").is_object() {
         let labels =
             json!({"pairs": options.at("commonLabels"), "includeTemplates": options.is_on("labelIncludeTemplates")});
@@ -144,9 +146,6 @@ fn image_override(text: &str) -> (&str, Value) {
 pub fn add_common_metadata(object: &mut Value, common: &Value) {
     let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) else { return };
     for key in ["labels", "annotations"] {
-        let Some(added) = common.at(key).as_object() else { continue };
-        let mut all = metadata.get(key).and_then(Value::as_object).cloned().unwrap_or_default();
-        all.extend(added.clone());
-        metadata.insert(key.into(), all.into());
+        set_members(metadata, common, key);
     }
 }
