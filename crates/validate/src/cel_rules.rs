@@ -11,6 +11,7 @@ use write_guard_server::validation::correlation::{is_unchanged, member_schema, o
 use write_guard_server::validation::{Cause, Violation};
 use write_guard_value::json::{Arena, Json};
 use write_guard_value::path::{Path, Step};
+use write_guard_value::text::shorten;
 
 pub(super) struct Rules<'a> {
     arena: &'a Arena,
@@ -103,8 +104,10 @@ impl<'a> Rules<'a> {
                 }
                 _ => vec![self.path.clone()],
             };
-            self.found
-                .push(Violation::new(cause, &self.path.join(&inner.0), inner.find(here.new), demand).reading(read));
+            let violation = Violation::new(cause, &self.path.join(&inner.0), inner.find(here.new), demand);
+            let source = rule.get("rule").text().split_whitespace().collect::<Vec<_>>().join(" ");
+            let remedy = format!("Make this rule true: {}", shorten(&source, 200));
+            self.found.push(violation.reading(read).advising(remedy));
         }
     }
 

@@ -5,9 +5,11 @@ mod built_in;
 mod cel_rules;
 mod custom;
 pub mod placeholder;
+mod remedy;
 pub mod served;
 mod substitution;
 
 pub use built_in::{of_built_in, of_namespace};
 pub use custom::{Edit, of_custom};
+pub use remedy::remedy;
 pub use substitution::awaits_substitution;

@@ -96,20 +96,21 @@ impl<'a> InvalidValues<'a> {
             |path: &Path<'a>| matches!(consequence, Consequence::OnFreshInstall(is_reported) if is_reported(path));
         for violation in &self.violations {
             let Violation { path, demand, releases, .. } = violation;
-            let (kind, remedy) = (report.kind, remedy(violation.cause).into());
+            let kind = report.kind;
+            let remedy = || validate::remedy(kind, violation);
             let claim = Claim::certain(&RULE, path).on(evidence(violation, self.write.new));
             if violation.cause == Cause::Unknown {
                 let claim = Claim { rule: &NOT_CHECKED, ..claim };
-                report.submit(claim, || (format!("at {path}, {demand}"), remedy));
+                report.submit(claim, || (format!("at {path}, {demand}"), remedy()));
             } else if releases.include(self.releases) {
                 if !is_reported(path) {
                     report.submit(Claim { certainty, ..claim }, || {
-                        (format!("{lead}{}", problem(kind, violation)), remedy)
+                        (format!("{lead}{}", problem(kind, violation)), remedy())
                     });
                 }
             } else if releases.meet(self.releases) {
                 let problem = || format!("Kubernetes {releases} will refuse {}", what_and_why(kind, violation));
-                report.submit(Claim { certainty: Certainty::Possible, ..claim }, || (problem(), remedy));
+                report.submit(Claim { certainty: Certainty::Possible, ..claim }, || (problem(), remedy()));
             }
         }
         let Some(crd) = CrdUpgrade::of(&self.write) else { return };
@@ -146,16 +147,6 @@ fn what_and_why(kind: &str, Violation { path, value, demand, cause, .. }: &Viola
         _ => format!(" ({})", privacy::value(kind, path, *value)),
     };
     format!("{path}{shown}: {}", demand.trim_end_matches('.'))
-}
-
-fn remedy(cause: Cause) -> &'static str {
-    match cause {
-        Cause::Unquoted => "Put it in quotes.",
-        Cause::Missing => "Set it.",
-        Cause::Repeat => "Remove one of the two.",
-        Cause::Type | Cause::Value => "Correct it.",
-        Cause::Unknown => "The server will still check it; try --dry-run=server.",
-    }
 }
 
 fn of_custom<'a>(review: &Review<'_, 'a>) -> Option<Vec<Violation<'a>>> {

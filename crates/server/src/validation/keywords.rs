@@ -69,7 +69,8 @@ impl<'a> Keywords<'a> {
                 let old = member_shape.and(old).and_then(|old| old.member(key));
                 self.node(constraints.schema(), member_shape.unwrap_or_default(), old, member);
             } else if matches!(node.get("additionalProperties"), Json::Bool(false)) {
-                self.found.push(Violation::new(Cause::Value, &self.path, member, "no such member is allowed"));
+                let violation = Violation::new(Cause::Value, &self.path, member, "no such member is allowed");
+                self.found.push(violation.advising("Remove it."));
             }
             self.path.0.pop();
         }
@@ -92,7 +93,12 @@ impl<'a> Keywords<'a> {
             let bound = argument.int()?;
             let (is_past, side) =
                 if keyword.starts_with("min") { (count < bound, "least") } else { (count > bound, "most") };
-            is_past.then(|| Violation::new(Cause::Value, path, value, format!("it must have at {side} {bound} {unit}")))
+            is_past.then(|| {
+                let remedy =
+                    format!("{} {} of them.", if count < bound { "Add" } else { "Remove" }, count.abs_diff(bound));
+                Violation::new(Cause::Value, path, value, format!("it must have at {side} {bound} {unit}"))
+                    .advising(remedy)
+            })
         };
         let violation = match (keyword, value.read()) {
             ("enum", _) if !argument.items().is_empty() && !argument.items().contains(&value) => {
@@ -101,9 +107,7 @@ impl<'a> Keywords<'a> {
             ("minLength" | "maxLength", Json::Text(text)) => size(text.chars().count(), "characters"),
             ("minItems" | "maxItems", Json::List(items)) => size(items.len(), "items"),
             ("minProperties" | "maxProperties", Json::Map(members)) => size(members.len(), "members"),
-            ("minimum" | "maximum" | "multipleOf", _) => {
-                broken_bound(node, keyword, value).map(|bound| Violation::must_be(path, value, bound))
-            }
+            ("minimum" | "maximum" | "multipleOf", _) => unless_within_bound(node, keyword, path, value),
             ("pattern", Json::Text(text)) => unless_matching(argument.text(), path, text, self.origin),
             ("format", Json::Text(text)) => formats::in_schema(argument.text())
                 .and_then(|(format, releases)| Some(Violation::unless_in(format, path, text)?.only_in(releases))),
@@ -157,6 +161,7 @@ impl<'a> Keywords<'a> {
         }
         let violation = if is_sure {
             Violation::new(Cause::Value, &self.path, value, format!("{demand}{}", named_in(alternatives)))
+                .advising(format!("Compare it with {keyword} in the CRD's schema."))
         } else {
             Violation::new(Cause::Unknown, &self.path, value, format!("its {keyword} cannot be decided"))
         };
@@ -198,8 +203,8 @@ fn expected_type(node: Json<'_>, value: Json<'_>) -> Option<Expected> {
     (!fits && !is_allowed_null()).then_some(wanted)
 }
 
-fn broken_bound(node: Json<'_>, keyword: &str, value: Json<'_>) -> Option<String> {
-    let value = number(value)?;
+fn unless_within_bound<'a>(node: Json<'_>, keyword: &str, path: &Path<'a>, sent: Json<'a>) -> Option<Violation<'a>> {
+    let value = number(sent)?;
     let bound = number(node.get(keyword))?;
     let (is_broken, relation) = match keyword {
         "minimum" if node.get("exclusiveMinimum").is_true() => (value <= bound, "more than"),
@@ -211,7 +216,16 @@ fn broken_bound(node: Json<'_>, keyword: &str, value: Json<'_>) -> Option<String
             ((times - times.round()).abs() > 1e-9 * times.abs().max(1.0), "a multiple of")
         }
     };
-    is_broken.then(|| format!("{relation} {}", node.get(keyword)))
+    let nearest = match (relation, node.get(keyword).read(), sent.read()) {
+        ("at least" | "at most", bound, _) => Some(bound),
+        ("more than", Json::Int(bound), Json::Int(_)) => bound.checked_add(1).map(Json::Int),
+        ("less than", Json::Int(bound), Json::Int(_)) => bound.checked_sub(1).map(Json::Int),
+        _ => None,
+    };
+    is_broken.then(|| Violation {
+        nearest: nearest.map(|nearest| nearest.to_string()),
+        ..Violation::must_be(path, sent, format_args!("{relation} {}", node.get(keyword)))
+    })
 }
 
 fn unless_matching<'a>(pattern: &str, path: &Path<'a>, text: &'a str, origin: Origin) -> Option<Violation<'a>> {
@@ -228,5 +242,5 @@ fn unless_matching<'a>(pattern: &str, path: &Path<'a>, text: &'a str, origin: Or
         Some(_) => (Cause::Value, format!("it must match {}", pattern())),
         None => (Cause::Unknown, format!("the pattern {} cannot be compiled", pattern())),
     };
-    Some(Violation::new(cause, path, Json::Text(text), demand))
+    Some(Violation::new(cause, path, Json::Text(text), demand).advising("Use a text that matches the pattern."))
 }

@@ -1,10 +1,11 @@
 //! The result of a failed validation.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use write_guard_value::json::Json;
 use write_guard_value::path::Path;
-use write_guard_value::text::shorten;
+use write_guard_value::text::{nearest, shorten};
 
 use crate::formats::Format;
 use crate::versions::Versions;
@@ -27,6 +28,10 @@ pub struct Violation<'a> {
     /// The paths of the other values that the failed check reads. A key that follows a list applies to each of its
     /// items.
     pub also_reads: Vec<Path<'a>>,
+    /// The valid value that is nearest to the invalid one, as JSON, if the check knows one.
+    pub nearest: Option<String>,
+    /// What to do about it, as a sentence. If this is empty, the remedy follows from the other fields.
+    pub remedy: Cow<'static, str>,
 }
 
 /// What a value should have looked like, in a form that can be tested on another text.
@@ -113,9 +118,17 @@ pub enum Cause {
 impl<'a> Violation<'a> {
     /// A violation that every supported release refuses.
     pub fn new(cause: Cause, path: &Path<'a>, value: Json<'a>, demand: impl Into<String>) -> Self {
-        let path = path.clone();
-        let demand = demand.into();
-        Self { path, value, demand, cause, releases: Versions::ALL, form: Form::Any, also_reads: Vec::new() }
+        Self {
+            path: path.clone(),
+            value,
+            demand: demand.into(),
+            cause,
+            releases: Versions::ALL,
+            form: Form::Any,
+            also_reads: Vec::new(),
+            nearest: None,
+            remedy: Cow::Borrowed(""),
+        }
     }
 
     /// A value that breaks a constraint. `what` completes the clause "it must be".
@@ -150,11 +163,28 @@ impl<'a> Violation<'a> {
     /// A value that is not one of those allowed. The message lists the first few.
     pub fn not_among(path: &Path<'a>, value: Json<'a>, allowed: impl Iterator<Item = Json<'a>>) -> Self {
         const SHOWN: usize = 12;
-        let mut allowed: Vec<_> = allowed.take(SHOWN + 1).map(|value| value.to_string()).collect();
-        if let Some(last) = allowed.get_mut(SHOWN) {
+        let allowed: Vec<_> = allowed.collect();
+        let mut shown: Vec<_> = allowed.iter().take(SHOWN + 1).map(|value| value.to_string()).collect();
+        if let Some(last) = shown.get_mut(SHOWN) {
             *last = "...".into();
         }
-        Self::must_be(path, value, format_args!("one of {}", shorten(&allowed.join(", "), 400)))
+        let texts = allowed.iter().filter_map(|value| value.as_text());
+        let nearest = match allowed.as_slice() {
+            [only] => Some(*only),
+            _ => nearest(value.text(), texts, value.text().len().div_ceil(3).min(3)).map(|(_, text)| Json::Text(text)),
+        };
+        let violation = Self::must_be(path, value, format_args!("one of {}", shorten(&shown.join(", "), 400)));
+        Self { nearest: nearest.map(|value| value.to_string()), remedy: "Use one of those values.".into(), ..violation }
+    }
+
+    /// Sets [`Self::nearest`].
+    pub fn near(self, valid: Json<'_>) -> Self {
+        Self { nearest: Some(valid.to_string()), ..self }
+    }
+
+    /// Sets [`Self::remedy`].
+    pub fn advising(self, remedy: impl Into<Cow<'static, str>>) -> Self {
+        Self { remedy: remedy.into(), ..self }
     }
 
     /// Sets the releases that refuse the value.
