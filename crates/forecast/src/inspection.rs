@@ -60,7 +60,7 @@ impl<'r, 'a> Inspection<'r, 'a> {
     pub fn check_with(&self, holes: CrdHoles) -> (Ledger<'r, 'a>, Vec<Record<'a>>) {
         let mut ledger = self.ledger_for_sending();
         let records = self.judge_create(&mut ledger, Scope::default(), holes, |report, review| {
-            InvalidValues::of(review, report).report(report);
+            InvalidValues::of(review, report, self.side.is_stored).report(report);
         });
         let fresh = self.cursor(self.defaults.complete(self.side.shape, self.manifest));
         let sent = Sent {

@@ -148,7 +148,8 @@ fn update<'r, 'a>(inspection: &Inspection<'r, 'a>, upgrade: &Upgrade<'a>, method
     let scope = Scope { undecided_lists: &undecided_lists, ..Scope::default() };
 
     // First what the tool makes of the manifest, then what the server makes of the merged object.
-    let in_manifest = InvalidValues::of(&inspection.review(&inspection.create()), &ledger.empty_report());
+    let in_manifest =
+        InvalidValues::of(&inspection.review(&inspection.create()), &ledger.empty_report(), inspection.side.is_stored);
     let sending = ledger.pass(inspection.cursor(manifest), scope, |pass| {
         pass.report(|report| {
             clashing_fields::report_repeats(
@@ -258,7 +259,7 @@ impl<'a> Update<'_, '_, 'a> {
             let stated: FxHashSet<_> =
                 in_manifest.refused_paths(report).iter().map(|path| (tracer.trace(path), path.0.len())).collect();
             let is_stated = |path: &Path<'a>| stated.contains(&(pass.in_manifest(path), path.0.len()));
-            let mut invalid = InvalidValues::of(&review, report);
+            let mut invalid = InvalidValues::of(&review, report, true);
             let by_merge = invalid.take_refused(report, |path| !is_stated(path));
             invalid.report(report);
 

@@ -40,6 +40,16 @@ impl Versions {
         Self(self.0 & !other.0)
     }
 
+    /// The releases that are in both sets.
+    pub const fn and(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    /// Whether this set has no release.
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
     /// Whether this set contains all of `other`.
     pub fn include(self, other: Self) -> bool {
         other.without(self).0 == 0

@@ -7,13 +7,15 @@ use write_guard_value::json::Json;
 use write_guard_value::path::Step;
 use write_guard_value::text::shorten;
 
+use crate::built_in::syntax::addresses;
+
 /// The remedy for a violation in an object of this kind. It never shows a value that is made from a private one.
 pub fn remedy(kind: &str, violation: &Violation<'_>) -> String {
     let Violation { path, value, cause, form, .. } = violation;
     if *cause == Cause::Unknown {
         return "The server will still check it; try --dry-run=server.".into();
     }
-    if let (Form::Key(holds), Some(Step::Key(key))) = (form, path.0.last()) {
+    if let (Form::Key(holds), Some(Step::Key(key)), "") = (form, path.0.last(), violation.remedy.as_ref()) {
         return match mended(key, *holds) {
             Some(key) => format!("Rename the key to {}.", quoted(&key)),
             None => "Rename the key.".into(),
@@ -21,13 +23,17 @@ pub fn remedy(kind: &str, violation: &Violation<'_>) -> String {
     }
     let is_private = privacy::is_private(kind, path) || privacy::embeds_private(value.text());
     let nearest = || match (form, value.read()) {
+        // A value that the demand lists anyway gives nothing away.
+        _ if is_private => violation.nearest.clone().filter(|nearest| violation.demand.contains(nearest)),
         _ if violation.nearest.is_some() => violation.nearest.clone(),
         (Form::Text(holds), Json::Text(text)) => mended(text, *holds).map(|text| quoted(&text)),
         (Form::Type(Expected::Quantity), Json::Text(text)) => as_quantity(text),
         _ => None,
     };
+    if let Some(nearest) = nearest() {
+        return format!("Use {}.", shorten(&nearest, 300));
+    }
     match (cause, form) {
-        _ if !is_private && let Some(nearest) = nearest() => format!("Use {}.", shorten(&nearest, 300)),
         _ if !violation.remedy.is_empty() => violation.remedy.to_string(),
         (Cause::Unquoted, _) => "Put it in quotes.".into(),
         (Cause::Missing, _) => "Set it.".into(),
@@ -85,6 +91,8 @@ fn mended(text: &str, holds: fn(&str) -> bool) -> Option<String> {
         Some(trimmed.to_owned()),
         Some(trimmed.to_lowercase()),
         host.map(str::to_lowercase),
+        addresses::address(trimmed).map(|address| address.to_string()),
+        addresses::range(trimmed).map(|range| range.to_string()),
         is_address.then(|| format!("{trimmed}/{mask}")),
         Some(trimmed.trim_start_matches('/').to_owned()),
         Some(format!("/{trimmed}")).filter(|_| !is_address),

@@ -39,8 +39,9 @@ enum Consequence<'c, 'a> {
 }
 
 impl<'a> InvalidValues<'a> {
-    /// Validates a create or an update, unless the report's settings have the rule off.
-    pub fn of(review: &Review<'_, 'a>, report: &Report<'_, 'a>) -> Self {
+    /// Validates a create or an update, unless the report's settings have the rule off. `is_stored` says that the
+    /// object comes from a server, which has put things there that a new object must not have.
+    pub fn of(review: &Review<'_, 'a>, report: &Report<'_, 'a>, is_stored: bool) -> Self {
         let write = review.write;
         let mut found = Self {
             write: *write,
@@ -49,7 +50,7 @@ impl<'a> InvalidValues<'a> {
             crd_refusals: Vec::new(),
         };
         if report.is_on(&RULE) {
-            let violations = if review.is_custom { of_custom(review) } else { of_built_in(review) };
+            let violations = if review.is_custom { of_custom(review) } else { of_built_in(review, is_stored) };
             let new_crd = CrdUpgrade::of(write).filter(|_| write.operation == Operation::Create);
             found.violations = violations.unwrap_or_default();
             found.crd_refusals = new_crd.map(|crd| crd.refusals(review.arena)).unwrap_or_default();
@@ -102,6 +103,9 @@ impl<'a> InvalidValues<'a> {
             if violation.cause == Cause::Unknown {
                 let claim = Claim { rule: &NOT_CHECKED, ..claim };
                 report.submit(claim, || (format!("at {path}, {demand}"), remedy()));
+            } else if violation.cause == Cause::ByDefault {
+                let problem = || format!("with its default flags, {}", problem(kind, violation));
+                report.submit(Claim { certainty: Certainty::Possible, ..claim }, || (problem(), remedy()));
             } else if releases.include(self.releases) {
                 if !is_reported(path) {
                     report.submit(Claim { certainty, ..claim }, || {
@@ -123,7 +127,7 @@ impl<'a> InvalidValues<'a> {
 }
 
 fn is_refused(violation: &Violation<'_>, releases: Versions) -> bool {
-    violation.cause != Cause::Unknown && violation.releases.include(releases)
+    violation.cause.is_certain() && violation.releases.include(releases)
 }
 
 fn is_on_at(report: &Report<'_, '_>, path: &Path<'_>) -> bool {
@@ -158,18 +162,21 @@ fn of_custom<'a>(review: &Review<'_, 'a>) -> Option<Vec<Violation<'a>>> {
     Some(found)
 }
 
-fn of_built_in<'a>(review: &Review<'_, 'a>) -> Option<Vec<Violation<'a>>> {
+fn of_built_in<'a>(review: &Review<'_, 'a>, is_stored: bool) -> Option<Vec<Violation<'a>>> {
     let write = review.write;
     let resource = served::resource(write, review.settings.versions)?;
-    let mut found = validate::of_built_in(resource, write.new);
+    let is_update = write.operation == Operation::Update;
+    let stored = if is_stored && !is_update { write.new } else { write.old };
+    let mut found = validate::of_built_in(resource, write.new, stored);
     found.extend(validate::of_namespace(write.new).filter(|_| resource.is_namespaced));
-    if write.operation == Operation::Update && !found.is_empty() {
-        // The server lets most stored values stand that it would not accept as new ones.
-        let stored = validate::of_built_in(resource, write.old);
-        let stored: HashSet<_> = stored.iter().map(|old| (&old.path, old.value, &old.demand)).collect();
+    if is_update && !found.is_empty() {
+        // The server lets most stored values stand that it would not accept as new ones, even at another index.
+        let identity =
+            |found: &Violation<'a>| (found.path.keys().collect::<Vec<_>>(), found.value, found.demand.clone());
+        let standing: HashSet<_> = validate::of_built_in(resource, stored, stored).iter().map(identity).collect();
         let is_undecodable =
             |new: &Violation<'a>| matches!(new.cause, Cause::Unquoted | Cause::Type) && !new.path.is_under("status");
-        found.retain(|new| is_undecodable(new) || !stored.contains(&(&new.path, new.value, &new.demand)));
+        found.retain(|new| is_undecodable(new) || !standing.contains(&identity(new)));
     }
     Some(found)
 }

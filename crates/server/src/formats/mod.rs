@@ -13,7 +13,7 @@ pub use named::{DNS_1035_LABEL, DNS_LABEL, DNS_SUBDOMAIN, Format, LABEL_VALUE, Q
 pub use names::{completed, is_dns_1035_label, is_dns_label, is_dns_subdomain, is_qualified_name};
 pub use numbers::is_quantity;
 pub(crate) use schema::in_schema;
-pub use schema::{ADDRESS, CIDR};
-pub use times::parse_rfc3339;
-pub(crate) use times::{parse_date, parse_date_time, parse_go_duration, parse_loose_duration};
-pub(crate) use url::Url;
+pub use schema::{ADDRESS, CIDR, parse_address};
+pub(crate) use times::{parse_date, parse_date_time, parse_loose_duration};
+pub use times::{parse_go_duration, parse_rfc3339};
+pub use url::Url;

@@ -11,13 +11,13 @@ use crate::versions::Versions;
 /// An IP range in CIDR notation.
 pub static CIDR: Format = format("cidr", is_cidr, "a range such as 192.0.2.0/24");
 /// An IPv4 or IPv6 address. Only built-in kinds use this format.
-pub static ADDRESS: Format = format("", |text| address(text).is_some(), "an IP address");
+pub static ADDRESS: Format = format("", |text| parse_address(text).is_some(), "an IP address");
 
 static FORMATS: [Format; 17] = [
     format("bsonobjectid", |text| text.len() == 24 && is_hex(text), "24 hexadecimal digits"),
     format("email", may_be_email, "an e-mail address"),
     format("hostname", is_hostname, "a host name"),
-    format("ipv4", |text| text.contains('.') && address(text).is_some(), "an IPv4 address"),
+    format("ipv4", |text| text.contains('.') && parse_address(text).is_some(), "an IPv4 address"),
     format("ipv6", |text| text.parse::<Ipv6Addr>().is_ok(), "an IPv6 address"),
     format("mac", is_mac, "a MAC address"),
     format("uuid3", |text| is_uuid(text, Some('3')), "a UUID of version 3"),
@@ -77,7 +77,7 @@ fn is_hostname(text: &str) -> bool {
 }
 
 /// Parses an IP address. Unlike Rust's parser, the server's allows leading zeros.
-fn address(text: &str) -> Option<IpAddr> {
+pub fn parse_address(text: &str) -> Option<IpAddr> {
     let (start, last) = text.split_at_checked(text.rfind(':').map_or(0, |at| at + 1))?;
     let plain = |part: &str| part.parse::<u8>().ok().filter(|_| is_number(part)).map(|number| number.to_string());
     let dotted = last.split('.').map(plain).collect::<Option<Vec<_>>>().filter(|parts| parts.len() == 4);
@@ -86,7 +86,7 @@ fn address(text: &str) -> Option<IpAddr> {
 
 fn is_cidr(text: &str) -> bool {
     let Some((host, length)) = text.split_once('/').filter(|(_, length)| is_number(length)) else { return false };
-    let most = address(host).map(|address| if address.is_ipv4() { 32 } else { 128 });
+    let most = parse_address(host).map(|address| if address.is_ipv4() { 32 } else { 128 });
     most.zip(length.parse::<u8>().ok()).is_some_and(|(most, length)| length <= most)
 }
 

@@ -50,7 +50,7 @@ pub(super) fn is_date_time(text: &str) -> bool {
 }
 
 /// Parses a Go duration, which has no days or weeks.
-pub(crate) fn parse_go_duration(text: &str) -> Option<Nanos> {
+pub fn parse_go_duration(text: &str) -> Option<Nanos> {
     parse_duration(text).filter(|_| !text.contains(['d', 'w']))
 }
 

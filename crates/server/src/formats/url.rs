@@ -9,12 +9,14 @@ const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b'$').remove(b'&').remove(b'+').remove(b',')
     .remove(b'/').remove(b':').remove(b';').remove(b'=').remove(b'@');
 
+/// A URL in its parts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Url {
+    /// The scheme, in lower case.
     pub scheme: String,
     /// The host, including any port.
     pub host: String,
-    pub escaped_path: String,
+    pub(crate) escaped_path: String,
     /// The opaque part of a URL such as `mailto:a`, or the user information before a host.
     other: String,
     query: Option<String>,
@@ -85,6 +87,13 @@ impl Url {
         has_valid_escapes(rest).then_some(url)
     }
 
+    /// Whether it has a user's name, a query or a fragment.
+    pub fn has_extras(&self) -> bool {
+        !self.other.is_empty()
+            || !self.fragment.is_empty()
+            || self.query.as_ref().is_some_and(|query| !query.is_empty())
+    }
+
     /// The host without its port, and without the brackets of an IPv6 address.
     pub fn hostname(&self) -> &str {
         let (host, _) = self.split_port();
@@ -111,7 +120,7 @@ impl Url {
         })
     }
 
-    pub fn byte_length(&self) -> usize {
+    pub(crate) fn byte_length(&self) -> usize {
         let parts = [&self.scheme, &self.host, &self.escaped_path, &self.other, &self.fragment];
         parts.into_iter().chain(&self.query).map(String::len).sum()
     }

@@ -240,7 +240,7 @@ impl Kind {
 
     /// Yields the kind's unstored fields and those of its pod spec, each with the base path that its own path starts
     /// from.
-    pub(super) fn all_unstored(&self) -> impl Iterator<Item = (&'static str, &'static Unstored)> + Clone {
+    pub fn all_unstored(&self) -> impl Iterator<Item = (&'static str, &'static Unstored)> + Clone {
         let in_pod = self.pod_spec.into_iter().flat_map(|at| self.unstored_in_pod.iter().map(move |field| (at, field)));
         self.unstored.iter().map(|field| ("", field)).chain(in_pod)
     }

@@ -113,6 +113,15 @@ pub enum Cause {
     Value,
     /// write-guard cannot tell whether the value is valid, and `demand` says why.
     Unknown,
+    /// A server refuses the value unless it was started with other flags, and `demand` says which.
+    ByDefault,
+}
+
+impl Cause {
+    /// Whether every server of the violation's releases refuses the value.
+    pub fn is_certain(self) -> bool {
+        !matches!(self, Self::Unknown | Self::ByDefault)
+    }
 }
 
 impl<'a> Violation<'a> {

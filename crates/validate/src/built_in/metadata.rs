@@ -1,79 +1,96 @@
-//! Validates names, namespaces, labels and annotations.
+//! Validates names, namespaces, labels, annotations and finalizers.
 
-use write_guard_server::formats::{
-    DNS_1035_LABEL, DNS_LABEL, DNS_SUBDOMAIN, Format, completed, format, is_qualified_name,
-};
+use write_guard_server::formats::{DNS_1035_LABEL, DNS_LABEL, DNS_SUBDOMAIN, Format, completed};
 use write_guard_server::metadata::ANNOTATION_BYTES;
-use write_guard_server::shape::Shape;
-use write_guard_server::validation::{Cause, Violation};
+use write_guard_server::shape::Resource;
+use write_guard_server::validation::Violation;
 use write_guard_server::versions::Versions;
 use write_guard_value::json::Json;
-use write_guard_value::path::{Path, Step};
+use write_guard_value::path::Path;
 
-use super::need::{Need, check};
+use super::need::Need;
+use super::site::Site;
+use super::syntax::names::{FINALIZER, PATH_SEGMENT, QUALIFIED_IN_ANY_CASE};
 
-static PATH_SEGMENT: Format =
-    format("", |name| !matches!(name, "." | "..") && !name.contains(['/', '%']), "free of '/' and '%'");
-static ANNOTATION_KEY: Format = format(
-    "",
-    |key| is_qualified_name(key) || is_qualified_name(&key.to_lowercase()),
-    "at most 63 letters, digits and inner '-', '_' or '.', after an optional prefix such as example.com/",
-);
-
-/// The kinds whose names only have to be valid in a URL, or have a format of their own that is not checked here.
+/// The kinds whose names only have to be valid in a URL, or have a format of their own that their group checks.
 #[rustfmt::skip]
-const FREELY_NAMED: [&str; 13] = [
+const FREELY_NAMED: [&str; 12] = [
     "APIService", "CertificateSigningRequest", "ClusterRole", "ClusterRoleBinding", "ClusterTrustBundle", "CSIDriver",
-    "Event", "IPAddress", "LeaseCandidate", "PodDisruptionBudget", "Role", "RoleBinding", "StorageVersion",
+    "IPAddress", "LeaseCandidate", "PodDisruptionBudget", "Role", "RoleBinding", "StorageVersion",
 ];
 
-pub(super) fn of_name<'a>(kind: &str, object: Json<'a>, found: &mut Vec<Violation<'a>>) {
-    let metadata = object.get("metadata");
+/// The groups whose kinds take a finalizer without a prefix.
+const LAX_GROUPS: [&str; 5] = [
+    "admissionregistration.k8s.io",
+    "apiextensions.k8s.io",
+    "apiregistration.k8s.io",
+    "coordination.k8s.io",
+    "node.k8s.io",
+];
+
+/// Validates the metadata of a whole object of a built-in kind.
+pub(super) fn of_object(site: &mut Site<'_, '_>, resource: &Resource) {
+    // A review is not stored, and needs no name.
+    if resource.kind.ends_with("Review") {
+        return;
+    }
+    of_name(site, resource);
+    let is_lax = LAX_GROUPS.contains(&resource.group)
+        || matches!((resource.group, resource.kind), ("", "Event") | (_, "CSIDriver" | "PodDisruptionBudget"));
+    site.within("metadata", &mut |metadata| {
+        of_labels_and_annotations(metadata);
+        if !is_lax {
+            metadata.need("finalizers", Need::In(&FINALIZER));
+        }
+    });
+}
+
+fn of_name(site: &mut Site<'_, '_>, resource: &Resource) {
+    let (kind, metadata) = (resource.kind, site.get("metadata"));
     let format = match kind {
         "Namespace" | "Service" | "StatefulSet" => &DNS_LABEL,
-        // A review is not stored, and needs no name.
-        _ if kind.ends_with("Review") => return,
+        "Event" if resource.group.is_empty() => &PATH_SEGMENT,
         _ if FREELY_NAMED.contains(&kind) => &PATH_SEGMENT,
         _ => &DNS_SUBDOMAIN,
     };
-    let longest = match kind {
-        "CronJob" => 52,
+    site.found.extend(name_in(format, metadata));
+    match kind {
+        // Its controller adds 11 characters for the name of a Job.
+        "CronJob" => {
+            site.within("metadata", &mut |metadata| metadata.need("name", Need::Longest(52)));
+            if site.lacks("metadata.name") {
+                site.within("metadata", &mut |metadata| metadata.need("generateName", Need::Longest(52 - 5)));
+            }
+        }
         // The name becomes a label's value.
-        "Job" if !object.at("spec.manualSelector").is_true() => 63,
-        _ => usize::MAX,
-    };
-    let too_long = || {
-        let name = metadata.get("name");
-        let demand = format!("at most {longest} characters long");
-        (name.text().len() > longest).then(|| Violation::must_be(&Path::of("metadata.name"), name, demand))
-    };
-    let from_digit = || name_in(&DNS_1035_LABEL, metadata).filter(|_| kind == "Service");
-    found.extend(
-        name_in(format, metadata).or_else(too_long).or_else(|| Some(from_digit()?.only_in(Versions::until(35)))),
-    );
+        "Job" if !site.is_true("spec.manualSelector") => {
+            site.within("metadata", &mut |metadata| metadata.need("name", Need::Longest(63)));
+        }
+        "Service" => {
+            site.found.extend(name_in(&DNS_1035_LABEL, metadata).map(|found| found.only_in(Versions::until(35))))
+        }
+        _ => {}
+    }
 }
 
 pub(super) fn name_in<'a>(format: &Format, metadata: Json<'a>) -> Option<Violation<'a>> {
-    match (metadata.get("name").text(), metadata.get("generateName").text()) {
-        ("", "") => None,
-        ("", prefix) => (!(format.holds)(&completed(prefix)))
-            .then(|| Violation::must_be(&Path::of("metadata.generateName"), Json::Text(prefix), format.words)),
-        (name, _) => Violation::unless_in(format, &Path::of("metadata.name"), name),
-    }
+    let (name, prefix) = (metadata.get("name").text(), metadata.get("generateName").text());
+    let of_prefix = || {
+        (!prefix.is_empty() && !(format.holds)(&completed(prefix)))
+            .then(|| Violation::must_be(&Path::of("metadata.generateName"), Json::Text(prefix), format.words))
+    };
+    Violation::unless_in(format, &Path::of("metadata.name"), name).filter(|_| !name.is_empty()).or_else(of_prefix)
 }
 
-/// Validates the labels and annotations of the metadata at `path`.
-pub(super) fn of_labels_and_annotations<'a>(path: &Path<'a>, metadata: Json<'a>, found: &mut Vec<Violation<'a>>) {
-    for (key, need) in [("labels", Need::Labels), ("annotations", Need::KeysIn(&ANNOTATION_KEY))] {
-        if metadata.get(key).is_set() {
-            check(need, &path.join(&[Step::Key(key)]), Shape::default(), metadata.get(key), found);
-        }
-    }
-    let annotations = metadata.get("annotations");
-    if annotations.members().iter().map(|(key, value)| key.len() + value.text().len()).sum::<usize>() > ANNOTATION_BYTES
-    {
-        let demand = "its keys and values must be at most 256 KiB together";
-        found.push(Violation::new(Cause::Value, &path.join(&[Step::Key("annotations")]), annotations, demand));
+/// Validates the labels and annotations of the metadata that is the site.
+pub(super) fn of_labels_and_annotations(metadata: &mut Site<'_, '_>) {
+    metadata.need("labels", Need::Labels);
+    metadata.need("annotations", Need::KeysIn(&QUALIFIED_IN_ANY_CASE));
+    let sizes = metadata.get("annotations").members().iter().map(|(key, value)| key.len() + value.text().len());
+    if sizes.sum::<usize>() > ANNOTATION_BYTES {
+        metadata
+            .refuse("annotations", "its keys and values must be at most 256 KiB together")
+            .advising("Move the largest into a ConfigMap.");
     }
 }
 

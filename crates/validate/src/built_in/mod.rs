@@ -1,12 +1,14 @@
-//! Validates an object of a built-in kind. This covers only part of the server's checks; `docs/schemas.md` says which.
+//! Validates an object of a built-in kind. `docs/schemas.md` says what is left out.
 
+mod amounts;
+mod gates;
 mod groups;
 mod metadata;
 mod need;
 mod pod_template;
 mod selector;
-mod site;
-mod size;
+pub(crate) mod site;
+pub(crate) mod syntax;
 mod types;
 
 use write_guard_server::formats::Format;
@@ -16,25 +18,19 @@ use write_guard_server::versions::Versions;
 use write_guard_value::json::Json;
 use write_guard_value::path::{Path, Step};
 
-use self::site::Site;
+use self::site::{Root, Site};
 
 pub use metadata::of_namespace;
 
-/// The server decodes the contents of these structs, but validates them only behind a feature gate, or not at all.
-const UNVALIDATED_WITHIN: [GoStruct; 4] = [
-    GoStruct::AutoscalingV2MetricIdentifier,
-    GoStruct::CoreV1ClusterTrustBundleProjection,
-    GoStruct::StorageV1VolumeAttachmentSource,
-    GoStruct::ResourceV1ResourceSliceSpec,
-];
-
-/// Finds what the server refuses in a whole object of a built-in kind.
-pub fn of_built_in<'a>(resource: &Resource, object: Json<'a>) -> Vec<Violation<'a>> {
+/// Finds what the server refuses in a whole object of a built-in kind. `stored` is what the server has under that name,
+/// or `Null` for a create.
+pub fn of_built_in<'a>(resource: &Resource, object: Json<'a>, stored: Json<'a>) -> Vec<Violation<'a>> {
     let shape = resource.shape();
-    let mut walk = Walk { root_type: shape.go_struct(), path: Path::default(), found: Vec::new() };
+    let root = Root { go_struct: shape.go_struct(), object, stored };
+    let mut walk = Walk { root, path: Path::default(), found: Vec::new() };
     walk.value(shape, object, Some(Versions::ALL));
-    metadata::of_name(resource.kind, object, &mut walk.found);
-    metadata::of_labels_and_annotations(&Path::of("metadata"), object.get("metadata"), &mut walk.found);
+    metadata::of_object(&mut walk.site(shape, object), resource);
+    gates::narrow(resource, &mut walk.found);
     walk.found
 }
 
@@ -45,37 +41,37 @@ pub(super) fn of_metadata<'a>(
     name: Option<&Format>,
     found: &mut Vec<Violation<'a>>,
 ) {
-    let mut walk = Walk { root_type: GoStruct::None, path: path.join(&[Step::Key("metadata")]), found: Vec::new() };
-    let metadata = resource.get("metadata");
-    walk.value(Shape::of_any_kind().step(Step::Key("metadata")), metadata, Some(Versions::ALL));
-    metadata::of_labels_and_annotations(&walk.path, metadata, &mut walk.found);
+    let root = Root { go_struct: GoStruct::None, object: resource, stored: Json::Null };
+    let mut walk = Walk { root, path: path.join(&[Step::Key("metadata")]), found: Vec::new() };
+    let (shape, metadata) = (Shape::of_any_kind().step(Step::Key("metadata")), resource.get("metadata"));
+    walk.value(shape, metadata, Some(Versions::ALL));
+    metadata::of_labels_and_annotations(&mut walk.site(shape, metadata));
     found.extend(name.and_then(|format| metadata::name_in(format, metadata)));
     found.append(&mut walk.found);
 }
 
 struct Walk<'a> {
-    root_type: GoStruct,
+    root: Root<'a>,
     path: Path<'a>,
     found: Vec<Violation<'a>>,
 }
 
 impl<'a> Walk<'a> {
+    fn site(&mut self, shape: Shape<'a>, value: Json<'a>) -> Site<'_, 'a> {
+        Site { path: &mut self.path, shape, value, root: self.root, found: &mut self.found }
+    }
+
     /// Checks a value and everything in it. Its type is always checked. `validating` holds the releases that also
     /// validate it, if any do.
     fn value(&mut self, shape: Shape<'a>, value: Json<'a>, validating: Option<Versions>) {
         if let Some(violation) = types::unless_decodable(&self.path, shape, value) {
-            return self.found.push(violation.only_in(shape.releases()));
+            return self.found.push(violation);
         }
         if !matches!(shape.value_type(), Type::List | Type::Map | Type::Struct) {
             return;
         }
         if let Some(releases) = validating.filter(|_| value.is_map() && shape.value_type() == Type::Struct) {
-            let start = self.found.len();
-            groups::check(&mut Site { path: &mut self.path, shape, value, found: &mut self.found });
-            self.found
-                .iter_mut()
-                .skip(start)
-                .for_each(|found| found.releases = found.releases.without(Versions::ALL.without(releases)));
+            self.site(shape, value).only_in(releases, groups::check);
             let embedded =
                 shape.fields().filter(|(_, field)| field.value_type() == Type::Struct && !field.keeps_zero());
             for (key, field) in embedded.filter(|(key, _)| !value.get(key).is_set()) {
@@ -97,6 +93,7 @@ impl<'a> Walk<'a> {
             let Some(member_shape) = shape.member(key) else { continue };
             self.path.0.push(Step::Key(key));
             let validating = validating.and_then(|releases| self.validating_within(shape, key, releases));
+
             self.value(member_shape, member, validating);
             self.path.0.pop();
         }
@@ -108,16 +105,24 @@ impl<'a> Walk<'a> {
         if shape.value_type() == Type::Struct && validating.is_some() {
             self.value(shape, Json::Map(&[]), validating);
         }
-        let widest =
-            self.found.drain(start..).map(|found| found.releases).max_by_key(|releases| *releases == Versions::ALL);
-        self.found.extend(widest.map(|releases| Violation::missing(&self.path).only_in(releases)));
+        let inside: Vec<_> = self.found.drain(start..).collect();
+        if let Some(widest) = inside.iter().rev().max_by_key(|found| found.releases == Versions::ALL) {
+            let needed = Path(widest.path.0.iter().skip(self.path.0.len()).copied().collect());
+            let remedy = if needed.0.is_empty() {
+                format!("Set it: {}.", widest.demand)
+            } else {
+                format!("Set it, with {needed}.")
+            };
+            self.found.push(Violation::missing(&self.path).only_in(widest.releases).advising(remedy));
+        }
     }
 
     fn validating_within(&self, parent: Shape<'a>, key: &str, releases: Versions) -> Option<Versions> {
-        let is_in_stateful_set = || self.root_type == GoStruct::AppsV1StatefulSet;
+        let is_in_stateful_set = || self.root.go_struct == GoStruct::AppsV1StatefulSet;
         match (parent.go_struct(), key) {
             (_, "status") if self.path.0.len() == 1 => None,
-            (go_type, _) if UNVALIDATED_WITHIN.contains(&go_type) => None,
+            // The server never looks at a metric's selector, and refuses ephemeral containers as a whole on a create.
+            (GoStruct::AutoscalingV2MetricIdentifier, _) | (GoStruct::CoreV1PodSpec, "ephemeralContainers") => None,
             (GoStruct::CoreV1PodTemplateSpec, "spec") | (GoStruct::AppsV1StatefulSetSpec, "volumeClaimTemplates")
                 if is_in_stateful_set() =>
             {

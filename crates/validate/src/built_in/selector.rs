@@ -1,16 +1,15 @@
 //! The requirements of label selectors and node selectors.
 
-use write_guard_server::validation::Violation;
 use write_guard_value::json::Json;
 
 use crate::built_in::site::Site;
 
-/// Checks that a requirement has `values` exactly if its operator needs them.
+/// Checks that a requirement has as many `values` as its operator needs.
 pub(super) fn check_requirement(site: &mut Site<'_, '_>) {
     match site.text("operator") {
-        "In" | "NotIn" if site.lacks("values") => site.found.push(Violation::missing(&site.path_to("values"))),
-        "Exists" | "DoesNotExist" if !site.lacks("values") => {
-            site.must_be("values", "empty with this operator", &["operator"])
+        "In" | "NotIn" => _ = site.require("values", "with this operator", &["operator"]),
+        "Exists" | "DoesNotExist" => {
+            site.forbid("values", "with this operator", &["operator"]).advising("Remove it, or use In or NotIn.");
         }
         _ => {}
     }

@@ -11,6 +11,11 @@ use write_guard_value::path::Path;
 const GO_BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
 
+/// Decodes base64 as Go does, which skips line breaks.
+pub(super) fn decode_base64(text: &str) -> Option<Vec<u8>> {
+    GO_BASE64.decode(text.replace(['\n', '\r'], "")).ok()
+}
+
 pub(super) fn unless_decodable<'a>(path: &Path<'a>, shape: Shape<'a>, value: Json<'a>) -> Option<Violation<'a>> {
     let is_small = |number: i64| i32::try_from(number).is_ok();
     let expected = match (shape.value_type(), value.read()) {
@@ -24,7 +29,7 @@ pub(super) fn unless_decodable<'a>(path: &Path<'a>, shape: Shape<'a>, value: Jso
         | (Type::Map | Type::Struct, Json::Map(_)) => return None,
         (Type::Int32 | Type::IntOrText, Json::Int(number)) if is_small(number) => return None,
         (Type::Quantity, Json::Text(text)) if is_quantity(text.trim_matches(' ')) => return None,
-        (Type::Bytes, Json::Text(text)) if GO_BASE64.decode(text.replace(['\n', '\r'], "")).is_ok() => return None,
+        (Type::Bytes, Json::Text(text)) if decode_base64(text).is_some() => return None,
         (Type::Time, Json::Text(text)) if parse_rfc3339(text).is_some() => return None,
         (Type::MicroTime, Json::Text(text)) if parse_rfc3339(text).is_some() && has_microseconds(text) => return None,
         (Type::Bool, _) => Expected::Bool,

@@ -4,14 +4,17 @@
 //! several. Members that exclude one another are in `write_guard_server::unions` instead.
 //!
 //! The tables cannot be generated from Kubernetes' OpenAPI, which lists required fields and enumerations that the
-//! server never checks. Every supported release enforces each constraint here, wherever it validates the struct.
+//! server never checks. A constraint holds in every supported release that has the field and does not drop it
+//! behind a feature gate, unless it names its releases.
 
 mod admissionregistration;
 mod apiextensions;
+mod apiregistration;
 mod apps;
 mod autoscaling;
 mod batch;
 mod certificates;
+mod coordination;
 mod core;
 mod discovery;
 mod flowcontrol;
@@ -20,10 +23,13 @@ mod networking;
 mod node;
 mod policy;
 mod rbac;
+mod resource;
 mod scheduling;
 mod storage;
 
-use super::need::{self, FieldTable};
+use std::sync::LazyLock;
+
+use super::need::{FieldTable, Need};
 use super::site::Site;
 
 pub(super) use apps::STATEFUL_SET_TEMPLATES;
@@ -31,11 +37,24 @@ pub(super) use apps::STATEFUL_SET_TEMPLATES;
 /// Each group's constraints on single fields.
 const FIELDS: &[FieldTable] = &[
     admissionregistration::FIELDS,
+    apiregistration::FIELDS,
     apps::FIELDS,
     autoscaling::FIELDS,
     batch::FIELDS,
     certificates::FIELDS,
-    core::FIELDS,
+    coordination::FIELDS,
+    core::affinity::FIELDS,
+    core::claims::FIELDS,
+    core::config::FIELDS,
+    core::containers::FIELDS,
+    core::environment::FIELDS,
+    core::nodes::FIELDS,
+    core::plugins::FIELDS,
+    core::pods::FIELDS,
+    core::quotas::FIELDS,
+    core::security::FIELDS,
+    core::services::FIELDS,
+    core::volumes::FIELDS,
     discovery::FIELDS,
     flowcontrol::FIELDS,
     meta::FIELDS,
@@ -43,30 +62,58 @@ const FIELDS: &[FieldTable] = &[
     node::FIELDS,
     policy::FIELDS,
     rbac::FIELDS,
+    resource::FIELDS,
     scheduling::FIELDS,
     storage::FIELDS,
 ];
 
 /// Each group's checks of several fields together.
 const RELATIONS: &[fn(&mut Site<'_, '_>)] = &[
+    admissionregistration::check_relations,
     apiextensions::check_relations,
+    apiregistration::check_relations,
     apps::check_relations,
     autoscaling::check_relations,
     batch::check_relations,
-    core::check_relations,
+    certificates::check_relations,
+    core::affinity::check_relations,
+    core::claims::check_relations,
+    core::config::check_relations,
+    core::containers::check_relations,
+    core::environment::check_relations,
+    core::nodes::check_relations,
+    core::plugins::check_relations,
+    core::pod_annotations::check_relations,
+    core::pods::check_relations,
+    core::quotas::check_relations,
+    core::security::check_relations,
+    core::services::check_relations,
+    core::volumes::check_relations,
+    discovery::check_relations,
+    flowcontrol::check_relations,
     meta::check_relations,
     networking::check_relations,
+    node::check_relations,
     rbac::check_relations,
+    resource::check_relations,
+    scheduling::check_relations,
+    storage::check_relations,
 ];
+
+/// The constraints of all groups, at the index of their struct.
+static NEEDS: LazyLock<Vec<Vec<(&str, Need)>>> = LazyLock::new(|| {
+    let rows = || FIELDS.iter().copied().flatten().map(|&(go_struct, needs)| (go_struct as usize, needs));
+    let mut all = vec![Vec::new(); rows().map(|(index, _)| index + 1).max().unwrap_or_default()];
+    for (index, needs) in rows() {
+        all.get_mut(index).into_iter().for_each(|own| own.extend(needs));
+    }
+    all
+});
 
 /// Checks the fields of one struct, but not the structs inside it.
 pub(super) fn check(site: &mut Site<'_, '_>) {
-    let go_struct = site.shape.go_struct();
-    for table in FIELDS {
-        let index = table.binary_search_by_key(&go_struct, |&(name, _)| name);
-        if let Some((_, needs)) = index.ok().and_then(|index| table.get(index)) {
-            need::check_all(needs, site.path, site.shape, site.value, site.found);
-        }
+    for &(key, need) in NEEDS.get(site.shape.go_struct() as usize).into_iter().flatten() {
+        site.need(key, need);
     }
     for check_relations in RELATIONS {
         check_relations(site);
@@ -94,10 +141,11 @@ mod tests {
         structs
     }
 
-    #[test]
-    fn the_tables_are_sorted_and_name_each_struct_once() {
-        let names: Vec<_> = FIELDS.iter().copied().flatten().map(|&(name, _)| name).collect();
-        assert!(names.is_sorted_by(|a, b| a < b));
+    fn needs_enumeration(need: Need) -> bool {
+        match need {
+            Need::All(needs) => needs.iter().copied().any(needs_enumeration),
+            _ => matches!(need, Need::Declared),
+        }
     }
 
     #[test]
@@ -107,7 +155,7 @@ mod tests {
             for (name, need) in *needs {
                 let field = structs[go_struct].member(name).unwrap_or_else(|| panic!("{go_struct:?} has no {name}"));
                 let is_enumeration = !field.allowed_values().is_empty() || !field.items().allowed_values().is_empty();
-                assert!(is_enumeration || !matches!(need, Need::Declared), "{go_struct:?}.{name} declares no values");
+                assert!(is_enumeration || !needs_enumeration(*need), "{go_struct:?}.{name} declares no values");
             }
         }
     }

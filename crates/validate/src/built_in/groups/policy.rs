@@ -1,11 +1,15 @@
 //! Validation of the `policy` API group.
 
-use write_guard_server::shape::GoStruct;
+use write_guard_server::shape::GoStruct as Go;
 
 use crate::built_in::need::FieldTable;
-use crate::built_in::need::Need::Declared;
+use crate::built_in::need::Need::{CountOrPercent, Declared};
 
 #[rustfmt::skip]
 pub(super) const FIELDS: FieldTable = &[
-    (GoStruct::PolicyV1PodDisruptionBudgetSpec, &[("unhealthyPodEvictionPolicy", Declared)]),
+    (Go::PolicyV1PodDisruptionBudgetSpec, &[
+        ("maxUnavailable", CountOrPercent(100)),
+        ("minAvailable", CountOrPercent(100)),
+        ("unhealthyPodEvictionPolicy", Declared),
+    ]),
 ];

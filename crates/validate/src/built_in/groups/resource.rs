@@ -1,0 +1,96 @@
+//! Validation of the kinds that people write in the `resource.k8s.io` API group, apart from their CEL.
+
+use write_guard_server::formats::{Format, format, is_dns_subdomain, is_qualified_name};
+use write_guard_server::shape::GoStruct as Go;
+
+use super::core::volumes::only_labels_and_annotations;
+use crate::built_in::need::Need::{All, Among, AtMost, Distinct, DistinctBy, In, Longest, Set};
+use crate::built_in::need::{FieldTable, Need, POSITIVE, QUALIFIED, SET_LABEL, SET_SUBDOMAIN};
+use crate::built_in::site::{Names, Site};
+use crate::built_in::syntax::names::{DRIVER, is_identifier};
+
+static ATTRIBUTE: Format = format(
+    "",
+    |name| {
+        name.split_once('/')
+            .is_some_and(|(domain, name)| (DRIVER.holds)(domain) && name.len() <= 32 && is_identifier(name))
+    },
+    "a domain, a slash and a name of at most 32 letters, digits and '_', such as example.com/model",
+);
+static EXTENDED_RESOURCE: Format = format(
+    "",
+    |name| {
+        is_qualified_name(name)
+            && name
+                .split_once('/')
+                .is_some_and(|(domain, _)| is_dns_subdomain(domain) && !domain.ends_with("kubernetes.io"))
+    },
+    "a name with a prefix outside kubernetes.io, such as example.com/gpu",
+);
+
+const FEW: Need = AtMost(32);
+const REQUEST: &[(&str, Need)] = &[
+    ("allocationMode", Among(&["All", "ExactCount"])),
+    ("count", POSITIVE),
+    ("deviceClassName", SET_SUBDOMAIN),
+    ("selectors", FEW),
+    ("tolerations", AtMost(16)),
+];
+
+#[rustfmt::skip]
+pub(super) const FIELDS: FieldTable = &[
+    (Go::ResourceV1CELDeviceSelector, &[("expression", All(&[Set, Longest(10 << 10)]))]),
+    (Go::ResourceV1DeviceClaim, &[("config", FEW), ("constraints", FEW), ("requests", FEW)]),
+    (Go::ResourceV1DeviceClaimConfiguration, &[("opaque", Set), ("requests", All(&[FEW, Distinct]))]),
+    (Go::ResourceV1DeviceClassConfiguration, &[("opaque", Set)]),
+    (Go::ResourceV1DeviceClassSpec, &[("config", FEW), ("extendedResourceName", In(&EXTENDED_RESOURCE)), ("selectors", FEW)]),
+    (Go::ResourceV1DeviceConstraint, &[
+        ("distinctAttribute", In(&ATTRIBUTE)),
+        ("matchAttribute", In(&ATTRIBUTE)),
+        ("requests", All(&[FEW, Distinct])),
+    ]),
+    (Go::ResourceV1DeviceRequest, &[("firstAvailable", All(&[AtMost(8), DistinctBy("name")])), ("name", SET_LABEL)]),
+    (Go::ResourceV1DeviceSelector, &[("cel", Set)]),
+    (Go::ResourceV1DeviceSubRequest, REQUEST),
+    (Go::ResourceV1DeviceSubRequest, &[("name", SET_LABEL)]),
+    (Go::ResourceV1DeviceToleration, &[("key", QUALIFIED), ("operator", Among(&["Equal", "Exists"]))]),
+    (Go::ResourceV1ExactDeviceRequest, REQUEST),
+    (Go::ResourceV1OpaqueDeviceConfiguration, &[("driver", All(&[Set, In(&DRIVER)]))]),
+];
+
+pub(super) fn check_relations(site: &mut Site<'_, '_>) {
+    match site.shape.go_struct() {
+        Go::ResourceV1DeviceClaim => named_requests(site),
+        Go::ResourceV1DeviceConstraint => _ = site.require_one_of(&["distinctAttribute", "matchAttribute"]),
+        Go::ResourceV1DeviceRequest => _ = site.require_one_of(&["exactly", "firstAvailable"]),
+        Go::ResourceV1DeviceSubRequest | Go::ResourceV1ExactDeviceRequest if site.text("allocationMode") == "All" => {
+            site.forbid("count", "where allocationMode is All", &[]);
+        }
+        Go::ResourceV1OpaqueDeviceConfiguration if !site.get("parameters").is_map() => {
+            site.must_be("parameters", "a map", &[]).advising("Give the driver's settings there, or {}.");
+        }
+        Go::ResourceV1ResourceClaimTemplateSpec => site.within("metadata", &mut only_labels_and_annotations),
+        _ => {}
+    }
+}
+
+/// A constraint or a configuration names a request, or one of its alternatives as `request/alternative`.
+fn named_requests(site: &mut Site<'_, '_>) {
+    let mut all = Vec::new();
+    for request in site.get("requests").items() {
+        let name = request.get("name").text();
+        all.push(name.to_owned());
+        all.extend(
+            request.get("firstAvailable").items().iter().map(|other| format!("{name}/{}", other.get("name").text())),
+        );
+    }
+    let names: Names<'_> = all.iter().map(String::as_str).collect();
+    for list in ["config", "constraints"] {
+        site.each(list, |holder| {
+            holder.each("requests", |name| {
+                name.must_meet(Need::Filled);
+                name.require_listed("", "a request", &names, &["^^^^requests.name"]);
+            });
+        });
+    }
+}
