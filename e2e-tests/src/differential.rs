@@ -91,6 +91,8 @@ pub struct Verdict {
     pub findings: BTreeMap<String, BTreeSet<String>>,
     pub notes: BTreeMap<String, BTreeSet<String>>,
     pub is_error: bool,
+    /// The path and the message of each finding of `invalid-value`.
+    pub invalid_values: Vec<(String, String)>,
 }
 
 /// Writes each object as a YAML document of one line, so that a line number in a report identifies the object.
@@ -99,17 +101,14 @@ pub fn documents<'o>(objects: impl IntoIterator<Item = &'o Value>) -> String {
 }
 
 /// Runs the command in the cluster's workspace, and returns its verdict on each of the `count` lines of `new.yaml`.
+/// The release is the server's, unless `args` name another.
 pub fn verdicts(cluster: &Cluster, args: &str, count: usize) -> Result<Vec<Verdict>> {
     let release = format!("1.{}", cluster.admin.get("/version")?["minor"].as_str().context("the server's version")?);
     let mut command = Command::new(program());
-    command.args(args.split(' ')).args([
-        "--output",
-        "json",
-        "--namespace",
-        "default",
-        "--kubernetes-version",
-        &release,
-    ]);
+    command.args(args.split(' ')).args(["--output", "json", "--namespace", "default"]);
+    if !args.contains("--kubernetes-version") {
+        command.args(["--kubernetes-version", &release]);
+    }
     let output = command.current_dir(cluster.workspace.path()).output()?;
     let report: Value =
         serde_json::from_slice(&output.stdout).with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())?;
@@ -121,6 +120,9 @@ pub fn verdicts(cluster: &Cluster, args: &str, count: usize) -> Result<Vec<Verdi
             let verdict = &mut verdicts[line as usize - 1];
             let [rule, path] = ["rule", "path"].map(|key| entry[key].as_str().unwrap_or_default().to_owned());
             if list == "findings" {
+                if rule == "invalid-value" {
+                    verdict.invalid_values.push((path.clone(), entry["message"].as_str().unwrap_or_default().into()));
+                }
                 verdict.findings.entry(rule).or_default().insert(path);
             } else if list == "notes" {
                 verdict.notes.entry(rule).or_default().insert(path);

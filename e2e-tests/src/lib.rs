@@ -7,6 +7,7 @@ pub mod differential;
 pub mod documented;
 pub mod engine;
 pub mod meter;
+pub mod near_misses;
 pub mod process;
 pub mod registry;
 pub mod scaffold;

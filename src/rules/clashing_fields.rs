@@ -2,6 +2,7 @@
 
 use write_guard_server::defaults::service;
 use write_guard_server::field_set::Cursor;
+use write_guard_server::kinds::{self, Kind};
 use write_guard_server::privacy;
 use write_guard_server::shape::{GoStruct, Shape};
 use write_guard_server::unions::{self, Clash, Scope, custom};
@@ -187,11 +188,22 @@ impl<'a> MergedObject<'_, 'a> {
         self.is_unstated(path) && self.is_unchanged(path)
     }
 
+    /// Whether every release in question drops a new value behind a feature gate, and so never validates it.
+    fn is_dropped(&self, path: &Path<'a>) -> bool {
+        let dropping = |kind: &Kind| kind.releases_dropping(self.result.object, path).include(self.versions);
+        !self.versions.may_be_later()
+            && !self.is_unchanged(path)
+            && kinds::kinds().find(|kind| kind.name == self.kind).is_some_and(dropping)
+    }
+
     /// Blames the leftover if there is one, and otherwise the first. Returns `None` if the server has already let the
-    /// two stand together.
+    /// two stand together, or drops one of them.
     fn blame(&self, [first, second]: [Path<'a>; 2]) -> Option<Blame<'a>> {
         let is_as_stored = |path: &Path<'a>| path.find(self.stored) == path.find(self.result.object);
-        if self.is_stored && is_as_stored(&first) && is_as_stored(&second) {
+        if self.is_stored && is_as_stored(&first) && is_as_stored(&second)
+            || self.is_dropped(&first)
+            || self.is_dropped(&second)
+        {
             None
         } else if self.is_left_over(&first) {
             Some(Blame { blamed: first, rival: second, is_left_over: true })

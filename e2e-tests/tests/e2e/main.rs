@@ -32,6 +32,7 @@ mod package;
 mod promises;
 mod published_charts;
 mod pull_request;
+mod refusals;
 mod remedies;
 mod repositories;
 mod rollout;

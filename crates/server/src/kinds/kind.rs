@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use write_guard_value::json::Json;
-use write_guard_value::path::Path;
+use write_guard_value::path::{Path, Step};
 use write_guard_value::pattern::{Pattern, Visit};
 
 use crate::shape::Shape;
@@ -240,9 +240,29 @@ impl Kind {
 
     /// Yields the kind's unstored fields and those of its pod spec, each with the base path that its own path starts
     /// from.
-    pub fn all_unstored(&self) -> impl Iterator<Item = (&'static str, &'static Unstored)> + Clone {
+    pub(super) fn all_unstored(&self) -> impl Iterator<Item = (&'static str, &'static Unstored)> + Clone {
         let in_pod = self.pod_spec.into_iter().flat_map(|at| self.unstored_in_pod.iter().map(move |field| (at, field)));
         self.unstored.iter().map(|field| ("", field)).chain(in_pod)
+    }
+
+    /// The releases that drop the value at `path` before they validate a new object, as its feature gate is off.
+    pub fn releases_dropping<'a>(&self, object: Json<'a>, path: &Path<'a>) -> Versions {
+        let gated =
+            self.all_unstored().filter(|(_, field)| matches!(field.cause, Cause::Gate(_)) && field.when.is_none());
+        let is_dropped = |(base, field): &(&'static str, &'static Unstored)| {
+            // Looking for the name first spares parsing nearly every pattern.
+            let name = field.path.rsplit(['.', '*']).next().unwrap_or_default();
+            let pattern = || Pattern([Pattern::known(base).0, Pattern::known(field.path).0].concat());
+            if field.takes_item {
+                let pattern = pattern();
+                let item = path.0.iter().take(pattern.0.len() - 1).copied();
+                let in_item = Path(item.chain([Step::Key(name)]).collect());
+                return pattern.covers(&in_item) && in_item.find(object).is_set();
+            }
+            path.keys().any(|key| key.ends_with(name)) && pattern().covers(path)
+        };
+        let kept = gated.filter(is_dropped).fold(Versions::ALL, |kept, (_, field)| kept.without(field.versions));
+        Versions::ALL.without(kept)
     }
 
     /// Returns the fields that pass `wanted` and that the server would strip from this write.

@@ -41,6 +41,7 @@ const fn only(member: &'static str, tag: &'static str, values: &'static [&'stati
 const NAME: &[&str] = &["name"];
 const BALANCER: &[&str] = &["LoadBalancer"];
 const EXTERNAL: (&str, Test) = ("type", Is(&["ExternalName"]));
+const FLEX: (&str, Test) = ("flexVolume", Present);
 const WINDOWS: (&str, Test) = ("os.name", Is(&["windows"]));
 
 pub(super) fn constraints(go_struct: GoStruct) -> &'static [Constraint] {
@@ -73,7 +74,19 @@ pub(super) fn constraints(go_struct: GoStruct) -> &'static [Constraint] {
         GoStruct::CoreV1LifecycleHandler => &[ExactlyOne(&["exec", "httpGet", "sleep", "tcpSocket"])],
         GoStruct::CoreV1LimitRangeSpec => &[Unique(&["limits"], &["type"])],
         GoStruct::CoreV1NodeSpec => &[Unique(&["taints"], &["key", "effect"])],
-        GoStruct::CoreV1PersistentVolumeSpec => &[OneSource(&["claimRef", "nodeAffinity"])],
+        // The server overlooks a `flexVolume` beside any source that it counts earlier.
+        GoStruct::CoreV1PersistentVolumeSpec => &[
+            OneSource(&["claimRef", "flexVolume", "nodeAffinity"]),
+            Excludes(FLEX, ("azureDisk", Present)),
+            Excludes(FLEX, ("azureFile", Present)),
+            Excludes(FLEX, ("csi", Present)),
+            Excludes(FLEX, ("local", Present)),
+            Excludes(FLEX, ("photonPersistentDisk", Present)),
+            Excludes(FLEX, ("portworxVolume", Present)),
+            Excludes(FLEX, ("scaleIO", Present)),
+            Excludes(FLEX, ("storageos", Present)),
+            Excludes(FLEX, ("vsphereVolume", Present)),
+        ],
         GoStruct::CoreV1PodResourceClaim => &[ExactlyOne(&["resourceClaimName", "resourceClaimTemplateName"])],
         GoStruct::CoreV1PodSecurityContext => &[Unique(&["sysctls"], NAME)],
         GoStruct::CoreV1PodSpec => &[

@@ -2,32 +2,26 @@
 
 use std::collections::HashMap;
 
-use write_guard_server::kinds::{self, Cause as Unstored};
+use write_guard_server::kinds;
 use write_guard_server::shape::Resource;
 use write_guard_server::validation::{Cause, Form, Violation};
-use write_guard_value::pattern::Pattern;
+use write_guard_value::json::Json;
 
 /// Takes from each violation the releases that never validate its field. A value of the wrong type is refused even
 /// behind a gate, because the server decodes an object before it drops anything.
-pub(super) fn narrow(resource: &Resource, found: &mut Vec<Violation<'_>>) {
+pub(super) fn narrow<'a>(resource: &Resource, object: Json<'a>, found: &mut Vec<Violation<'a>>) {
     if found.is_empty() {
         return;
     }
-    let unstored = kinds::find(resource.group, resource.kind).into_iter().flat_map(|kind| kind.all_unstored());
-    let dropped: Vec<_> = unstored
-        .filter(|(_, field)| matches!(field.cause, Unstored::Gate(_)) && field.when.is_none())
-        .map(|(base, field)| (Pattern([Pattern::known(base).0, Pattern::known(field.path).0].concat()), field))
-        .collect();
+    let kind = kinds::find(resource.group, resource.kind);
     for violation in found.iter_mut() {
         let mut shape = resource.shape();
         for step in &violation.path.0 {
             shape = shape.step(*step);
             violation.releases = violation.releases.and(shape.releases());
         }
-        if !matches!(violation.cause, Cause::Type | Cause::Unquoted) {
-            for (_, field) in dropped.iter().filter(|(pattern, _)| pattern.covers(&violation.path)) {
-                violation.releases = violation.releases.without(field.versions);
-            }
+        if let Some(kind) = kind.filter(|_| !matches!(violation.cause, Cause::Type | Cause::Unquoted)) {
+            violation.releases = violation.releases.without(kind.releases_dropping(object, &violation.path));
         }
     }
     keep_widest(found);

@@ -10,13 +10,14 @@ use write_guard_value::path::Path;
 
 use super::need::Need;
 use super::site::Site;
+use super::syntax::addresses::CANONICAL_ADDRESS;
 use super::syntax::names::{FINALIZER, PATH_SEGMENT, QUALIFIED_IN_ANY_CASE};
 
 /// The kinds whose names only have to be valid in a URL, or have a format of their own that their group checks.
 #[rustfmt::skip]
-const FREELY_NAMED: [&str; 12] = [
-    "APIService", "CertificateSigningRequest", "ClusterRole", "ClusterRoleBinding", "ClusterTrustBundle", "CSIDriver",
-    "IPAddress", "LeaseCandidate", "PodDisruptionBudget", "Role", "RoleBinding", "StorageVersion",
+const FREELY_NAMED: [&str; 10] = [
+    "APIService", "CertificateSigningRequest", "ClusterRole", "ClusterRoleBinding", "ClusterTrustBundle",
+    "LeaseCandidate", "PodDisruptionBudget", "Role", "RoleBinding", "StorageVersion",
 ];
 
 /// The groups whose kinds take a finalizer without a prefix.
@@ -49,6 +50,8 @@ fn of_name(site: &mut Site<'_, '_>, resource: &Resource) {
     let (kind, metadata) = (resource.kind, site.get("metadata"));
     let format = match kind {
         "Namespace" | "Service" | "StatefulSet" => &DNS_LABEL,
+
+        "IPAddress" => &CANONICAL_ADDRESS,
         "Event" if resource.group.is_empty() => &PATH_SEGMENT,
         _ if FREELY_NAMED.contains(&kind) => &PATH_SEGMENT,
         _ => &DNS_SUBDOMAIN,

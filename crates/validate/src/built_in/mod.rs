@@ -30,7 +30,7 @@ pub fn of_built_in<'a>(resource: &Resource, object: Json<'a>, stored: Json<'a>) 
     let mut walk = Walk { root, path: Path::default(), found: Vec::new() };
     walk.value(shape, object, Some(Versions::ALL));
     metadata::of_object(&mut walk.site(shape, object), resource);
-    gates::narrow(resource, &mut walk.found);
+    gates::narrow(resource, object, &mut walk.found);
     walk.found
 }
 

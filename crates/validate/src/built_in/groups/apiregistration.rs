@@ -28,6 +28,7 @@ pub(super) fn check_relations(site: &mut Site<'_, '_>) {
         site.must_be("metadata.name", "the version, a dot and the group", &["spec.group", "spec.version"])
             .near(Json::Text(&name));
     }
+    site.forbid("metadata.generateName", "in an APIService", &[]);
     if site.text("spec.version") != "v1" {
         site.require("spec.group", "", &["spec.version"]);
     }

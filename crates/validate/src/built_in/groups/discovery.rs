@@ -2,16 +2,17 @@
 
 use write_guard_server::formats::LABEL_VALUE;
 use write_guard_server::shape::GoStruct as Go;
+use write_guard_server::versions::Versions;
 
-use crate::built_in::need::Need::{All, Among, AtMost, Declared, DistinctBy, EmptyOr, In, Set};
+use crate::built_in::need::Need::{All, Among, AtMost, Declared, DistinctBy, EmptyOr, In, Only, Set};
 use crate::built_in::need::{FieldTable, LABEL, Need, QUALIFIED, REMOTE_ADDRESS, SET_SUBDOMAIN, SUBDOMAIN};
 use crate::built_in::site::Site;
-use crate::built_in::syntax::addresses::{IPV4, IPV6};
+use crate::built_in::syntax::addresses::{CANONICAL_ADDRESS, IPV4, IPV6};
 use crate::built_in::syntax::names::DOMAIN;
 
 const HINTS: Need = All(&[AtMost(8), DistinctBy("name")]);
 const OF_IPV4: Need = All(&[In(&IPV4), REMOTE_ADDRESS]);
-const OF_IPV6: Need = All(&[In(&IPV6), REMOTE_ADDRESS]);
+const OF_IPV6: Need = All(&[In(&IPV6), REMOTE_ADDRESS, Only(Versions::since(33), &In(&CANONICAL_ADDRESS))]);
 
 #[rustfmt::skip]
 pub(super) const FIELDS: FieldTable = &[

@@ -8,7 +8,7 @@ use super::core::services::one_of_each_family;
 use crate::built_in::need::Need::{All, Among, AtMost, Declared, In, Longest, Only, Port, Set};
 use crate::built_in::need::{FieldTable, LABEL, Need, RANGE, SEGMENT, SET_LABEL, SET_SEGMENT, SUBDOMAIN};
 use crate::built_in::site::Site;
-use crate::built_in::syntax::addresses::{self, CANONICAL_ADDRESS, CANONICAL_RANGE};
+use crate::built_in::syntax::addresses::{self, CANONICAL_RANGE};
 use crate::built_in::syntax::names::{DOMAIN_AND_PATH, PORT_NAME};
 use crate::built_in::syntax::paths::ABSOLUTE;
 
@@ -57,9 +57,6 @@ pub(super) fn check_relations(site: &mut Site<'_, '_>) {
         Go::NetworkingV1HTTPIngressPath if matches!(site.text("pathType"), "Exact" | "Prefix") => {
             site.require("path", "with this pathType", &["pathType"]).advising("Set it, to / for all paths.");
             site.need("path", In(&PLAIN_PATH));
-        }
-        Go::NetworkingV1IPAddress => {
-            site.within("metadata", &mut |metadata| metadata.need("name", In(&CANONICAL_ADDRESS)))
         }
         Go::NetworkingV1IPBlock => exceptions(site),
         Go::NetworkingV1Ingress if site.is_create() => ingress_class(site),

@@ -1,6 +1,6 @@
 //! Validation of the kinds that people write in the `resource.k8s.io` API group, apart from their CEL.
 
-use write_guard_server::formats::{Format, format, is_dns_subdomain, is_qualified_name};
+use write_guard_server::formats::{Format, LABEL_VALUE, format, is_dns_subdomain, is_qualified_name};
 use write_guard_server::shape::GoStruct as Go;
 
 use super::core::volumes::only_labels_and_annotations;
@@ -11,9 +11,11 @@ use crate::built_in::syntax::names::{DRIVER, is_identifier};
 
 static ATTRIBUTE: Format = format(
     "",
+    // The server does not look into a name with several slashes.
     |name| {
-        name.split_once('/')
-            .is_some_and(|(domain, name)| (DRIVER.holds)(domain) && name.len() <= 32 && is_identifier(name))
+        name.split_once('/').is_some_and(|(domain, name)| {
+            name.contains('/') || (DRIVER.holds)(domain) && name.len() <= 32 && is_identifier(name)
+        })
     },
     "a domain, a slash and a name of at most 32 letters, digits and '_', such as example.com/model",
 );
@@ -53,7 +55,7 @@ pub(super) const FIELDS: FieldTable = &[
     (Go::ResourceV1DeviceSelector, &[("cel", Set)]),
     (Go::ResourceV1DeviceSubRequest, REQUEST),
     (Go::ResourceV1DeviceSubRequest, &[("name", SET_LABEL)]),
-    (Go::ResourceV1DeviceToleration, &[("key", QUALIFIED), ("operator", Among(&["Equal", "Exists"]))]),
+    (Go::ResourceV1DeviceToleration, &[("effect", Among(&["NoExecute", "NoSchedule"])), ("key", QUALIFIED), ("operator", Among(&["Equal", "Exists"]))]),
     (Go::ResourceV1ExactDeviceRequest, REQUEST),
     (Go::ResourceV1OpaqueDeviceConfiguration, &[("driver", All(&[Set, In(&DRIVER)]))]),
 ];
@@ -66,6 +68,10 @@ pub(super) fn check_relations(site: &mut Site<'_, '_>) {
         Go::ResourceV1DeviceSubRequest | Go::ResourceV1ExactDeviceRequest if site.text("allocationMode") == "All" => {
             site.forbid("count", "where allocationMode is All", &[]);
         }
+        Go::ResourceV1DeviceToleration if site.text("operator") == "Exists" => {
+            _ = site.forbid("value", "with the operator Exists", &[])
+        }
+        Go::ResourceV1DeviceToleration => site.need("value", In(&LABEL_VALUE)),
         Go::ResourceV1OpaqueDeviceConfiguration if !site.get("parameters").is_map() => {
             site.must_be("parameters", "a map", &[]).advising("Give the driver's settings there, or {}.");
         }

@@ -5,7 +5,7 @@ use write_guard_server::shape::GoStruct as Go;
 use write_guard_value::json::Json;
 
 use crate::built_in::need::Need::{
-    All, Among, Amount, AtMost, Declared, Distinct, DistinctBy, EmptyOr, Filled, In, KeysIn, Longest, Set, Within,
+    All, Among, Amount, AtMost, Declared, Distinct, DistinctBy, EmptyOr, In, KeysIn, Longest, Set, Within,
 };
 use crate::built_in::need::{COUNT, FieldTable, Need, QUALIFIED, SET_SUBDOMAIN, SUBDOMAIN};
 use crate::built_in::site::Site;
@@ -53,10 +53,7 @@ pub(super) fn check_relations(site: &mut Site<'_, '_>) {
             site.unique("allowedTopologies", "keys and values", |term| Some(topology(term)));
         }
         Go::StorageV1VolumeAttachmentSource => _ = site.require_one_of(&["inlineVolumeSpec", "persistentVolumeName"]),
-        Go::StorageV1VolumeAttributesClass => {
-            parameter_size(site);
-            site.each_member("parameters", |_, value| value.must_meet(Filled));
-        }
+        Go::StorageV1VolumeAttributesClass => parameter_size(site),
         _ => {}
     }
 }

@@ -24,7 +24,7 @@ pub(crate) const FIELDS: FieldTable = &[
     // `Gt` and `Lt` are behind a feature gate that no supported release turns on.
     (Go::CoreV1Toleration, &[("effect", Declared), ("key", QUALIFIED), ("operator", Among(&["Equal", "Exists"]))]),
     (Go::CoreV1TopologySelectorLabelRequirement, &[("key", SET_QUALIFIED), ("values", All(&[Set, Distinct]))]),
-    (Go::CoreV1TopologySelectorTerm, &[("matchLabelExpressions", DistinctBy("key"))]),
+    (Go::CoreV1TopologySelectorTerm, &[("matchLabelExpressions", All(&[Set, DistinctBy("key")]))]),
     (Go::CoreV1TopologySpreadConstraint, &[
         ("matchLabelKeys", QUALIFIED),
         ("maxSkew", All(&[Set, POSITIVE])),

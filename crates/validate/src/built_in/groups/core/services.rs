@@ -30,14 +30,14 @@ pub(crate) const FIELDS: FieldTable = &[
     (Go::CoreV1ServicePort, &[
         ("appProtocol", QUALIFIED),
         ("name", LABEL),
-        ("nodePort", Port),
+        
         ("port", SET_PORT),
         ("protocol", Declared),
     ]),
     (Go::CoreV1ServiceSpec, &[
         ("externalIPs", REMOTE_ADDRESS),
         ("externalTrafficPolicy", Declared),
-        ("healthCheckNodePort", Port),
+        
         ("ipFamilies", All(&[Among(&["IPv4", "IPv6"]), Distinct])),
         ("ipFamilyPolicy", Declared),
         ("loadBalancerClass", QUALIFIED),
@@ -111,15 +111,20 @@ fn spec(site: &mut Site<'_, '_>) {
 }
 
 fn node_port(site: &mut Site<'_, '_>, key: &'static str) {
-    let is_outside = |port: i64| (1..=65_535).contains(&port) && !NODE_PORTS.contains(&port);
-    // A stored Service shows that its server has another range.
-    let stored = site.root.stored.at("spec.ports").items().iter().take(100);
-    if site.int(key).is_some_and(is_outside) && !stored.filter_map(|port| port.get("nodePort").int()).any(is_outside) {
-        let demand = format!("it must be from {} to {}", NODE_PORTS.start(), NODE_PORTS.end());
-        site.report(Violation::new(Cause::ByDefault, &site.path_to(key), site.get(key), demand)).advising(
+    let Some(port) = site.int(key).filter(|port| *port != 0 && !NODE_PORTS.contains(port)) else { return };
+    // A stored Service with such a port shows that its server has another range.
+    let stored =
+        site.root.stored.at("spec.ports").items().iter().take(100).filter_map(|port| port.get("nodePort").int());
+    let (cause, remedy) = match port {
+        1..=65_535 if stored.into_iter().any(|port| !NODE_PORTS.contains(&port)) => return,
+        1..=65_535 => (
+            Cause::ByDefault,
             "Use a port in that range, or leave it out, unless the server's --service-node-port-range allows it.",
-        );
-    }
+        ),
+        _ => (Cause::Value, "Use a port in that range, or leave it out."),
+    };
+    let demand = format!("it must be from {} to {}", NODE_PORTS.start(), NODE_PORTS.end());
+    site.report(Violation::new(cause, &site.path_to(key), site.get(key), demand)).advising(remedy);
 }
 
 /// The server ignores blanks around a source range.
