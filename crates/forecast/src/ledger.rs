@@ -68,8 +68,8 @@ struct Entries<'a> {
     placeholders: Vec<Path<'a>>,
     /// The places in the manifest of claims that rest on what a chart looks up.
     lookups: Vec<Path<'a>>,
-    /// The pointers of values that are invalid whatever their placeholders become.
-    invalid_anyway: Vec<String>,
+    /// The pointers of values that are refused whatever their placeholders become.
+    refused_anyway: Vec<String>,
 }
 
 /// What a pass knows beyond its write.
@@ -121,7 +121,7 @@ impl<'r, 'a> Ledger<'r, 'a> {
         self.entries.findings.extend(entries.findings);
         self.entries.placeholders.extend(entries.placeholders);
         self.entries.lookups.extend(entries.lookups);
-        self.entries.invalid_anyway.extend(entries.invalid_anyway);
+        self.entries.refused_anyway.extend(entries.refused_anyway);
         records
     }
 
@@ -143,10 +143,10 @@ impl<'r, 'a> Ledger<'r, 'a> {
     /// Gives all findings. `last` adds those that hold whatever becomes of the manifest, so they pass no screen.
     pub fn close(self, last: impl FnOnce(&mut Report<'_, 'a>)) -> Vec<Finding> {
         let mut report = self.empty_report();
-        let Entries { mut findings, mut placeholders, mut lookups, invalid_anyway } = self.entries;
+        let Entries { mut findings, mut placeholders, mut lookups, refused_anyway } = self.entries;
         last(&mut report);
         if let Some(unfinished) = self.unfinished {
-            let judged: FxHashSet<_> = invalid_anyway.into_iter().collect();
+            let judged: FxHashSet<_> = refused_anyway.into_iter().collect();
             placeholders.retain(|path| !judged.contains(&path.pointer()));
             keep_first_of_each(&mut placeholders);
             keep_first_of_each(&mut lookups);
@@ -226,7 +226,9 @@ impl<'a> Screen<'a> for Pass<'_, 'a> {
                 entries.placeholders.push(in_manifest);
                 return None;
             }
-            entries.invalid_anyway.extend((rule == &invalid_value::RULE).then(|| path.pointer()));
+            entries
+                .refused_anyway
+                .extend((rule == &invalid_value::RULE || rule == &immutable_field::RULE).then(|| path.pointer()));
             // Only a claim about values has a fingerprint, and only a value can be looked up.
             if fingerprint.is_some() && unfinished.is_looked_up(path) {
                 entries.lookups.push(in_manifest);

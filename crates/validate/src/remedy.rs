@@ -93,7 +93,7 @@ fn mended(text: &str, holds: fn(&str) -> bool) -> Option<String> {
         host.map(str::to_lowercase),
         addresses::address(trimmed).map(|address| address.to_string()),
         addresses::range(trimmed).map(|range| range.to_string()),
-        is_address.then(|| format!("{trimmed}/{mask}")),
+        (is_address && !holds("a/a")).then(|| format!("{trimmed}/{mask}")),
         Some(trimmed.trim_start_matches('/').to_owned()),
         Some(format!("/{trimmed}")).filter(|_| !is_address),
     ];

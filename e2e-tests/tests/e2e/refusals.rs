@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
-use e2e_tests::cluster::{Cluster, JSON, Reply};
+use e2e_tests::cluster::{APPLY, Cluster, JSON, Reply};
 use e2e_tests::differential::{Tally, Verdict, collection, documents, verdicts};
 use e2e_tests::near_misses::{Edit, Editor};
 use e2e_tests::{in_project, read_value};
@@ -24,7 +24,9 @@ const BY_THIS_CLUSTER: [&str; 4] = [
     "when serviceAccountName is not set",
 ];
 
-const FILES: [&str; 7] = ["admission", "cluster", "network", "pods", "storage", "volumes", "workloads"];
+const USUAL_FLAGS: [&str; 2] = ["--allow-privileged", "--service-cluster-ip-range=10.96.0.0/16,fd00::/112"];
+/// Quotas and policies come last, because once stored they would refuse the others.
+const FILES: [&str; 7] = ["network", "pods", "storage", "volumes", "workloads", "cluster", "admission"];
 /// The gates that are off in the tests' server and on in 1.37.
 const LATER_GATES: &str = "ClusterTrustBundle ClusterTrustBundleProjection ContainerRestartRules DRAConsumableCapacity \
     DRADeviceTaints DRAExtendedResource EnvFiles HPAConfigurableTolerance HPAScaleToZero HostnameOverride ImageVolume \
@@ -80,6 +82,12 @@ struct Trial {
     reply: Reply,
 }
 
+/// A dry run allocates no node port, and so lets even an impossible one pass.
+fn has_impossible_node_port(reply: &Reply) -> bool {
+    let ports = reply.body["spec"]["ports"].as_array().into_iter().flatten();
+    ports.filter_map(|port| port["nodePort"].as_i64()).any(|port| !(0..=65_535).contains(&port))
+}
+
 fn try_out(cluster: &Cluster, address: &str, manifest: &Value, edits: &[&Edit]) -> Result<Option<Trial>> {
     let mut object = manifest.clone();
     if edits.iter().any(|edit| edit.apply(&mut object).is_none()) {
@@ -94,9 +102,7 @@ fn try_out(cluster: &Cluster, address: &str, manifest: &Value, edits: &[&Edit]) 
             warnings: Vec::new(),
         })
     })?;
-    // A dry run allocates no node port, and so lets even an impossible one pass.
-    let ports = reply.body["spec"]["ports"].as_array().into_iter().flatten();
-    if ports.filter_map(|port| port["nodePort"].as_i64()).any(|port| !(0..=65_535).contains(&port)) {
+    if has_impossible_node_port(&reply) {
         reply = cluster.admin.send("POST", address.trim_end_matches("?dryRun=All"), JSON, &object)?;
     }
     let edits: Vec<_> =
@@ -132,8 +138,7 @@ fn check_finds_the_refusals_behind_the_gates_of_later_releases() -> Result<()> {
 fn compare(flags: &[&str], files: &[&str], args: &str) -> Result<()> {
     let stride = number_from_environment("WRITE_GUARD_STRIDE", 4)?;
     let mut random = fastrand::Rng::with_seed(number_from_environment("WRITE_GUARD_SEED", 1)?);
-    let usual = ["--allow-privileged", "--service-cluster-ip-range=10.96.0.0/16,fd00::/112"];
-    let cluster = Cluster::start_with(&[&usual, flags].concat())?;
+    let cluster = Cluster::start_with(&[&USUAL_FLAGS, flags].concat())?;
     let manifests = manifests(files)?;
     let mut editor = Editor::new(&manifests);
     let (mut singles, mut pairs, mut remedies) = (Tally::default(), Tally::default(), 0);
@@ -192,4 +197,62 @@ fn follow_remedy(cluster: &Cluster, trial: &Trial, verdict: &Verdict, tally: &mu
         tally.wrong.push(format!("{}: the remedy does not help: {message}: {:?}", trial.name, mended.reply));
     }
     Ok(true)
+}
+
+/// The server checks less on an update than on a create, and clears some fields first.
+#[test]
+#[ignore = "needs a control plane: make e2e-tests"]
+fn diff_refuses_no_edit_that_the_server_takes_as_an_update() -> Result<()> {
+    let stride = 2 * number_from_environment("WRITE_GUARD_STRIDE", 4)?;
+    let mut random = fastrand::Rng::with_seed(number_from_environment("WRITE_GUARD_SEED", 1)?);
+    let cluster = Cluster::start_with(&USUAL_FLAGS)?;
+    let manifests = manifests(&FILES)?;
+    let mut editor = Editor::new(&manifests);
+    let mut tally = Tally::default();
+    // The command gets each pair under a name of its own, which these kinds would not survive.
+    let is_named_freely = |manifest: &&Value| {
+        !matches!(manifest["kind"].as_str(), Some("APIService" | "IPAddress"))
+            && !manifest.to_string().contains("job-name")
+    };
+    for manifest in manifests.iter().filter(is_named_freely) {
+        let collection = collection(&cluster, manifest)?.context("a served kind")?;
+        let mut old = manifest.clone();
+        old["metadata"]["name"] = format!("m{}", random.u32(..)).into();
+        let address =
+            format!("{collection}/{}?fieldManager=kubectl&force=true", old["metadata"]["name"].as_str().unwrap());
+        cluster.admin.must("PATCH", &address, APPLY, &old)?;
+        let mut accepted = Vec::new();
+        let edits = editor.edits_of(manifest).into_iter().filter(|edit| edit.pointer != "/metadata/name");
+        for edit in edits.filter(|_| random.u64(..stride) == 0) {
+            let mut new = old.clone();
+            edit.apply(&mut new);
+            let reply = cluster.admin.send("PATCH", &format!("{address}&dryRun=All"), APPLY, &new)?;
+            if reply.code == 200 && !has_impossible_node_port(&reply) {
+                accepted.push((
+                    format!("{} {} = {:.150}", old["kind"], edit.pointer, edit.value.to_string()),
+                    new,
+                    reply,
+                ));
+            }
+        }
+        let named = |(index, object): (usize, &Value)| {
+            let mut object = object.clone();
+            object["metadata"]["name"] = format!("m{index}").into();
+            object
+        };
+        let old: Vec<_> = accepted.iter().map(|_| &old).enumerate().map(named).collect();
+        let new: Vec<_> = accepted.iter().map(|(_, new, _)| new).enumerate().map(named).collect();
+        cluster.workspace.write("old.yaml", documents(old.iter().chain([manifest])))?;
+        cluster.workspace.write("new.yaml", documents(new.iter().chain([manifest])))?;
+        for ((name, _, reply), mut verdict) in
+            accepted.iter().zip(verdicts(&cluster, "diff old.yaml new.yaml", new.len() + 1)?)
+        {
+            // What cannot change depends on the status, which two manifests do not show. Other tests cover it.
+            verdict.findings.remove("immutable-field");
+            tally.add(name, reply, &verdict);
+        }
+    }
+    println!("{} updates were accepted", tally.tried);
+    ensure!(tally.tried > 100 && tally.wrong.is_empty(), "{}", tally.wrong.join("\n"));
+    Ok(())
 }

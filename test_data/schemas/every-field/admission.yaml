@@ -22,7 +22,7 @@
   webhooks:
     - <<: *webhook
       reinvocationPolicy: IfNeeded
-      clientConfig: {url: "https://hooks.example.com:8443/mutate"}
+      clientConfig: {url: "https://127.0.0.1:8443/mutate"}
       rules: [{operations: [DELETE], apiGroups: [apps], apiVersions: [v1], resources: ["*/*"]}]
 - apiVersion: admissionregistration.k8s.io/v1
   kind: ValidatingAdmissionPolicy

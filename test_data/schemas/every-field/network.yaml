@@ -32,7 +32,7 @@
   metadata: {name: shop, annotations: {service.beta.kubernetes.io/load-balancer-source-ranges: "192.0.2.0/24, 2001:db8::/32"}}
   spec: {type: LoadBalancer, ports: [{port: 80}]}
 - {<<: *service, metadata: {name: shop}, spec: {externalIPs: [192.0.2.1], externalTrafficPolicy: Cluster, ports: [{port: 80}]}}
-- {<<: *service, metadata: {name: shop}, spec: {type: NodePort, ports: [{name: a, port: 80, nodePort: 30080}, {name: b, port: 81}]}}
+- {<<: *service, metadata: {name: shop}, spec: {type: NodePort, ports: [{name: a, port: 80, nodePort: 30081}, {name: b, port: 81}]}}
 - {<<: *service, metadata: {name: shop}, spec: {type: ExternalName, externalName: db.example.com.}}
 - {<<: *service, metadata: {name: shop}, spec: {clusterIP: None}}
 - {<<: *service, metadata: {name: shop}, spec: {clusterIP: None, selector: {app: shop}, ipFamilies: [IPv6]}}

@@ -11,10 +11,10 @@ use write_guard_policy::rule::{Action, NOT_CHECKED};
 use write_guard_policy::rules::invalid_value::RULE;
 use write_guard_server::crd::{self, Definition};
 use write_guard_server::crd_changes::{Change, CrdUpgrade};
-use write_guard_server::privacy;
 use write_guard_server::validation::{Cause, Violation};
 use write_guard_server::versions::Versions;
 use write_guard_server::write::{Operation, Write};
+use write_guard_server::{kinds, privacy};
 use write_guard_validate::{self as validate, Edit, served};
 use write_guard_value::json::Json;
 use write_guard_value::path::Path;
@@ -176,7 +176,10 @@ fn of_built_in<'a>(review: &Review<'_, 'a>, is_stored: bool) -> Option<Vec<Viola
         let standing: HashSet<_> = validate::of_built_in(resource, stored, stored).iter().map(identity).collect();
         let is_undecodable =
             |new: &Violation<'a>| matches!(new.cause, Cause::Unquoted | Cause::Type) && !new.path.is_under("status");
-        found.retain(|new| is_undecodable(new) || !standing.contains(&identity(new)));
+        // It also puts back what this endpoint does not store, before it validates anything.
+        let endpoint = kinds::of(write).and_then(|kind| kind.endpoint("", review.settings.versions));
+        let is_stored = |new: &Violation<'a>| endpoint.is_none_or(|endpoint| endpoint.stores_change(write, &new.path));
+        found.retain(|new| is_undecodable(new) || is_stored(new) && !standing.contains(&identity(new)));
     }
     Some(found)
 }

@@ -126,7 +126,7 @@ impl<'a> Walk<'a> {
             (GoStruct::CoreV1PodTemplateSpec, "spec") | (GoStruct::AppsV1StatefulSetSpec, "volumeClaimTemplates")
                 if is_in_stateful_set() =>
             {
-                Some(groups::STATEFUL_SET_TEMPLATES)
+                Some(pod_template::STATEFUL_SET_TEMPLATES)
             }
             // Embedded metadata is validated only by the structs that ask for it in their group's `check_relations`.
             (_, "metadata") if self.path.0.len() > 1 => None,

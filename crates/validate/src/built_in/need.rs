@@ -1,5 +1,7 @@
 //! The constraints that the server can put on a single field.
 
+use std::collections::HashSet;
+
 use write_guard_server::formats::{self, DNS_LABEL, DNS_SUBDOMAIN, Format, LABEL_VALUE, QUALIFIED_NAME};
 use write_guard_server::shape::{GoStruct, Type};
 use write_guard_server::validation::{Cause, Form, Violation};
@@ -133,7 +135,7 @@ impl<'a> Site<'_, 'a> {
     }
 
     fn distinct(&mut self, same: &str, identity: impl Fn(Json<'a>) -> Json<'a>) {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         for (index, item) in self.value.items().iter().enumerate() {
             if !seen.insert(Some(identity(*item)).filter(|identity| identity.is_set()).unwrap_or(Json::Text(""))) {
                 self.step(Step::Index(index), *item, |item| _ = item.repeats(same));

@@ -3,14 +3,13 @@
 use write_guard_server::shape::GoStruct as Go;
 use write_guard_server::versions::Versions;
 use write_guard_value::json::Json;
+use write_guard_value::path::Step;
 
+use crate::built_in::amounts;
 use crate::built_in::need::Need::{Among, CountOrPercent, Declared, Only, Set};
 use crate::built_in::need::{COUNT, FieldTable, LABEL, SET_LABEL};
+use crate::built_in::pod_template::{self, STATEFUL_SET_TEMPLATES};
 use crate::built_in::site::{Site, is_empty};
-use crate::built_in::{amounts, pod_template};
-
-/// The releases that validate a StatefulSet's templates. Older ones store it anyway, and then cannot create its pods.
-pub(crate) const STATEFUL_SET_TEMPLATES: Versions = Versions::since(34);
 
 #[rustfmt::skip]
 pub(super) const FIELDS: FieldTable = &[
@@ -64,7 +63,7 @@ pub(super) fn check_relations(site: &mut Site<'_, '_>) {
             // Each claim template becomes a volume of the same name.
             site.only_in(STATEFUL_SET_TEMPLATES, |site| {
                 site.each("volumeClaimTemplates", |claim| {
-                    claim.step(write_guard_value::path::Step::Key("metadata"), claim.get("metadata"), |metadata| {
+                    claim.step(Step::Key("metadata"), claim.get("metadata"), |metadata| {
                         metadata.need("name", SET_LABEL)
                     });
                 });

@@ -4,7 +4,7 @@ use write_guard_server::formats::is_dns_label;
 use write_guard_server::shape::GoStruct as Go;
 use write_guard_value::json::Json;
 
-use crate::built_in::need::Need::{All, Among, AtMost, Declared, Distinct, In, Longest, Set, Within};
+use crate::built_in::need::Need::{All, Among, AtMost, Declared, Distinct, Filled, In, Longest, Set, Within};
 use crate::built_in::need::{CHOSEN, COUNT, FieldTable, SET_QUALIFIED};
 use crate::built_in::site::{Site, names_in};
 use crate::built_in::syntax::names::DOMAIN_AND_PATH;
@@ -226,7 +226,7 @@ fn failure_policy(site: &mut Site<'_, '_>) {
                 .advising("Set backoffLimitPerIndex, or use FailJob.");
         }
         rule.within("onExitCodes", &mut |codes| {
-            codes.need("containerName", crate::built_in::need::Need::Filled);
+            codes.need("containerName", Filled);
             let lists = ["^^^^template.spec.containers.name", "^^^^template.spec.initContainers.name"];
             codes.require_listed("containerName", "a container", &containers, &lists);
         });

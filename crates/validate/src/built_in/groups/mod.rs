@@ -32,8 +32,6 @@ use std::sync::LazyLock;
 use super::need::{FieldTable, Need};
 use super::site::Site;
 
-pub(super) use apps::STATEFUL_SET_TEMPLATES;
-
 /// Each group's constraints on single fields.
 const FIELDS: &[FieldTable] = &[
     admissionregistration::FIELDS,

@@ -55,7 +55,7 @@ pub(super) const FIELDS: FieldTable = &[
     (Go::ResourceV1DeviceSelector, &[("cel", Set)]),
     (Go::ResourceV1DeviceSubRequest, REQUEST),
     (Go::ResourceV1DeviceSubRequest, &[("name", SET_LABEL)]),
-    (Go::ResourceV1DeviceToleration, &[("effect", Among(&["NoExecute", "NoSchedule"])), ("key", QUALIFIED), ("operator", Among(&["Equal", "Exists"]))]),
+    (Go::ResourceV1DeviceToleration, &[("effect", Among(&["NoExecute", "NoSchedule", "None"])), ("key", QUALIFIED), ("operator", Among(&["Equal", "Exists"]))]),
     (Go::ResourceV1ExactDeviceRequest, REQUEST),
     (Go::ResourceV1OpaqueDeviceConfiguration, &[("driver", All(&[Set, In(&DRIVER)]))]),
 ];

@@ -1,5 +1,7 @@
 //! Validation of the `storage.k8s.io` API group.
 
+use std::collections::BTreeSet;
+
 use write_guard_server::formats::{Format, format};
 use write_guard_server::shape::GoStruct as Go;
 use write_guard_value::json::Json;
@@ -67,7 +69,7 @@ fn parameter_size(site: &mut Site<'_, '_>) {
 }
 
 /// Two terms are the same whatever the order of their keys and values.
-fn topology(term: Json<'_>) -> std::collections::BTreeSet<(&str, &str)> {
+fn topology(term: Json<'_>) -> BTreeSet<(&str, &str)> {
     let requirements = term.get("matchLabelExpressions").items().iter();
     requirements
         .flat_map(|one| one.get("values").items().iter().map(|value| (one.get("key").text(), value.text())))

@@ -1,5 +1,7 @@
 //! Where a pod may run: affinities, node selectors, tolerations and spread.
 
+use std::collections::HashMap;
+
 use write_guard_server::formats::LABEL_VALUE;
 use write_guard_server::shape::GoStruct as Go;
 use write_guard_server::versions::Versions;
@@ -98,25 +100,30 @@ fn label_keys(site: &mut Site<'_, '_>, merging: Versions) {
     if site.lacks("matchLabelKeys") {
         return;
     }
-    let mut uses = std::collections::HashMap::<_, (bool, usize)>::new();
-    for (key, _) in site.get("labelSelector.matchLabels").members() {
-        uses.entry(*key).or_default().0 = true;
-    }
-    for expression in site.get("labelSelector.matchExpressions").items() {
-        uses.entry(expression.get("key").text()).or_default().1 += 1;
+    let mut uses = HashMap::<_, usize>::new();
+    let pairs = site.get("labelSelector.matchLabels").members().iter().map(|(key, _)| *key);
+    for key in pairs.chain(site.get("labelSelector.matchExpressions").items().iter().map(|one| one.get("key").text())) {
+        *uses.entry(key).or_default() += 1;
     }
     let is_pod = site.root.go_struct == Go::CoreV1Pod;
-    let labels = if is_pod && site.is_create() { site.root.object.at("metadata.labels") } else { Json::Null };
+    if is_pod && !site.is_create() {
+        return;
+    }
+    let labels = if is_pod { site.root.object.at("metadata.labels") } else { Json::Null };
+    let mut added = Names::new();
     site.each("matchLabelKeys", |key| {
-        let (is_pair, expressions) = uses.entry(key.text("")).or_default();
-        let was_there = *is_pair || *expressions > 0;
-        *expressions += usize::from(labels.member(key.text("")).is_some());
-        let releases = match usize::from(*is_pair) + *expressions {
-            2.. if was_there && (key.is_create() || !is_pod) => Versions::ALL,
-            _ if was_there && (key.is_create() || !is_pod) => Versions::ALL.without(merging),
+        let name = key.text("");
+        let stated = uses.get(name).copied().unwrap_or_default();
+        let merged = if labels.member(name).is_none() { stated } else { stated + 1 + usize::from(!added.insert(name)) };
+        let releases = match (stated, merged) {
+            (1.., 2..) => Versions::ALL,
+            (1.., _) => Versions::ALL.without(merging),
+            (_, 2..) => merging,
             _ => return,
         };
-        key.refuse("", "it must not be in the labelSelector too").advising("Remove one of the two.").only_in(releases);
+        key.refuse("", "it must not be in the labelSelector too, nor twice here")
+            .advising("Remove one of the two.")
+            .only_in(releases);
     });
 }
 

@@ -3,6 +3,7 @@
 use write_guard_server::shape::{GoStruct as Go, Type};
 use write_guard_server::validation::{Cause, Violation};
 use write_guard_value::json::Json;
+use write_guard_value::path::Step;
 
 use super::plugins;
 use crate::built_in::need::Need::{Among, Amount, Declared, EmptyOr, Set};
@@ -46,7 +47,7 @@ fn access_modes(site: &mut Site<'_, '_>) {
 /// Checks the size in the map `key`.
 fn storage(site: &mut Site<'_, '_>, key: &'static str) {
     if site.get(key).member("storage").is_none() {
-        let path = site.path_to(key).join(&write_guard_value::path::Path::of("storage").0);
+        let path = site.path_to(key).join(&[Step::Key("storage")]);
         site.report(Violation::missing(&path)).advising("Set it to a size such as 1Gi.");
     }
     site.each_member(key, |name, size| size.must_meet(if name == "storage" { Amount(1) } else { Set }));

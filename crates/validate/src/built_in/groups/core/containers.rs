@@ -4,8 +4,8 @@ use write_guard_server::shape::GoStruct as Go;
 use write_guard_server::versions::Versions;
 use write_guard_value::json::Json;
 
-use super::pods::Surroundings;
 use super::resources;
+use super::surroundings::Surroundings;
 use crate::built_in::need::Need::{All, Among, AtMost, Declared, In, Only, Port, Set};
 use crate::built_in::need::{COUNT, FieldTable, POSITIVE, SET_LABEL, SET_PORT};
 use crate::built_in::site::Site;

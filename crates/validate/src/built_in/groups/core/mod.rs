@@ -13,4 +13,5 @@ pub(super) mod quotas;
 pub(super) mod resources;
 pub(super) mod security;
 pub(super) mod services;
+mod surroundings;
 pub(super) mod volumes;

@@ -1,12 +1,15 @@
 //! The annotations of pods and pod templates that the server reads.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
 use write_guard_server::formats::{Format, format};
 use write_guard_server::shape::GoStruct as Go;
 use write_guard_server::versions::Versions;
 use write_guard_value::json::Json;
 
-use crate::built_in::groups::STATEFUL_SET_TEMPLATES;
 use crate::built_in::need::Need::In;
+use crate::built_in::pod_template::STATEFUL_SET_TEMPLATES;
 use crate::built_in::site::Site;
 use crate::built_in::syntax::paths::RELATIVE;
 
@@ -44,10 +47,10 @@ pub(crate) fn check_relations(site: &mut Site<'_, '_>) {
     }
     let spec = site.get("spec");
     // Looking a container up for each of very many annotations would take quadratic time.
-    let containers = std::cell::LazyCell::new(|| {
+    let containers = LazyCell::new(|| {
         let all =
             ["initContainers", "containers", "ephemeralContainers"].into_iter().flat_map(|list| spec.get(list).items());
-        all.map(|container| (container.get("name").text(), *container)).collect::<std::collections::HashMap<_, _>>()
+        all.map(|container| (container.get("name").text(), *container)).collect::<HashMap<_, _>>()
     });
     site.each_member("metadata.annotations", |key, annotation| {
         if let Some(name) = key.strip_prefix(APP_ARMOR_PREFIX) {

@@ -7,10 +7,11 @@ use write_guard_server::shape::GoStruct as Go;
 use write_guard_server::versions::Versions;
 use write_guard_value::json::Json;
 
+use super::surroundings::{Surroundings, each_container};
 use super::{containers, resources};
 use crate::built_in::need::Need::{All, AtMost, Declared, In, Labels, Longest, Only, Set, Within};
 use crate::built_in::need::{ADDRESS, COUNT, FieldTable, LABEL, SET_LABEL, SET_QUALIFIED, SUBDOMAIN};
-use crate::built_in::site::{Names, Site, names_in};
+use crate::built_in::site::Site;
 use crate::built_in::syntax::names::is_label_with_underscores;
 use crate::built_in::{metadata, pod_template};
 
@@ -84,36 +85,8 @@ pub(crate) fn check_relations(site: &mut Site<'_, '_>) {
     }
 }
 
-/// Runs a check on each container and init container of the pod spec that is the site.
-pub(super) fn each_container<'a>(spec: &mut Site<'_, 'a>, mut check: impl FnMut(&mut Site<'_, 'a>)) {
-    spec.each("initContainers", &mut check);
-    spec.each("containers", &mut check);
-}
-
-/// What a container may refer to in its pod.
-pub(super) struct Surroundings<'a> {
-    pub spec: Json<'a>,
-    pub volumes: HashMap<&'a str, Json<'a>>,
-    /// The names of the volumes, with those of a StatefulSet's claim templates.
-    pub volume_names: Names<'a>,
-    pub claim_names: Names<'a>,
-}
-
 fn spec(site: &mut Site<'_, '_>) {
-    let mut volumes: HashMap<_, _> =
-        names_in(site.get("volumes")).zip(site.get("volumes").items().iter().copied()).collect();
-    if site.root.go_struct == Go::AppsV1StatefulSet {
-        for template in site.root.object.at("spec.volumeClaimTemplates").items() {
-            volumes
-                .insert(template.at("metadata.name").text(), Json::Map(&[("persistentVolumeClaim", Json::Map(&[]))]));
-        }
-    }
-    let pod = Surroundings {
-        spec: site.value,
-        volume_names: volumes.keys().copied().collect(),
-        volumes,
-        claim_names: names_in(site.get("resourceClaims")).collect(),
-    };
+    let pod = Surroundings::of(site);
     site.each("initContainers", |container| containers::in_pod(container, &pod, true));
     site.each("containers", |container| containers::in_pod(container, &pod, false));
     host_ports(site);

@@ -9,7 +9,7 @@ use write_guard_value::json::Json;
 use write_guard_value::path::Step;
 use write_guard_value::text::nearest;
 
-use super::pods::Surroundings;
+use super::surroundings::Surroundings;
 use crate::built_in::amounts::{self, ONE, Thousandths};
 use crate::built_in::need::{LABEL, Need};
 use crate::built_in::site::Site;

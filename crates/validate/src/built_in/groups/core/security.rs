@@ -5,7 +5,7 @@ use write_guard_server::shape::GoStruct as Go;
 use write_guard_server::versions::Versions;
 use write_guard_value::json::Json;
 
-use super::pods::each_container;
+use super::surroundings::each_container;
 use crate::built_in::need::Need::{All, Among, Declared, Filled, In, Longest, Only, Set};
 use crate::built_in::need::{CHOSEN, FieldTable, ID, SUBDOMAIN};
 use crate::built_in::site::Site;

@@ -86,7 +86,7 @@ fn spec(site: &mut Site<'_, '_>) {
     node_port(site, "healthCheckNodePort");
     if kind == "ExternalName" {
         site.need("externalName", All(&const { [Set, In(&EXTERNAL_NAME)] }));
-        if site.lacks("clusterIP") {
+        if site.lacks("clusterIP") && site.is_create() {
             site.forbid("clusterIPs", "in a Service of the type ExternalName", &["type"]);
         }
     } else {
@@ -135,7 +135,8 @@ fn source_range<'a>(site: &mut Site<'_, 'a>, range: &'a str) {
 
 fn cluster_addresses(site: &mut Site<'_, '_>) {
     let (single, list) = (site.text("clusterIP"), site.get("clusterIPs"));
-    if !list.items().is_empty() && single != list.item(0).text() {
+    // On an update the server brings the list into line with `clusterIP`.
+    if !list.items().is_empty() && single != list.item(0).text() && site.is_create() {
         site.must_be("clusterIP", "the first of clusterIPs", &["clusterIPs"]).near(list.item(0));
         return;
     }
@@ -143,7 +144,9 @@ fn cluster_addresses(site: &mut Site<'_, '_>) {
         site.need("clusterIPs", AtMost(1));
     } else {
         site.need("clusterIP", ADDRESS);
-        site.need("clusterIPs", ADDRESS);
+        site.within("clusterIPs", &mut |list| {
+            list.step(Step::Index(1), list.value.item(1), |second| second.must_meet(ADDRESS))
+        });
         one_of_each_family(site, "clusterIPs");
         let addresses = [site.get("clusterIP"), list.item(1)];
         let mut addresses = addresses.iter().map(|address| address.text());
