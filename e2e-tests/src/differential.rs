@@ -217,6 +217,26 @@ pub fn collection(cluster: &Cluster, object: &Value) -> Result<Option<String>> {
     }))
 }
 
+/// Whether the Service in the reply has a node port that cannot exist. A dry run allocates none, and so lets it pass.
+pub fn has_impossible_node_port(reply: &Reply) -> bool {
+    let ports = reply.body["spec"]["ports"].as_array().into_iter().flatten();
+    ports.filter_map(|port| port["nodePort"].as_i64()).any(|port| !(0..=65_535).contains(&port))
+}
+
+/// Returns what the server says to a create, without storing the object.
+pub fn create_in_vain(cluster: &Cluster, collection: &str, object: &Value) -> Result<Reply> {
+    let send = || cluster.admin.send("POST", &format!("{collection}?dryRun=All"), JSON, object);
+    match send().or_else(|_| send()) {
+        Ok(reply) if has_impossible_node_port(&reply) => cluster.admin.send("POST", collection, JSON, object),
+        Ok(reply) => Ok(reply),
+        // Some values make the server's handler panic, and it then drops the connection.
+        Err(error) => {
+            cluster.admin.get("/version")?;
+            Ok(Reply { code: 500, body: json!({"message": error.to_string()}), warnings: Vec::new() })
+        }
+    }
+}
+
 /// Sends every `stride`th mutant of each object to the server as a dry run, and compares the reply with the verdict of
 /// `write-guard check`. The command is given `crds`, which must already be installed.
 pub fn compare_creates(cluster: &Cluster, objects: &[Value], crds: &[Value], stride: usize) -> Result<Tally> {
@@ -224,7 +244,7 @@ pub fn compare_creates(cluster: &Cluster, objects: &[Value], crds: &[Value], str
     for object in objects {
         let Some(collection) = collection(cluster, object)? else { continue };
         for (index, mutant) in mutants(object).into_iter().enumerate().step_by(stride) {
-            let reply = cluster.admin.send("POST", &format!("{collection}?dryRun=All"), JSON, &mutant.object)?;
+            let reply = create_in_vain(cluster, &collection, &mutant.object)?;
             ensure!(index > 0 || reply.code == 201, "{object} is not valid: {reply:?}");
             answered.push((mutant, Reply { body: json!({"message": reply.body["message"]}), ..reply }));
         }

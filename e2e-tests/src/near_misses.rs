@@ -138,7 +138,7 @@ impl Editor {
                     add(pointer, renamed.map(with).collect(), true);
                 }
                 (Value::Object(members), Type::Struct) => {
-                    for (key, values) in &self.seen[&shape.go_struct()] {
+                    for (key, values) in self.seen.get(&shape.go_struct()).into_iter().flatten() {
                         let others = values.iter().filter(|other| members.get(key) != Some(other));
                         let is_large = values.iter().any(|value| value.is_object() || value[0].is_object());
                         add(&child(pointer, key), others.take(if is_large { 2 } else { 5 }).cloned().collect(), false);

@@ -15,6 +15,7 @@ mod locks;
 mod mendable;
 mod prerequisites;
 mod private_values;
+mod refusals;
 mod reports;
 mod repository;
 mod retirement;

@@ -91,13 +91,14 @@ fn mended(text: &str, holds: fn(&str) -> bool) -> Option<String> {
         Some(trimmed.to_owned()),
         Some(trimmed.to_lowercase()),
         host.map(str::to_lowercase),
+        trimmed.strip_prefix("http://").map(|rest| format!("https://{rest}")),
         addresses::address(trimmed).map(|address| address.to_string()),
         addresses::range(trimmed).map(|range| range.to_string()),
         (is_address && !holds("a/a")).then(|| format!("{trimmed}/{mask}")),
         Some(trimmed.trim_start_matches('/').to_owned()),
         Some(format!("/{trimmed}")).filter(|_| !is_address),
     ];
-    let with_dashes = ["-_./", "-_.", "-.", "-"].into_iter().flat_map(|kept| {
+    let with_dashes = ["-_./", "-_.", "-.", "-"].into_iter().filter(|_| !is_address).flat_map(|kept| {
         let name = dashed(trimmed, kept);
         [Some(name.clone()), Some(name.to_lowercase())]
     });

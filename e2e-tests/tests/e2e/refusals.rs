@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 use e2e_tests::cluster::{APPLY, Cluster, JSON, Reply};
-use e2e_tests::differential::{Tally, Verdict, collection, documents, verdicts};
+use e2e_tests::differential::{
+    Tally, Verdict, collection, create_in_vain, documents, has_impossible_node_port, verdicts,
+};
 use e2e_tests::near_misses::{Edit, Editor};
 use e2e_tests::{in_project, read_value};
 use serde_json::{Value, json};
@@ -77,39 +79,22 @@ fn is_the_servers(go_struct: GoStruct, key: &str) -> bool {
 /// A manifest with one or two edits, and what the server has said to it.
 struct Trial {
     name: String,
-    address: String,
+    collection: String,
     object: Value,
     reply: Reply,
 }
 
-/// A dry run allocates no node port, and so lets even an impossible one pass.
-fn has_impossible_node_port(reply: &Reply) -> bool {
-    let ports = reply.body["spec"]["ports"].as_array().into_iter().flatten();
-    ports.filter_map(|port| port["nodePort"].as_i64()).any(|port| !(0..=65_535).contains(&port))
-}
-
-fn try_out(cluster: &Cluster, address: &str, manifest: &Value, edits: &[&Edit]) -> Result<Option<Trial>> {
+fn try_out(cluster: &Cluster, collection: &str, manifest: &Value, edits: &[&Edit]) -> Result<Option<Trial>> {
     let mut object = manifest.clone();
     if edits.iter().any(|edit| edit.apply(&mut object).is_none()) {
         return Ok(None);
     }
-    // Some values make the server's handler panic, and it then drops the connection.
-    let send = || cluster.admin.send("POST", address, JSON, &object);
-    let mut reply = send().or_else(|_| send()).or_else(|error| {
-        cluster.admin.get("/version").map(|_| Reply {
-            code: 500,
-            body: json!({"message": error.to_string()}),
-            warnings: Vec::new(),
-        })
-    })?;
-    if has_impossible_node_port(&reply) {
-        reply = cluster.admin.send("POST", address.trim_end_matches("?dryRun=All"), JSON, &object)?;
-    }
+    let reply = create_in_vain(cluster, collection, &object)?;
     let edits: Vec<_> =
         edits.iter().map(|edit| format!("{} = {:.150}", edit.pointer, edit.value.to_string())).collect();
     let name = format!("{} {}", manifest["kind"], edits.join(", "));
     let reply = Reply { body: json!({"message": reply.body["message"]}), ..reply };
-    Ok(Some(Trial { name, address: address.into(), object, reply }))
+    Ok(Some(Trial { name, collection: collection.into(), object, reply }))
 }
 
 fn number_from_environment(name: &str, default: u64) -> Result<u64> {
@@ -122,7 +107,7 @@ fn check_finds_the_refusals_that_keep_the_type() -> Result<()> {
     compare(&[], &FILES, "check new.yaml")
 }
 
-/// No server of a later release is at hand, but this one has the same validation behind its gates.
+/// No server of a later release is at hand, but this one has nearly the same validation behind its gates.
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn check_finds_the_refusals_behind_the_gates_of_later_releases() -> Result<()> {
@@ -144,15 +129,14 @@ fn compare(flags: &[&str], files: &[&str], args: &str) -> Result<()> {
     let (mut singles, mut pairs, mut remedies) = (Tally::default(), Tally::default(), 0);
     for manifest in &manifests {
         let Some(collection) = collection(&cluster, manifest)? else { continue };
-        let address = format!("{collection}?dryRun=All");
-        let mut trials = Vec::from_iter(try_out(&cluster, &address, manifest, &[])?);
+        let mut trials = Vec::from_iter(try_out(&cluster, &collection, manifest, &[])?);
         ensure!(trials[0].reply.code == 201, "{manifest} is not valid: {:?}", trials[0].reply);
 
         // Two edits that pass alone and fail together show a rule between two fields, and so does an edit that fails
         // alone and passes with another. Each place gets the same chance, however many edits it has.
         let mut by_outcome: [BTreeMap<String, Vec<Edit>>; 2] = Default::default();
         for edit in editor.edits_of(manifest).into_iter().filter(|_| random.u64(..stride) == 0) {
-            let trial = try_out(&cluster, &address, manifest, &[&edit])?.context("an edit of the manifest")?;
+            let trial = try_out(&cluster, &collection, manifest, &[&edit])?.context("an edit of the manifest")?;
             if !edit.is_respelling {
                 by_outcome[usize::from(trial.reply.code != 201)].entry(edit.pointer.clone()).or_default().push(edit);
             }
@@ -163,7 +147,7 @@ fn compare(flags: &[&str], files: &[&str], args: &str) -> Result<()> {
         for round in 0..PAIRS_FOR_EACH_PLACE * passing.len() {
             let mut pick = |places| random.choice(places).and_then(|edits: &Vec<Edit>| random.choice(edits));
             let pair = [pick(&passing), pick(if round % 4 == 0 { &failing } else { &passing })];
-            trials.extend(try_out(&cluster, &address, manifest, &Vec::from_iter(pair.into_iter().flatten()))?);
+            trials.extend(try_out(&cluster, &collection, manifest, &Vec::from_iter(pair.into_iter().flatten()))?);
         }
 
         cluster.workspace.write("new.yaml", documents(trials.iter().map(|trial| &trial.object)))?;
@@ -190,7 +174,7 @@ fn follow_remedy(cluster: &Cluster, trial: &Trial, verdict: &Verdict, tally: &mu
         message.rsplit_once(". Use ").and_then(|(_, rest)| serde_json::from_str(rest.strip_suffix('.')?).ok());
     let Some(value) = nearest else { return Ok(false) };
     let edit = Edit { pointer: pointer.clone(), value, is_respelling: false };
-    let Some(mended) = try_out(cluster, &trial.address, &trial.object, &[&edit])? else { return Ok(false) };
+    let Some(mended) = try_out(cluster, &trial.collection, &trial.object, &[&edit])? else { return Ok(false) };
     let faults =
         |trial: &Trial| trial.reply.body["message"].as_str().map(|text| text.replace(|c: char| c.is_ascii_digit(), ""));
     if mended.reply.code != 201 && faults(&mended) == faults(trial) {
@@ -254,5 +238,18 @@ fn diff_refuses_no_edit_that_the_server_takes_as_an_update() -> Result<()> {
     }
     println!("{} updates were accepted", tally.tried);
     ensure!(tally.tried > 100 && tally.wrong.is_empty(), "{}", tally.wrong.join("\n"));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a control plane: make e2e-tests"]
+fn the_server_refuses_each_everyday_mistake() -> Result<()> {
+    let cluster = Cluster::start_with(&USUAL_FLAGS)?;
+    let mistakes = read_value(&in_project("test_data/schemas/mistakes.yaml"))?;
+    for mistake in mistakes["items"].as_array().context("a List")? {
+        let collection = collection(&cluster, mistake)?.context("a served kind")?;
+        let reply = cluster.admin.send("POST", &format!("{collection}?dryRun=All"), JSON, mistake)?;
+        ensure!(matches!(reply.code, 400 | 422), "{mistake}: {reply:?}");
+    }
     Ok(())
 }

@@ -35,7 +35,7 @@ fn check_agrees_with_a_dry_run_of_each_built_in_kind() -> Result<()> {
             }
         }
     }
-    compare_creates(&Cluster::start()?, &objects, &[], 1)?.require(0.85)
+    compare_creates(&Cluster::start()?, &objects, &[], 1)?.require(0.99)
 }
 
 #[test]

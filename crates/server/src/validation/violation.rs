@@ -180,7 +180,7 @@ impl<'a> Violation<'a> {
         let texts = allowed.iter().filter_map(|value| value.as_text());
         let nearest = match allowed.as_slice() {
             [only] => Some(*only),
-            _ => nearest(value.text(), texts, value.text().len().div_ceil(3).min(3)).map(|(_, text)| Json::Text(text)),
+            _ => nearest(value.text(), texts, (value.text().len() / 3).min(3)).map(|(_, text)| Json::Text(text)),
         };
         let violation = Self::must_be(path, value, format_args!("one of {}", shorten(&shown.join(", "), 400)));
         Self { nearest: nearest.map(|value| value.to_string()), remedy: "Use one of those values.".into(), ..violation }

@@ -1,5 +1,6 @@
 //! Reads quantities and percentages as the server's validation does.
 
+use write_guard_server::formats::is_quantity;
 use write_guard_value::json::Json;
 use write_guard_value::quantity::Quantity;
 
@@ -12,6 +13,8 @@ pub(crate) const ONE: Thousandths = 1000;
 pub(crate) fn of(value: Json<'_>) -> Option<Thousandths> {
     let Quantity(billionths) = match value.read() {
         Json::Null => Quantity(0),
+        // The server reads a unit without a number as zero.
+        Json::Text(text) if !text.contains(|c: char| c.is_ascii_digit()) && is_quantity(text) => Quantity(0),
         Json::Text(text) => Quantity::parse(text.trim_matches(' '))?,
         _ => Quantity::of(value)?,
     };

@@ -78,9 +78,11 @@ fn of_name(site: &mut Site<'_, '_>, resource: &Resource) {
 
 pub(super) fn name_in<'a>(format: &Format, metadata: Json<'a>) -> Option<Violation<'a>> {
     let (name, prefix) = (metadata.get("name").text(), metadata.get("generateName").text());
+    // The server checks the prefix itself, and then the name that it makes of the prefix's start and five characters.
+    let makes_name = || !name.is_empty() || (format.holds)(&format!("{prefix:.58}xxxxx"));
+    let is_valid = || prefix.is_empty() || (format.holds)(&completed(prefix)) && makes_name();
     let of_prefix = || {
-        (!prefix.is_empty() && !(format.holds)(&completed(prefix)))
-            .then(|| Violation::must_be(&Path::of("metadata.generateName"), Json::Text(prefix), format.words))
+        (!is_valid()).then(|| Violation::must_be(&Path::of("metadata.generateName"), Json::Text(prefix), format.words))
     };
     Violation::unless_in(format, &Path::of("metadata.name"), name).filter(|_| !name.is_empty()).or_else(of_prefix)
 }

@@ -181,7 +181,7 @@ impl<'a> Site<'_, 'a> {
         if !name.is_empty() && !names.contains(name) {
             let fault = self.must_be(key, format_args!("the name of {what}"), lists);
             // A search of a long list for each of many names would take quadratic time.
-            match nearest(name, names.iter().copied().filter(|_| names.len() <= 100).take(100), 2) {
+            match nearest(name, names.iter().copied().take(if names.len() <= 100 { 100 } else { 0 }), 2) {
                 Some((_, name)) => fault.near(Json::Text(name)),
                 None => fault.advising(format!("Declare {what} of that name, or remove this.")),
             };

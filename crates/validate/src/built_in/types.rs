@@ -30,8 +30,12 @@ pub(super) fn unless_decodable<'a>(path: &Path<'a>, shape: Shape<'a>, value: Jso
         (Type::Int32 | Type::IntOrText, Json::Int(number)) if is_small(number) => return None,
         (Type::Quantity, Json::Text(text)) if is_quantity(text.trim_matches(' ')) => return None,
         (Type::Bytes, Json::Text(text)) if decode_base64(text).is_some() => return None,
-        (Type::Bytes, Json::List(bytes)) if bytes.iter().all(|byte| matches!(byte, Json::Null | Json::Int(0..=255))) => return None,
-(Type::Time, Json::Text(text)) if parse_rfc3339(text).is_some() => return None,
+        (Type::Bytes, Json::List(bytes))
+            if bytes.iter().all(|byte| matches!(byte, Json::Null | Json::Int(0..=255))) =>
+        {
+            return None;
+        }
+        (Type::Time, Json::Text(text)) if parse_rfc3339(text).is_some() => return None,
         (Type::MicroTime, Json::Text(text)) if parse_rfc3339(text).is_some() && has_microseconds(text) => return None,
         (Type::Bool, _) => Expected::Bool,
         (Type::Int32, Json::Int(_)) => Expected::Int32,

@@ -135,7 +135,13 @@ pub(super) const FIELDS: FieldTable = &[
 
 pub(super) fn check_relations(site: &mut Site<'_, '_>) {
     match site.shape.go_struct() {
-        Go::AdmissionregistrationV1MutatingAdmissionPolicySpec => policy(site),
+        Go::AdmissionregistrationV1MutatingAdmissionPolicyBindingSpec => {
+            never_on_deletion(site, "matchResources.resourceRules")
+        }
+        Go::AdmissionregistrationV1MutatingAdmissionPolicySpec => {
+            policy(site);
+            never_on_deletion(site, "matchConstraints.resourceRules");
+        }
         Go::AdmissionregistrationV1MutatingWebhook | Go::AdmissionregistrationV1ValidatingWebhook => {
             let versions = site.get("admissionReviewVersions").items();
             if !versions.is_empty() && !versions.iter().any(|version| matches!(version.text(), "v1" | "v1beta1")) {
@@ -171,6 +177,11 @@ pub(super) fn check_relations(site: &mut Site<'_, '_>) {
 
 fn policy(site: &mut Site<'_, '_>) {
     site.within("matchConstraints", &mut |constraints| constraints.need("resourceRules", Set));
+}
+
+/// A deletion has no object that a policy could change.
+fn never_on_deletion(site: &mut Site<'_, '_>, rules: &'static str) {
+    site.each(rules, |rule| rule.need("operations", Among(&["*", "CONNECT", "CREATE", "UPDATE"])));
 }
 
 /// Checks that a list has `*` only as its one item.

@@ -44,6 +44,9 @@ pub(super) const FIELDS: FieldTable = &[
 
 pub(super) fn check_relations(site: &mut Site<'_, '_>) {
     match site.shape.go_struct() {
+        Go::AppsV1ControllerRevision if site.has("data") && !site.get("data").is_map() => {
+            _ = site.must_be("data", "a map", &[])
+        }
         Go::AppsV1DaemonSetSpec | Go::AppsV1ReplicaSetSpec => workload(site),
         Go::AppsV1DaemonSetUpdateStrategy if site.text("type") != "OnDelete" => {
             site.within("rollingUpdate", &mut daemon_rollout)

@@ -85,7 +85,7 @@ fn cron_job(site: &mut Site<'_, '_>) {
 
 fn job(site: &mut Site<'_, '_>) {
     let name = site.text("metadata.name");
-    let last_index = site.int("spec.completions").unwrap_or(1) - 1;
+    let last_index = site.int("spec.completions").unwrap_or(1).saturating_sub(1);
     if site.text("spec.completionMode") == "Indexed"
         && !name.is_empty()
         && last_index >= 0

@@ -17,6 +17,7 @@ mod certificates;
 mod coordination;
 mod core;
 mod discovery;
+mod events;
 mod flowcontrol;
 mod meta;
 mod networking;
@@ -54,6 +55,7 @@ const FIELDS: &[FieldTable] = &[
     core::services::FIELDS,
     core::volumes::FIELDS,
     discovery::FIELDS,
+    events::FIELDS,
     flowcontrol::FIELDS,
     meta::FIELDS,
     networking::FIELDS,
@@ -88,6 +90,7 @@ const RELATIONS: &[fn(&mut Site<'_, '_>)] = &[
     core::services::check_relations,
     core::volumes::check_relations,
     discovery::check_relations,
+    events::check_relations,
     flowcontrol::check_relations,
     meta::check_relations,
     networking::check_relations,

@@ -17,7 +17,6 @@ static HOST: Format = format(
     |host| host.len() <= 253 && is_dns_subdomain(host.strip_prefix("*.").unwrap_or(host)),
     "a DNS name in lower case, which may start with '*.', without a scheme or a port",
 );
-static NO_ADDRESS: Format = format("", |host| addresses::address(host).is_none(), "a DNS name, and not an IP address");
 static PLAIN_PATH: Format = format(
     "",
     |path| {
@@ -41,7 +40,7 @@ pub(super) const FIELDS: FieldTable = &[
     (Go::NetworkingV1IPBlock, &[("cidr", All(&[Set, RANGE])), ("except", RANGE)]),
     (Go::NetworkingV1IngressClassParametersReference, &REFERENCE),
     (Go::NetworkingV1IngressClassSpec, &[("controller", All(&[Set, In(&DOMAIN_AND_PATH), Longest(250)]))]),
-    (Go::NetworkingV1IngressRule, &[("host", All(&[In(&HOST), In(&NO_ADDRESS)]))]),
+    (Go::NetworkingV1IngressRule, &[("host", In(&HOST))]),
     (Go::NetworkingV1IngressServiceBackend, &[("name", All(&[SET_LABEL, Only(Versions::until(35), &In(&DNS_1035_LABEL))]))]),
     (Go::NetworkingV1IngressSpec, &[("ingressClassName", SUBDOMAIN)]),
     (Go::NetworkingV1IngressTLS, &[("hosts", In(&HOST)), ("secretName", SUBDOMAIN)]),
@@ -72,6 +71,10 @@ pub(super) fn check_relations(site: &mut Site<'_, '_>) {
             if site.text("scope") == "Namespace" {
                 site.require("namespace", "where scope is Namespace", &["scope"]);
             }
+        }
+        Go::NetworkingV1IngressRule if addresses::address(site.text("host")).is_some() => {
+            site.must_be("host", "a DNS name, and not an IP address", &[])
+                .advising("Remove it: a rule without a host matches any.");
         }
         Go::NetworkingV1IngressSpec => _ = site.require_one_of(&["defaultBackend", "rules"]),
         Go::NetworkingV1NetworkPolicyPeer => _ = site.require_one_of(&["ipBlock", "namespaceSelector", "podSelector"]),

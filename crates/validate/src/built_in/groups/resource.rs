@@ -1,11 +1,11 @@
-//! Validation of the kinds that people write in the `resource.k8s.io` API group, apart from their CEL.
+//! Validation of the `resource.k8s.io` API group, apart from its CEL and the devices that a driver describes.
 
 use write_guard_server::formats::{Format, LABEL_VALUE, format, is_dns_subdomain, is_qualified_name};
 use write_guard_server::shape::GoStruct as Go;
 
 use super::core::volumes::only_labels_and_annotations;
-use crate::built_in::need::Need::{All, Among, AtMost, Distinct, DistinctBy, In, Longest, Set};
-use crate::built_in::need::{FieldTable, Need, POSITIVE, QUALIFIED, SET_LABEL, SET_SUBDOMAIN};
+use crate::built_in::need::Need::{All, Among, AtMost, Declared, Distinct, DistinctBy, In, Longest, Set};
+use crate::built_in::need::{COUNT, FieldTable, Need, POSITIVE, QUALIFIED, SET_LABEL, SET_SUBDOMAIN, SUBDOMAIN};
 use crate::built_in::site::{Names, Site};
 use crate::built_in::syntax::names::{DRIVER, is_identifier};
 
@@ -30,18 +30,24 @@ static EXTENDED_RESOURCE: Format = format(
     "a name with a prefix outside kubernetes.io, such as example.com/gpu",
 );
 
+static POOL: Format = format(
+    "",
+    |name| name.len() <= 253 && name.split('/').all(is_dns_subdomain),
+    "DNS names in lower case, with slashes between",
+);
+
 const FEW: Need = AtMost(32);
 const REQUEST: &[(&str, Need)] = &[
     ("allocationMode", Among(&["All", "ExactCount"])),
     ("count", POSITIVE),
     ("deviceClassName", SET_SUBDOMAIN),
     ("selectors", FEW),
-    ("tolerations", AtMost(16)),
 ];
 
 #[rustfmt::skip]
 pub(super) const FIELDS: FieldTable = &[
     (Go::ResourceV1CELDeviceSelector, &[("expression", All(&[Set, Longest(10 << 10)]))]),
+    (Go::ResourceV1Device, &[("name", SET_LABEL)]),
     (Go::ResourceV1DeviceClaim, &[("config", FEW), ("constraints", FEW), ("requests", FEW)]),
     (Go::ResourceV1DeviceClaimConfiguration, &[("opaque", Set), ("requests", All(&[FEW, Distinct]))]),
     (Go::ResourceV1DeviceClassConfiguration, &[("opaque", Set)]),
@@ -55,9 +61,15 @@ pub(super) const FIELDS: FieldTable = &[
     (Go::ResourceV1DeviceSelector, &[("cel", Set)]),
     (Go::ResourceV1DeviceSubRequest, REQUEST),
     (Go::ResourceV1DeviceSubRequest, &[("name", SET_LABEL)]),
-    (Go::ResourceV1DeviceToleration, &[("effect", Among(&["NoExecute", "NoSchedule", "None"])), ("key", QUALIFIED), ("operator", Among(&["Equal", "Exists"]))]),
+    (Go::ResourceV1DeviceToleration, &[("effect", Declared), ("key", QUALIFIED), ("operator", Among(&["Equal", "Exists"]))]),
     (Go::ResourceV1ExactDeviceRequest, REQUEST),
     (Go::ResourceV1OpaqueDeviceConfiguration, &[("driver", All(&[Set, In(&DRIVER)]))]),
+    (Go::ResourceV1ResourcePool, &[
+        ("generation", COUNT),
+        ("name", All(&[Set, In(&POOL)])),
+        ("resourceSliceCount", All(&[Set, POSITIVE])),
+    ]),
+    (Go::ResourceV1ResourceSliceSpec, &[("driver", All(&[Set, In(&DRIVER)])), ("nodeName", SUBDOMAIN)]),
 ];
 
 pub(super) fn check_relations(site: &mut Site<'_, '_>) {
@@ -74,6 +86,9 @@ pub(super) fn check_relations(site: &mut Site<'_, '_>) {
         Go::ResourceV1DeviceToleration => site.need("value", In(&LABEL_VALUE)),
         Go::ResourceV1OpaqueDeviceConfiguration if !site.get("parameters").is_map() => {
             site.must_be("parameters", "a map", &[]).advising("Give the driver's settings there, or {}.");
+        }
+        Go::ResourceV1ResourceSliceSpec => {
+            _ = site.require_one_of(&["allNodes", "nodeName", "nodeSelector", "perDeviceNodeSelection"])
         }
         Go::ResourceV1ResourceClaimTemplateSpec => site.within("metadata", &mut only_labels_and_annotations),
         _ => {}

@@ -34,7 +34,7 @@ pub(crate) static CANONICAL_RANGE: Format = format(
 );
 pub(crate) static REMOTE: Format = format(
     "",
-    |text| address(text).is_none_or(is_remote),
+    |text| address(text).is_some_and(is_remote),
     "an address that other machines can reach: not unspecified, loopback or link-local",
 );
 pub(crate) static IPV4: Format =

@@ -43,7 +43,9 @@ pub(crate) static API_VERSION: Format = format(
 /// Most built-in kinds refuse a finalizer without a prefix. Custom resources only get a warning.
 pub(crate) static FINALIZER: Format = format(
     "",
-    |name| name.contains('/') || matches!(name, "kubernetes" | "orphan" | "foregroundDeletion"),
+    |name| {
+        name.contains('/') && is_qualified_name(name) || matches!(name, "kubernetes" | "orphan" | "foregroundDeletion")
+    },
     "a name with a prefix, such as example.com/cleanup",
 );
 

@@ -89,6 +89,7 @@ fn required<'a>(site: &mut Site<'_, 'a>, key: &'static str, alternative: &str) -
         let path = Path(vec![Step::Key("data"), Step::Key(key)]);
         let demand = format!("the Secret's type requires it{alternative}");
         site.report(Violation::new(Cause::Missing, &path, Json::Null, demand))
+            .reading(&["stringData", "type"])
             .advising("Set it, or use the type Opaque.");
     }
     found

@@ -16,8 +16,11 @@ use crate::built_in::need::{CHOSEN, FieldTable};
 use crate::built_in::selector;
 use crate::built_in::site::Site;
 
-static PREFIXED_TYPE: Format =
-    format("", is_qualified_name, "Container, PersistentVolumeClaim, Pod, or a name with a prefix");
+static PREFIXED_TYPE: Format = format(
+    "",
+    |name| name.contains('/') && is_qualified_name(name),
+    "Container, PersistentVolumeClaim, Pod, or a name with a prefix",
+);
 
 const OF_PODS: [&str; 7] = ["pods", "cpu", "memory", "limits.cpu", "limits.memory", "requests.cpu", "requests.memory"];
 
@@ -71,6 +74,7 @@ fn quota(site: &mut Site<'_, '_>) {
                 item.refuse(key, format!("it must not stand beside {opposite}")).advising("Remove one of the two.");
             } else if let Some(name) = limited.iter().find(|name| !allowed.contains(name)) {
                 item.refuse(key, format!("with this scope, a quota can limit only {}", allowed.join(", ")))
+                    .reading(&["^^hard", "^^^hard"])
                     .advising(format!("Move {name} to a quota without this scope."));
             } else if scope == "VolumeAttributesClass" {
                 item.refuse(key, "it is no scope yet").advising("Remove it.").only_in(Versions::until(32));
@@ -117,7 +121,8 @@ fn bounds<'a>(site: &mut Site<'_, 'a>, name: &'a str) {
     let amount = |list| amounts::named(item.get(list), name);
     let mut refuse = |list, what: String, others: &[&'static str]| {
         let path = site.path.join(&[Step::Key(list), Step::Key(name)]);
-        site.report(Violation::must_be(&path, item.get(list).get(name), what)).reading(others);
+        let fault = site.report(Violation::must_be(&path, item.get(list).get(name), what)).reading(others);
+        others.first().map(|other| fault.advising(format!("Change it, or {other}.")));
     };
     let rising = ["min", "defaultRequest", "default", "max"].into_iter().filter_map(|list| Some((list, amount(list)?)));
     for ((list, lower), (next, upper)) in rising.clone().zip(rising.skip(1)) {

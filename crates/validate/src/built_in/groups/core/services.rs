@@ -137,7 +137,8 @@ fn cluster_addresses(site: &mut Site<'_, '_>) {
     let (single, list) = (site.text("clusterIP"), site.get("clusterIPs"));
     // On an update the server brings the list into line with `clusterIP`.
     if !list.items().is_empty() && single != list.item(0).text() && site.is_create() {
-        site.must_be("clusterIP", "the first of clusterIPs", &["clusterIPs"]).near(list.item(0));
+        site.must_be("clusterIP", "the first of clusterIPs", &["clusterIPs"])
+            .advising("Make the two agree, or remove clusterIPs.");
         return;
     }
     if single == "None" {
