@@ -14,7 +14,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 export WRITE_GUARD_BIN := $(abspath $(BIN))
 export WRITE_GUARD_CORPUS := $(abspath $(CORPUS))/corpus
 
-.PHONY: demo run cli test e2e-tests score score-suites bench bench-module bench-run bench-watch fuzz fmt lint generate push clean package programs runner tools FORCE
+.PHONY: demo run cli test e2e-tests score score-suites bench bench-custom bench-module bench-run bench-watch fuzz fmt lint generate push clean package programs runner tools FORCE
 .DEFAULT_GOAL := annotated-policy.wasm
 
 policy.wasm: FORCE
@@ -66,6 +66,9 @@ score-suites: programs
 bench: bench-module bench-run bench-watch
 	scripts/install-tools helm kubectl
 	cargo bench --locked -p write-guard
+
+bench-custom:
+	cargo bench --locked -p write-guard --bench custom
 
 bench-module: annotated-policy.wasm programs
 	@scripts/cargo-wasm build --locked --profile baseline --target $(WASM_TARGET) -p baseline

@@ -14,6 +14,7 @@ pub mod kinds;
 pub mod metadata;
 pub mod origin;
 pub mod ownership;
+mod patterns;
 pub mod privacy;
 pub mod prune;
 pub mod shape;

@@ -13,6 +13,7 @@ mod program;
 mod reads;
 mod rewrite;
 mod scalar;
+mod shortcut;
 mod tree;
 mod values;
 
@@ -21,5 +22,6 @@ pub use error::{CelError, Failure, Unsupported};
 pub use evaluator::{Evaluator, failure_message, field_path};
 pub use program::{OldSelf, Program};
 pub use reads::{Read, members_read, only_members};
+pub use shortcut::is_plainly_true;
 pub use values::Operands;
 pub(crate) use values::aligned;

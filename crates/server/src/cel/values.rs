@@ -15,6 +15,9 @@ use super::scalar::Scalar;
 use crate::formats;
 use crate::shape::{ListType, RESOURCE_MEMBERS, Shape};
 
+/// The formats that make a string a value of another type.
+pub(super) const TYPED_FORMATS: [&str; 4] = ["byte", "date", "date-time", "duration"];
+
 /// The values of `self` and `oldSelf` for a rule.
 pub struct Operands {
     pub(super) new: Box<dyn Val>,

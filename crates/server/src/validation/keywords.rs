@@ -9,6 +9,7 @@ use super::correlation::{is_unchanged, member_schema, old_items};
 use super::violation::{Cause, Expected, Violation};
 use crate::formats::{self, re2};
 use crate::origin::Origin;
+use crate::patterns;
 use crate::shape::Shape;
 use crate::versions::Versions;
 
@@ -37,6 +38,10 @@ fn number(value: Json<'_>) -> Option<f64> {
     }
 }
 
+fn is_constraint(keyword: &str) -> bool {
+    !matches!(keyword, "default" | "description" | "items" | "properties" | "type") && !keyword.starts_with("x-")
+}
+
 impl<'a> Keywords<'a> {
     /// Starts a walk in which values fewer than `changed_depth` steps from the root always count as changed.
     pub fn new(origin: Origin, changed_depth: usize) -> Self {
@@ -50,7 +55,7 @@ impl<'a> Keywords<'a> {
         if let Some(wanted) = expected_type(node, value) {
             self.found.push(Violation::mistyped(&self.path, value, wanted));
         } else if value.is_set() {
-            for &(keyword, argument) in node.members() {
+            for &(keyword, argument) in node.members().iter().filter(|(keyword, _)| is_constraint(keyword)) {
                 self.keyword(node, keyword, argument, value);
                 self.combinator(keyword, argument, shape, old, value);
             }
@@ -229,17 +234,17 @@ fn unless_within_bound<'a>(node: Json<'_>, keyword: &str, path: &Path<'a>, sent:
 }
 
 fn unless_matching<'a>(pattern: &str, path: &Path<'a>, text: &'a str, origin: Origin) -> Option<Violation<'a>> {
-    let regex = if origin.has_deadline() {
+    let is_match = if origin.has_deadline() {
         let states = if pattern.contains('{') { re2::MOST_STATES } else { pattern.len() };
         budget::charge_each(states.saturating_mul(text.len() + 8).saturating_add(8 * pattern.len()), 300)
-            .then(|| re2::small(pattern))?
+            .then(|| Some(re2::small(pattern)?.is_match(text)))?
     } else {
-        re2::cached(pattern)
+        patterns::is_match(pattern, text)
     };
     let pattern = || shorten(pattern, 120);
-    let (cause, demand) = match regex {
-        Some(regex) if regex.is_match(text) => return None,
-        Some(_) => (Cause::Value, format!("it must match {}", pattern())),
+    let (cause, demand) = match is_match {
+        Some(true) => return None,
+        Some(false) => (Cause::Value, format!("it must match {}", pattern())),
         None => (Cause::Unknown, format!("the pattern {} cannot be compiled", pattern())),
     };
     Some(Violation::new(cause, path, Json::Text(text), demand).advising("Use a text that matches the pattern."))

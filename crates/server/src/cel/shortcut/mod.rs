@@ -1,0 +1,43 @@
+//! Proves that an ordinary rule is true, straight from the JSON and many times faster than the `cel` crate.
+//!
+//! Nearly all rules are true for nearly all objects, and most only test and compare strings, integers and booleans. A
+//! shortcut gives up on any other type or function, and on any error. Whatever it cannot prove goes to the full
+//! evaluation, so no finding ever rests on it.
+
+mod run;
+mod term;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use write_guard_value::json::Json;
+
+use self::term::Term;
+use super::code::parse;
+use super::program::Program;
+use crate::shape::Shape;
+
+/// Whether a rule is certainly true for a value. `false` means only that it needs the full evaluation, as every rule
+/// over `oldSelf` does. An [`Evaluator`](super::Evaluator) must have started on the object.
+pub fn is_plainly_true<'a>(source: &str, shape: Shape<'a>, value: Json<'a>) -> bool {
+    compiled(source).is_some_and(|term| run::is_true(&term, shape, value))
+}
+
+fn compiled(source: &str) -> Option<Rc<Term>> {
+    thread_local! {
+        static COMPILED: RefCell<FxHashMap<String, Option<Rc<Term>>>> = RefCell::default();
+    }
+    // A rule that the full evaluation cannot compile stays `not-checked`.
+    let compile = || {
+        Program::new(source).ok().filter(|program| !program.reads_old)?;
+        Some(Rc::new(Term::of(&parse(source).ok()?, &["self"])))
+    };
+    COMPILED.with_borrow_mut(|compiled| match compiled.get(source) {
+        Some(known) => known.clone(),
+        None => compiled.entry(source.into()).or_insert(compile()).clone(),
+    })
+}
+
+#[cfg(test)]
+mod tests;
