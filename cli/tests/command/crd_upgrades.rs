@@ -168,3 +168,18 @@ fn only_what_can_hold_fields_loses_them_with_preserve_unknown_fields() {
     assert_eq!(scalars.map(withdrawn), [0; 3]);
     assert_eq!([&format!("type: array, items: {NAMED}"), &NAMED[1..NAMED.len() - 1]].map(withdrawn), [1; 2]);
 }
+
+#[test]
+fn each_change_of_the_table_is_graded_by_its_harm() {
+    let gravest = |old: &[Value], new: Value| {
+        let report = folder(old, &[new]).report("diff old.yaml new.yaml");
+        ["finding", "note"].into_iter().find(|grade| report[format!("{grade}s")] != json!([]))
+    };
+    for change in yaml(include_str!("../../../test_data/crd-changes.yaml")).as_array().unwrap() {
+        let [old, new] = ["old", "new"].map(|side| crd(&change[side].to_string()));
+        assert_eq!(gravest(std::slice::from_ref(&old), new.clone()), change["alone"].as_str(), "{change}");
+        let object = stored("a", &json!({"a": change["value"]}).to_string());
+        let expected = if change["harm"] == "none" { "note" } else { "finding" };
+        assert_eq!(gravest(&[old, object], new), Some(expected), "{change}");
+    }
+}

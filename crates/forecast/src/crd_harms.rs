@@ -3,7 +3,8 @@
 use write_guard_server::conversion::{Conversion, storage_version};
 use write_guard_server::crd::{Definition, Edge};
 use write_guard_server::crd_changes::{
-    Change, CrdUpgrade, Effect, Field, of_version, prunes, subresource_change, version,
+    Change, CrdUpgrade, Effect, Field, KEEP_OUT_OF_SET, UNAPPLIABLE_SET, of_version, prunes, subresource_change,
+    version,
 };
 use write_guard_server::ownership;
 use write_guard_server::shape::{ListType, Shape};
@@ -31,6 +32,9 @@ pub(crate) fn harms<'a>(
     if let Some(new) = Definition::new(upgrade.new, name).filter(|_| is_served(upgrade.new, name)) {
         harms.extend(trial.refusals(old, new));
         trial.conflicts(&mut Path::default(), old.shape(), new.shape(), object, &mut harms);
+        visit_unappliable(&mut Path::default(), [old.shape(), new.shape()], object, &mut |path| {
+            harms.push(trial.harm(name, path, Effect::Blocked, UNAPPLIABLE_SET.into(), KEEP_OUT_OF_SET));
+        });
         let status_change = subresource_change(name, version(upgrade.old, name), version(upgrade.new, name));
         let has_status = !object.get("status").members().is_empty();
         harms.extend(status_change.filter(|_| has_status).map(|change| Change { effect: Effect::Blocked, ..change }));
@@ -224,5 +228,30 @@ fn visit_lost<'a>(path: &mut Path<'a>, before: Json<'a>, after: Json<'a>, visit:
     }
     for (index, (before, after)) in before.items().iter().zip(after.items()).enumerate() {
         path.within(Step::Index(index), |path| visit_lost(path, *before, *after, visit));
+    }
+}
+
+/// Visits the lists that become sets, and have an object or a list as an item.
+fn visit_unappliable<'a>(
+    path: &mut Path<'a>,
+    shapes: [Shape<'a>; 2],
+    value: Json<'a>,
+    visit: &mut dyn FnMut(&Path<'a>),
+) {
+    let [old, new] = shapes;
+    let is_container = |value: Json<'_>| value.is_map() || value.is_list();
+    if !new.schema().is_set() {
+        return;
+    }
+    if new.list_type() == ListType::Set
+        && old.list_type() != ListType::Set
+        && value.items().iter().any(|item| is_container(*item))
+    {
+        visit(path);
+    }
+    let members = value.members().iter().map(|&(key, member)| (Step::Key(key), member));
+    let items = value.items().iter().enumerate().map(|(index, item)| (Step::Index(index), *item));
+    for (step, part) in members.chain(items).filter(|(_, part)| is_container(*part)) {
+        path.within(step, |path| visit_unappliable(path, shapes.map(|shape| shape.step(step)), part, visit));
     }
 }

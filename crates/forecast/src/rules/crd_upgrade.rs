@@ -114,6 +114,15 @@ fn edges<'c, 'a>(change: &'c Change<'a>) -> &'c [Edge<'a>] {
     change.field.as_ref().map_or(&[], |field| &field.0)
 }
 
+/// Whether one change is at or below the field of another. A member may have a name in one schema, and be one of a map's
+/// values in the other.
+fn lies_within<'a>(inner: &Change<'a>, outer: &Change<'a>) -> bool {
+    let is_same = |pair: (&Edge<'a>, &Edge<'a>)| {
+        matches!(pair, (Edge::Property(_), Edge::Values) | (Edge::Values, Edge::Property(_))) || pair.0 == pair.1
+    };
+    edges(inner).len() >= edges(outer).len() && edges(inner).iter().zip(edges(outer)).all(is_same)
+}
+
 impl<'a> Tally<'a> {
     fn count(&mut self, object: Json<'_>, harms: &[Change<'_>]) {
         let metadata = object.get("metadata");
@@ -140,7 +149,7 @@ impl<'a> Tally<'a> {
         let harm = self.copy_of(harm);
         let explains = |change: &Change<'a>| match (harm.effect, change.effect) {
             _ if change.version != harm.version => false,
-            (Effect::Lost, Effect::Pruned | Effect::Lost) => edges(&harm).starts_with(edges(change)),
+            (Effect::Lost, Effect::Pruned | Effect::Lost) => lies_within(&harm, change),
             (Effect::Unserved, Effect::Unserved) => true,
             _ => change.problem == harm.problem && change.field == harm.field,
         };
@@ -180,7 +189,7 @@ impl<'a> Tally<'a> {
         let shows_it = |impact: &Impact<'a>| {
             impact.count > 0
                 && impact.change.version == risk.change.version
-                && edges(&impact.change).starts_with(edges(&risk.change))
+                && lies_within(&impact.change, &risk.change)
         };
         risk.change.effect == Effect::Risk
             && risk.count == 0

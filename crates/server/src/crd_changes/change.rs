@@ -111,10 +111,11 @@ impl<'t, 'a> Collector<'t, 'a> {
         Self { version, edges: Vec::new(), changes }
     }
 
-    pub fn within(&mut self, edge: Edge<'a>, visit: impl FnOnce(&mut Self)) {
+    pub fn within<T>(&mut self, edge: Edge<'a>, visit: impl FnOnce(&mut Self) -> T) -> T {
         self.edges.push(edge);
-        visit(self);
+        let result = visit(self);
         self.edges.pop();
+        result
     }
 
     pub fn add(&mut self, effect: Effect, problem: impl Into<Cow<'static, str>>, remedy: &'static str) {

@@ -3,9 +3,13 @@
 use write_guard_value::json::Json;
 
 use super::change::{Collector, Effect};
-use super::pruning::{child, own_children, type_of};
+use super::pruning::{has_closed_object, is_newly_declared, own_children, predecessors, type_of};
 use crate::shape::{ListType, Shape};
 
+/// The server accepts a set of atomic objects or lists, but its apply can tell only scalars apart.
+pub const UNAPPLIABLE_SET: &str = "becomes a set of objects or lists, so a server-side apply will fail";
+/// The remedy for [`UNAPPLIABLE_SET`].
+pub const KEEP_OUT_OF_SET: &str = "Make it a map list with x-kubernetes-list-map-keys, or keep it atomic.";
 const KEEP_TYPE: &str = "Keep the type, and give the new form a field of its own.";
 const TRY_STORED: &str = "Try each cluster's objects first, with diff --cluster.";
 
@@ -37,14 +41,35 @@ pub(super) fn compare<'a>(collector: &mut Collector<'_, 'a>, old: Shape<'a>, new
         let remedy = "Keep nullable until no stored object has a null there.";
         collector.add(Effect::Lost, "is no longer nullable, so a stored null will be lost", remedy);
     }
-    let keywords = if stricter == Stricter::Report { stricter_keywords(old, new) } else { Vec::new() };
+    let mut keywords = if stricter == Stricter::Report { stricter_keywords(old, new) } else { Vec::new() };
+    if stricter == Stricter::Report && is_set_of_containers(new) && !is_set_of_containers(old) {
+        keywords.retain(|keyword| *keyword != "x-kubernetes-list-type");
+        collector.add(Effect::Risk, format!("{UNAPPLIABLE_SET} wherever it has an item"), KEEP_OUT_OF_SET);
+    }
     if !keywords.is_empty() {
         let problem = format!("is stricter ({}), so writes to a stored object may fail", keywords.join(", "));
         collector.add(Effect::Risk, problem, TRY_STORED);
     }
-    for (edge, new) in own_children(new) {
-        collector.within(edge, |collector| compare(collector, child(old, edge), new, stricter));
+    for (edge, new_child) in own_children(new) {
+        let name = type_name(new_child);
+        // `lossy-crd` reports a field that prunes.
+        if stricter == Stricter::Report
+            && is_newly_declared(old, edge, new)
+            && name != "any"
+            && !has_closed_object(new_child)
+        {
+            let problem =
+                format!("is newly declared as {name}, so writes to an object that has another value there may fail");
+            collector.within(edge, |collector| collector.add(Effect::Risk, problem, TRY_STORED));
+        }
+        for (edge, old_child) in predecessors(old, edge) {
+            collector.within(edge, |collector| compare(collector, old_child, new_child, stricter));
+        }
     }
+}
+
+fn is_set_of_containers(shape: Shape<'_>) -> bool {
+    shape.list_type() == ListType::Set && matches!(type_of(shape.items()), "object" | "array")
 }
 
 fn type_name(shape: Shape<'_>) -> &'static str {

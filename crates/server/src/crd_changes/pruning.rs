@@ -15,7 +15,8 @@ pub(super) fn compare<'a>(collector: &mut Collector<'_, 'a>, old: Shape<'a>, new
     if !new.schema().is_set() || old.keeps_unknown() == new.keeps_unknown() && old.schema() == new.schema() {
         return;
     }
-    let is_comparable = type_of(old) == type_of(new);
+    let gains_type = type_of(old).is_empty() && type_of(new) == "object" && old.keeps_unknown();
+    let is_comparable = type_of(old) == type_of(new) || gains_type;
     let was_open = old.keyword("x-kubernetes-preserve-unknown-fields").is_true() && may_hold_members(old);
     if was_open && !new.keeps_unknown() && (is_comparable || type_of(new) == "object") {
         if !new.keyword("additionalProperties").is_set() {
@@ -100,7 +101,54 @@ fn compare_children<'a>(collector: &mut Collector<'_, 'a>, old: Shape<'a>, new: 
             });
         }
     }
-    for (edge, new) in own_children(new) {
-        collector.within(edge, |collector| compare(collector, child(old, edge), new));
+    for (edge, new_child) in own_children(new) {
+        if is_newly_declared(old, edge, new)
+            && collector.within(edge, |collector| add_closed(collector, old, new_child))
+        {
+            continue;
+        }
+        for (edge, old_child) in predecessors(old, edge) {
+            collector.within(edge, |collector| compare(collector, old_child, new_child));
+        }
     }
+}
+
+/// Returns the old schemas of the values at a new edge, each with the edge to report it at. Members that had names may
+/// have become a map's values, or the reverse. Where there is no old schema, it returns an absent one.
+pub(super) fn predecessors<'a>(old: Shape<'a>, edge: Edge<'a>) -> Vec<(Edge<'a>, Shape<'a>)> {
+    let same = child(old, edge);
+    match edge {
+        Edge::Property(_) if !same.schema().is_set() => vec![(edge, child(old, Edge::Values))],
+        Edge::Values if !same.schema().is_set() && old.fields().next().is_some() => own_children(old).collect(),
+        _ => vec![(edge, same)],
+    }
+}
+
+/// Whether a new edge declares members that the old schema preserved as unknown, and that are still kept.
+pub(super) fn is_newly_declared<'a>(old: Shape<'a>, edge: Edge<'a>, new: Shape<'a>) -> bool {
+    let is_kept = edge == Edge::Values || edge != Edge::Items && new.keeps_unknown();
+    is_kept && old.keeps_unknown() && [edge, Edge::Values].iter().all(|edge| !edge.follow(old).schema().is_set())
+}
+
+/// Whether a schema has an object, at any depth, whose undeclared members are pruned.
+pub(super) fn has_closed_object(shape: Shape<'_>) -> bool {
+    let is_closed =
+        type_of(shape) == "object" && !shape.keeps_unknown() && !shape.keyword("additionalProperties").is_set();
+    is_closed || own_children(shape).any(|(_, child)| has_closed_object(child))
+}
+
+/// Reports a newly declared field that prunes what was preserved in it, because a parent's
+/// `x-kubernetes-preserve-unknown-fields` does not reach into a declared field. Returns whether that says all about it.
+fn add_closed(collector: &mut Collector<'_, '_>, old_parent: Shape<'_>, field: Shape<'_>) -> bool {
+    const REMEDY: &str = "Set x-kubernetes-preserve-unknown-fields on its objects too, or declare all that is stored.";
+    // A parent without properties holds nothing but unknown fields. Beside declared ones, the field is likely new.
+    let was_schemaless = own_children(old_parent).next().is_none();
+    if was_schemaless && has_closed_object(field) {
+        let problem = "is newly declared and no longer preserves unknown fields, so stored ones will be lost";
+        collector.add(Effect::Pruned, problem, REMEDY);
+    } else if has_closed_object(field) && !is_bare(field) {
+        let problem = "is newly declared, so if an object has it already, its undeclared members will be lost";
+        collector.add(Effect::Risk, problem, REMEDY);
+    }
+    was_schemaless && is_bare(field)
 }
