@@ -223,6 +223,13 @@ questions:
     type: enum
     options: [deny, warn, "off"]
     required: false
+  - variable: rules.refused-pods
+    label: refused-pods
+    description: "A workload that is stored, and whose pods the server will refuse. When unset, the preset decides."
+    group: Rules
+    type: enum
+    options: [deny, warn, "off"]
+    required: false
   - variable: rules.fought-field
     label: fought-field
     description: "Two writers take turns to put back one field's previous value. When unset, the preset decides."

@@ -36,9 +36,10 @@ pub fn write<'r, 'a>(review: &Review<'r, 'a>, screen: Option<&'r dyn Screen<'a>>
     };
     for is_first_round in [true, false] {
         for row in rules::TABLE {
-            let Some(check) = row.check_for(write.origin).filter(|_| goes_first(row.rule) == is_first_round) else {
+            if goes_first(row.rule) != is_first_round || !row.is_for(write.operation) {
                 continue;
-            };
+            }
+            let Some(check) = row.check_for(write.origin) else { continue };
             let ran = report.within(&mut budget, |report| {
                 if report.is_on(row.rule) {
                     check(review, report);

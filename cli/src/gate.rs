@@ -153,15 +153,18 @@ impl Job<'_> {
         definitions: Option<&Definitions>,
         deployment: DeploymentFacts,
     ) -> Result<Snapshot<'n>, Error> {
-        match self.cluster.zip(definitions) {
-            Some((cluster, definitions)) if self.is_diff() => cluster.snapshot(definitions, &new.objects, deployment),
-            _ => Ok(Snapshot {
-                deployment,
-                is_first_install: old.objects.is_empty(),
-                stored: old,
-                ..Snapshot::default()
-            }),
+        let mut state = match self.cluster.zip(definitions) {
+            Some((cluster, definitions)) if self.is_diff() => {
+                cluster.snapshot(definitions, &new.objects, deployment)?
+            }
+            _ => Snapshot { deployment, is_first_install: old.objects.is_empty(), stored: old, ..Snapshot::default() },
+        };
+        if let Some(cluster) = self.cluster {
+            let (context, missing) = cluster.pod_security(&new.objects)?;
+            state.context = state.context.joined(context);
+            state.missing.extend(missing);
         }
+        Ok(state)
     }
 
     /// Runs the rules. Each of the `missing` inputs is reported as not checked.

@@ -1,7 +1,6 @@
 //! `breaking-crd`: a CRD change after which stored objects cannot be read, updated or deleted.
 
 use write_guard_server::crd_changes::CrdUpgrade;
-use write_guard_server::write::Operation;
 
 use crate::crd_report;
 use crate::finding::Certainty;
@@ -31,7 +30,7 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let Some(upgrade) = CrdUpgrade::of(review.write).filter(|_| review.write.operation == Operation::Update) else {
+    let Some(upgrade) = CrdUpgrade::of(review.write) else {
         return;
     };
     for change in upgrade.breaks(review.arena).iter().filter(|change| change.effect.is_certain()) {

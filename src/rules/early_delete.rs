@@ -1,6 +1,5 @@
 //! `early-delete`: a controller's pod, deleted before its controller can be expected to have seen it.
 
-use write_guard_server::write::Operation;
 use write_guard_value::path::Path;
 use write_guard_value::text::shorten;
 use write_guard_value::time::{parse_timestamp, roughly};
@@ -27,8 +26,7 @@ pub static RULE: Rule = Rule {
 pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (write, least) = (review.write, review.settings.min_pod_age);
     let metadata = write.old.get("metadata");
-    let is_pod_delete = write.operation == Operation::Delete && (write.group, write.kind) == ("", "Pod");
-    if !is_pod_delete || write.is_by_kubernetes() {
+    if (write.group, write.kind) != ("", "Pod") || write.is_by_kubernetes() {
         return;
     }
     let controller = metadata.get("ownerReferences").items().iter().find(|owner| owner.get("controller").is_true());

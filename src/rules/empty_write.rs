@@ -1,7 +1,6 @@
 //! `empty-write`: an update that changes nothing.
 
 use write_guard_server::metadata::SERVER_METADATA;
-use write_guard_server::write::Operation;
 use write_guard_value::json::{Json, zip_members};
 use write_guard_value::path::Path;
 
@@ -32,7 +31,7 @@ pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
         _ if review.is_custom && !old.is_set() => matches!(new.read(), Json::Null | Json::Map([])),
         _ => old == new,
     };
-    if write.operation == Operation::Update && zip_members(write.old, write.new).all(is_unchanged) {
+    if zip_members(write.old, write.new).all(is_unchanged) {
         let remedy = if review.is_custom {
             "If it carried a change, that was pruned: declare its fields in the CRD."
         } else {

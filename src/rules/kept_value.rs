@@ -1,6 +1,5 @@
 //! `kept-value`: a deployment that succeeds, and stores something other than a fresh install would.
 
-use write_guard_server::write::Operation;
 use write_guard_value::path::Path;
 
 use crate::report::{Report, Words};
@@ -30,7 +29,7 @@ const CLUSTER_IP: &str = "spec.clusterIP";
 
 pub(super) fn check<'a>(review: &Review<'_, 'a>, report: &mut Report<'_, 'a>) {
     let write = review.write;
-    if write.operation != Operation::Update || (write.kind, write.group, write.subresource) != ("Service", "", "") {
+    if (write.kind, write.group, write.subresource) != ("Service", "", "") {
         return;
     }
     let wants_address =

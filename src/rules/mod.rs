@@ -18,6 +18,7 @@ pub mod locked_field;
 pub mod lossy_crd;
 pub mod pruned_field;
 pub mod recreate_loop;
+pub mod refused_pods;
 pub mod refused_write;
 pub mod stalled_controller;
 pub mod status_overwrites_metadata;
@@ -26,6 +27,7 @@ pub mod unserved_api;
 pub mod write_loop;
 
 use write_guard_server::origin::Origin;
+use write_guard_server::write::Operation::{self, Create, Delete, Update};
 
 use self::Check::{AnyWrite, Elsewhere, Requests};
 use self::Input::{AuditLog, Deployment, Objects, Suite, Watch, Write};
@@ -71,10 +73,12 @@ pub struct Row {
     /// Everything that it runs on.
     pub runs_on: &'static [Input],
     check: Check,
+    /// The one operation that the check is called for, if it has no use for others.
+    operation: Option<Operation>,
 }
 
 const fn row(rule: &'static Rule, runs_on: &'static [Input], check: Check) -> Row {
-    Row { rule, runs_on, check }
+    Row { rule, runs_on, check, operation: None }
 }
 
 /// Every rule, in the order in which findings are shown.
@@ -86,17 +90,18 @@ pub static TABLE: &[Row] = &[
     row(&pruned_field::RULE, &[Write, Objects, Deployment], AnyWrite(pruned_field::check)),
     row(&lossy_crd::RULE, &[Write, Objects, Deployment], Requests(lossy_crd::check)),
     row(&stalled_controller::RULE, &[Write, Objects, Deployment, Watch], AnyWrite(stalled_controller::check)),
-    row(&empty_write::RULE, &[Write], Requests(empty_write::check)),
-    row(&early_delete::RULE, &[Write], Requests(early_delete::check)),
+    row(&empty_write::RULE, &[Write], Requests(empty_write::check)).only_on(Update),
+    row(&early_delete::RULE, &[Write], Requests(early_delete::check)).only_on(Delete),
     row(&clashing_fields::RULE, &[Write, Objects, Deployment], Requests(clashing_fields::check)),
-    row(&kept_value::RULE, &[Write, Deployment], AnyWrite(kept_value::check)),
-    row(&breaking_crd::RULE, &[Write, Deployment], Requests(breaking_crd::check)),
+    row(&kept_value::RULE, &[Write, Deployment], AnyWrite(kept_value::check)).only_on(Update),
+    row(&breaking_crd::RULE, &[Write, Deployment], Requests(breaking_crd::check)).only_on(Update),
     row(&invalid_value::RULE, &[Objects, Deployment], Elsewhere),
     row(&unserved_api::RULE, &[Objects, Deployment], Elsewhere),
     row(&erased_value::RULE, &[Write], Requests(erased_value::check)),
     row(&apply_conflict::RULE, &[Deployment], Elsewhere),
     row(&destructive_removal::RULE, &[Deployment], Elsewhere),
     row(&colliding_objects::RULE, &[Objects, Deployment], Elsewhere),
+    row(&refused_pods::RULE, &[Write, Objects, Deployment], Requests(refused_pods::check)).only_on(Create),
     row(&fought_field::RULE, &[Suite, AuditLog, Watch], Elsewhere),
     row(&write_loop::RULE, &[Suite, AuditLog, Watch], Elsewhere),
     row(&refused_write::RULE, &[Suite, AuditLog], Elsewhere),
@@ -107,6 +112,15 @@ pub static TABLE: &[Row] = &[
 ];
 
 impl Row {
+    const fn only_on(self, operation: Operation) -> Self {
+        Self { operation: Some(operation), ..self }
+    }
+
+    /// Whether the check has any use for this operation. Starting a check costs more than most do before they return.
+    pub(crate) fn is_for(&self, operation: Operation) -> bool {
+        self.operation.is_none_or(|own| own == operation)
+    }
+
     /// The check to run on a write of this origin, if there is one.
     pub(crate) fn check_for(&self, origin: Origin) -> Option<CheckFn> {
         match self.check {

@@ -19,6 +19,7 @@ mod owners_and_deletions;
 mod parsers;
 mod pointer;
 mod properties;
+mod refused_pods;
 mod settings;
 mod status_metadata;
 mod support;

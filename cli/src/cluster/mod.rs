@@ -7,6 +7,7 @@ mod discovery;
 mod helm;
 mod missing;
 mod namespaces;
+mod pod_security;
 mod reader;
 pub mod resource;
 mod snapshot;
@@ -110,6 +111,11 @@ impl Cluster {
         self.read(async |reader| {
             snapshot::take(reader, &definitions.served, objects, deployment, &self.namespace).await
         })
+    }
+
+    /// The Namespaces and workloads that Pod Security ties to `objects`, and what could not be read.
+    pub fn pod_security<'o>(&self, objects: &'o [Object]) -> Result<(Input, Vec<MissingInput<'o>>), Error> {
+        self.read(async |reader| pod_security::context(reader, objects).await)
     }
 
     /// The stored objects that a rule may find something in, and what could not be read.

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use kube::discovery::Scope;
 use serde_json::Value;
 use write_guard_forecast::Presence;
 use write_guard_server::kinds::SYSTEM_NAMESPACES;
@@ -17,7 +16,7 @@ pub async fn of(reader: &Reader, new: &[Object], stored: &[Object]) -> Result<Ha
     let in_use: HashSet<_> = stored.iter().map(|object| &*object.namespace).chain(SYSTEM_NAMESPACES).collect();
     let mut wanted: HashSet<_> = new.iter().map(|object| &*object.namespace).collect();
     wanted.retain(|name| !name.is_empty() && !in_use.contains(name));
-    let namespaces = Resource::new(["", "v1", "Namespace", "namespaces"], Scope::Cluster);
+    let namespaces = Resource::namespaces();
     let (found, failures) = reader.get_all(&namespaces, "", wanted.clone()).await?;
 
     let mut presences: HashMap<_, _> = wanted.into_iter().map(|name| (name.to_owned(), Presence::Missing)).collect();

@@ -28,6 +28,10 @@ impl Resource {
         Self { group: group.into(), version: version.into(), kind: kind.into(), plural: plural.into(), is_namespaced }
     }
 
+    pub fn namespaces() -> Self {
+        Self::new(["", "v1", "Namespace", "namespaces"], Scope::Cluster)
+    }
+
     pub fn crds() -> Self {
         let names = ["apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions"];
         Self::new(names, Scope::Cluster)

@@ -33,7 +33,7 @@ pub struct Snapshot<'o> {
     pub deployment: DeploymentFacts,
     /// The stored objects that the new manifests, or those of the last deployment, name.
     pub stored: Input,
-    /// Storage classes, and the stored objects of the CRDs that change.
+    /// Storage classes, the stored objects of the CRDs that change, and what Pod Security depends on.
     pub context: Input,
     /// Whether every object of those CRDs could be listed.
     pub is_complete: bool,

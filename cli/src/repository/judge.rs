@@ -188,7 +188,8 @@ impl<'j, 'e> Judge<'j, 'e> {
         let job = estate.recipe(index).charts().next().filter(|_| tool.is_helm());
         let chart_files =
             job.and_then(|job| estate.renderer.files_of(&job.chart).ok()).map(|files| chart::stored_files(&files));
-        let context = self.storage_classes(index, &new.objects);
+        let mut context = self.storage_classes(index, &new.objects);
+        context.objects.extend(self.namespaces(index, &new.objects).into_iter().chain(self.tenants(case, index)));
         let autoscalers = self.autoscalers(case, &old.objects, &new.objects);
         // A unit of Flux or Argo CD is known to be deployed, and by which tool, so `check` judges its first install.
         let is_deployed = self.change.old.is_some() || tool.definition.is_some();

@@ -20,6 +20,7 @@ mod neighbours;
 mod on_demand;
 mod output;
 mod pairing;
+mod pod_security;
 mod recipe;
 mod references;
 mod remotes;

@@ -31,6 +31,7 @@ impl Change<'_> {
             self.add_users_of_changed_crds(cases, &known, &mut neighbours);
             self.add_providers(cases, &known, &mut neighbours);
             self.add_rivals(cases, &known, &mut neighbours);
+            self.add_tenants(cases, &known, &mut neighbours);
         }
         neighbours
     }

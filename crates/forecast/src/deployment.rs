@@ -12,6 +12,7 @@ use crate::appliers::method::Occasion;
 use crate::appliers::tool::{Applier, Tool};
 use crate::appliers::{decide, helm};
 use crate::catalog::{Catalog, served_by};
+use crate::namespaces::Namespaces;
 use crate::neighbours::{Extent, Neighbours};
 use crate::object::Object;
 use crate::pairing::{Index, Partner};
@@ -37,7 +38,8 @@ pub struct Inputs<'i> {
     pub old: Option<Vec<&'i Object>>,
     /// The last deployment's manifests, which may be given beside stored objects in `old`.
     pub previous: Option<Vec<&'i Object>>,
-    /// Stored objects that are no part of the deployment: storage classes, and objects of the CRDs that change.
+    /// Objects that are no part of the deployment: storage classes, objects of the CRDs that change, the Namespaces of
+    /// its workloads, and the workloads of its Namespaces.
     pub context: Vec<&'i Object>,
     /// Whether `old` and `context` hold every stored object of the CRDs that change.
     pub is_complete: bool,
@@ -112,6 +114,7 @@ pub struct Deployment<'i> {
     /// The namespaces that OLD has, or has objects in.
     old_namespaces: HashSet<&'i str>,
     new_namespaces: HashMap<&'i str, &'i Object>,
+    pub(crate) pod_security: Namespaces<'i>,
     /// Whether OLD would show a CRD that is in a chart's `crds/`.
     pub(crate) shows_crds_folder: bool,
 }
@@ -126,8 +129,8 @@ impl<'i> Deployment<'i> {
         for &object in old.iter().chain(inputs.context.iter().filter(|object| old_index.get(object).is_none())) {
             by_kind.entry([&*object.group, &*object.kind]).or_default().push(object);
         }
-        let namespace_of = |object: &'i Object| if is_namespace(object) { &*object.name } else { &*object.namespace };
-        let new_namespaces = new.iter().copied().filter(|object| is_namespace(object));
+        let namespace_of = |object: &'i Object| if object.is_namespace() { &*object.name } else { &*object.namespace };
+        let new_namespaces = new.iter().copied().filter(|object| object.is_namespace());
         let shows_crds = |object: &&Object| {
             object.is_from_crds_folder() || object.is_stored && object.is_crd() || object.is_rendered_here
         };
@@ -151,6 +154,7 @@ impl<'i> Deployment<'i> {
             stale_kinds,
             old_namespaces: old.iter().copied().map(namespace_of).collect(),
             new_namespaces: new_namespaces.map(|object| (&*object.name, object)).collect(),
+            pod_security: Namespaces::of(&inputs.new, old, &inputs.context),
             shows_crds_folder: inputs.namespaces.is_some() || old.iter().any(shows_crds),
             inputs,
         }
@@ -174,6 +178,12 @@ impl<'i> Deployment<'i> {
     pub(crate) fn crd_of(&self, object: &Object) -> Option<&'i str> {
         let is_stale = self.stale_kinds.iter().any(|[group, kind]| *group == object.group && *kind == object.kind);
         if is_stale { self.inputs.installed.of(object) } else { self.inputs.catalog.of(object) }
+    }
+
+    /// The object in the last deployment's manifests: `None` if those are not known, and `Null` if they lack it.
+    pub(crate) fn previous_of<'a>(&'a self, arena: &'a Arena, object: &Object) -> Option<Json<'a>> {
+        let previous = self.previous.as_ref()?.get(object);
+        Some(previous.and_then(|previous| arena.read(&previous.json).ok()).unwrap_or_default())
     }
 
     /// The options of the HelmRelease, if Flux's helm-controller deploys.
@@ -228,10 +238,6 @@ impl<'i> Deployment<'i> {
             (None, None) => Namespace::Unknown,
         }
     }
-}
-
-fn is_namespace(object: &Object) -> bool {
-    object.kind == "Namespace" && object.group.is_empty()
 }
 
 /// Of several classes with one name, the last counts.

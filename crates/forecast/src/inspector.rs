@@ -22,7 +22,7 @@ use crate::ledger::Scope;
 use crate::object::{Draft, Object};
 use crate::pairing::Partner;
 use crate::rules::locked_field::Chance;
-use crate::rules::{destructive_removal, prerequisites, pruned_field, retired_deployer};
+use crate::rules::{destructive_removal, prerequisites, pruned_field, refused_pods, retired_deployer};
 use crate::unfinished::Unfinished;
 use crate::{among_others, update};
 
@@ -116,6 +116,9 @@ impl<'a> Inspector<'a> {
             }
             None => inspection.check(),
         };
+        if !is_patch && !self.deployment.neighbours.is_overwritten(object) {
+            refused_pods::report(&inspection, upgrade.as_ref(), &mut ledger);
+        }
         ledger.pass(inspection.as_read(), Scope { stands_apart: true, ..Scope::default() }, |pass| {
             pass.report(|report| {
                 obstacle.into_iter().for_each(|obstacle| report_obstacle(report, obstacle, object));
@@ -186,10 +189,8 @@ impl<'a> Inspector<'a> {
         Some(*self.crds.entry(json.as_ptr()).or_insert_with(|| arena.read(json).unwrap_or_default()))
     }
 
-    /// The object in the last deployment's manifests: `None` if those are not known, and `Null` if they lack it.
     fn previous(&self, object: &Object) -> Option<Json<'a>> {
-        let previous = self.deployment.previous.as_ref()?.get(object);
-        Some(previous.and_then(|previous| self.defaults.arena.read(&previous.json).ok()).unwrap_or_default())
+        self.deployment.previous_of(self.defaults.arena, object)
     }
 }
 

@@ -84,6 +84,11 @@ impl Object {
         self.kind == "CustomResourceDefinition" && self.group == "apiextensions.k8s.io"
     }
 
+    /// Whether it is a Namespace.
+    pub fn is_namespace(&self) -> bool {
+        self.kind == "Namespace" && self.group.is_empty()
+    }
+
     /// Whether Helm's `# Source:` comment puts it in a chart's `crds/`.
     pub fn is_from_crds_folder(&self) -> bool {
         self.helm_source.as_deref().is_some_and(is_in_crds_folder)

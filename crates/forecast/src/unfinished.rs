@@ -8,7 +8,7 @@ use serde_json::Value;
 use write_guard_policy::claim::{Caveat, Claim, Evidence};
 use write_guard_policy::report::Report;
 use write_guard_policy::rule::NOT_CHECKED;
-use write_guard_policy::rules::{invalid_value, pruned_field};
+use write_guard_policy::rules::{invalid_value, pruned_field, refused_pods};
 use write_guard_validate::placeholder::{Unfilled, any_text};
 use write_guard_value::json::Json;
 use write_guard_value::path::Path;
@@ -72,7 +72,7 @@ impl<'a> Unfinished<'a> {
     /// The caveat for an invalid value that a kustomization may yet correct.
     pub fn caveat(&self, claim: &Claim<'_, 'a>, in_manifest: &Path<'a>) -> Option<Caveat> {
         let object = self.object;
-        if object.draft != Some(Draft::Base) || claim.rule != &invalid_value::RULE {
+        if object.draft != Some(Draft::Base) || ![&invalid_value::RULE, &refused_pods::RULE].contains(&claim.rule) {
             return None;
         }
         let shape = object.create(Json::Null).shape();

@@ -5,6 +5,7 @@ mod built_in;
 mod cel_rules;
 mod custom;
 pub mod placeholder;
+pub mod pod_security;
 mod remedy;
 pub mod served;
 mod substitution;

@@ -29,6 +29,11 @@ impl<'a> Application<'a> {
         self.sync_options().any(|stated| stated == option)
     }
 
+    /// The labels and annotations that a sync gives the destination's namespace.
+    pub fn namespace_metadata(self) -> Option<&'a Value> {
+        self.has("CreateNamespace=true").then(|| self.0.at("syncPolicy.managedNamespaceMetadata"))
+    }
+
     /// Whether a sync leaves alone what `ignoreDifferences` names. By default, that only hides a difference.
     pub fn respects_ignored(self) -> bool {
         self.has("RespectIgnoreDifferences=true")

@@ -11,13 +11,17 @@ use write_guard_policy::rule::{Action, NOT_CHECKED};
 use write_guard_policy::rules::invalid_value::RULE;
 use write_guard_server::crd::{self, Definition};
 use write_guard_server::crd_changes::{Change, CrdUpgrade};
+use write_guard_server::kinds;
 use write_guard_server::validation::{Cause, Violation};
 use write_guard_server::versions::Versions;
 use write_guard_server::write::{Operation, Write};
-use write_guard_server::{kinds, privacy};
 use write_guard_validate::{self as validate, Edit, served};
 use write_guard_value::json::Json;
 use write_guard_value::path::Path;
+
+use super::refused_pods::doubt::ALREADY_DEPLOYED;
+use super::refused_pods::template;
+use super::wording::what_and_why;
 
 /// What the server's validation has against one write. What that means depends on the deployment, so the caller
 /// chooses how it is reported.
@@ -27,6 +31,8 @@ pub struct InvalidValues<'a> {
     violations: Vec<Violation<'a>>,
     /// Why the server refuses a new CRD. On an update, `breaking-crd` reports these.
     crd_refusals: Vec<Change<'a>>,
+    /// The faults of a StatefulSet that some releases store, and for which it then gets no pod.
+    podless: Vec<Violation<'a>>,
 }
 
 /// What it means that the server would refuse a value.
@@ -48,11 +54,13 @@ impl<'a> InvalidValues<'a> {
             releases: review.settings.versions,
             violations: Vec::new(),
             crd_refusals: Vec::new(),
+            podless: Vec::new(),
         };
         if report.is_on(&RULE) {
             let violations = if review.is_custom { of_custom(review) } else { of_built_in(review, is_stored) };
             let new_crd = CrdUpgrade::of(write).filter(|_| write.operation == Operation::Create);
             found.violations = violations.unwrap_or_default();
+            found.podless = template::take_podless(review, report, &mut found.violations);
             found.crd_refusals = new_crd.map(|crd| crd.refusals(review.arena)).unwrap_or_default();
         }
         found
@@ -117,6 +125,10 @@ impl<'a> InvalidValues<'a> {
                 report.submit(Claim { certainty: Certainty::Possible, ..claim }, || (problem(), remedy()));
             }
         }
+        let doubt = (certainty == Certainty::Possible).then_some(ALREADY_DEPLOYED);
+        for fault in &self.podless {
+            template::report(report, fault, self.write.new, doubt, self.releases);
+        }
         let Some(crd) = CrdUpgrade::of(&self.write) else { return };
         for change in self.crd_refusals.iter().filter(|change| !is_reported(&crd.place(change))) {
             crd_report::add(report, &RULE, crd, change, certainty, || {
@@ -145,14 +157,6 @@ pub fn problem(kind: &str, violation: &Violation<'_>) -> String {
     format!("the server will refuse {}", what_and_why(kind, violation))
 }
 
-fn what_and_why(kind: &str, Violation { path, value, demand, cause, .. }: &Violation<'_>) -> String {
-    let shown = match value.read() {
-        Json::Map(_) | Json::Null if *cause != Cause::Type => String::new(),
-        _ => format!(" ({})", privacy::value(kind, path, *value)),
-    };
-    format!("{path}{shown}: {}", demand.trim_end_matches('.'))
-}
-
 fn of_custom<'a>(review: &Review<'_, 'a>) -> Option<Vec<Violation<'a>>> {
     let write = review.write;
     let crd = crd::defining(review.given_crds, write)?;
@@ -167,13 +171,20 @@ fn of_built_in<'a>(review: &Review<'_, 'a>, is_stored: bool) -> Option<Vec<Viola
     let resource = served::resource(write, review.settings.versions)?;
     let is_update = write.operation == Operation::Update;
     let stored = if is_stored && !is_update { write.new } else { write.old };
-    let mut found = validate::of_built_in(resource, write.new, stored);
+    let faults = |object| {
+        let mut found = validate::of_built_in(resource, object, stored);
+        found.extend(
+            (resource.kind == "Namespace").then(|| validate::pod_security::of_labels(object)).into_iter().flatten(),
+        );
+        found
+    };
+    let mut found = faults(write.new);
     found.extend(validate::of_namespace(write.new).filter(|_| resource.is_namespaced));
     if is_update && !found.is_empty() {
         // The server lets most stored values stand that it would not accept as new ones, even at another index.
         let identity =
             |found: &Violation<'a>| (found.path.keys().collect::<Vec<_>>(), found.value, found.demand.clone());
-        let standing: HashSet<_> = validate::of_built_in(resource, stored, stored).iter().map(identity).collect();
+        let standing: HashSet<_> = faults(stored).iter().map(identity).collect();
         let is_undecodable =
             |new: &Violation<'a>| matches!(new.cause, Cause::Unquoted | Cause::Type) && !new.path.is_under("status");
         // It also puts back what this endpoint does not store, before it validates anything.

@@ -13,6 +13,8 @@ pub mod lost_hook;
 pub mod not_checked;
 pub mod prerequisites;
 pub mod pruned_field;
+pub mod refused_pods;
 pub mod release_size;
 pub mod retired_deployer;
 pub mod unserved_api;
+mod wording;
