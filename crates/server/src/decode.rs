@@ -9,7 +9,7 @@ impl<'a> Shape<'a> {
     /// Returns `value` without undeclared members, and without the nulls and zeros that the server treats as absent. A
     /// CRD's defaults are filled in, but those of built-in types are not. A value of the wrong type is left unchanged.
     pub fn decoded(self, arena: &'a Arena, value: Json<'a>) -> Json<'a> {
-        if self.keeps_unknown() && !self.schema().is_set() && !self.is_resource() {
+        if !self.schema().is_set() && self.keeps_unknown() && !self.is_resource() {
             return value;
         }
         match value.read() {
@@ -22,7 +22,9 @@ impl<'a> Shape<'a> {
                 arena.map(self.schema_defaults(arena, value).chain(sent))
             }
             // Go's base64 decoder skips line breaks.
-            Json::Text(text) if self.value_type() == Type::Bytes && text.contains(['\n', '\r']) => {
+            Json::Text(text)
+                if self.is_built_in() && self.value_type() == Type::Bytes && text.contains(['\n', '\r']) =>
+            {
                 Json::Text(arena.text(&text.replace(['\n', '\r'], "")))
             }
             scalar => scalar,
@@ -61,8 +63,10 @@ impl<'a> Shape<'a> {
 
     /// Decodes a list's item or a map's value. A `null` becomes the Go type's zero value, or the schema's default.
     fn decoded_element(self, arena: &'a Arena, value: Json<'a>) -> Json<'a> {
+        if value.is_set() {
+            return self.decoded(arena, value);
+        }
         match self.value_type() {
-            _ if value.is_set() => self.decoded(arena, value),
             _ if self.keyword("nullable").is_true() => value,
             _ if !self.is_built_in() => self.decoded(arena, self.default_value(arena)),
             Type::Text | Type::Bytes => Json::Text(""),

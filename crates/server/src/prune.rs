@@ -33,7 +33,7 @@ pub fn undeclared<'a>(
     releases: Versions,
     found: &mut Found<'_, 'a>,
 ) -> Result<(), CrdError> {
-    let keeps_all = || shape.keeps_unknown() && !shape.schema().is_set() && !shape.is_resource();
+    let keeps_all = || !shape.schema().is_set() && shape.keeps_unknown() && !shape.is_resource();
     // A value of the wrong type is refused, not pruned.
     let is_scalar = || shape.is_built_in() && !matches!(shape.value_type(), Type::List | Type::Map | Type::Struct);
     if !value.is_map() && !value.is_list() || keeps_all() || is_scalar() {
@@ -43,7 +43,7 @@ pub fn undeclared<'a>(
     if shape.schema().is_set() && !matches!(path.0.last(), Some(Step::Index(1..))) {
         check_node(shape, path)?;
     }
-    let items = shape.items();
+    let items = if value.is_list() { shape.items() } else { Shape::default() };
     for (index, item) in value.items().iter().enumerate() {
         path.within(Step::Index(index), |path| undeclared(path, items, *item, releases, found))?;
     }
@@ -70,6 +70,6 @@ pub fn undeclared<'a>(
 /// Whether this is a built-in list or map of strings, such as labels. Nothing in it is pruned, so it need not be
 /// parsed.
 fn holds_only_scalars(shape: Shape<'_>) -> bool {
-    let element = shape.member("").unwrap_or_else(|| shape.items());
-    shape.is_built_in() && element.is_built_in() && element.value_type() == Type::Text
+    let is_text = |element: Shape<'_>| element.is_built_in() && element.value_type() == Type::Text;
+    shape.is_built_in() && is_text(shape.member("").unwrap_or_else(|| shape.items()))
 }

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::rc::Rc;
 
-use write_guard_server::cel::{self, CelError, Evaluator, OldSelf, Operands, Program};
+use write_guard_server::cel::{self, CelError, Evaluator, OldSelf, Operands, Program, Shortcut};
 use write_guard_server::origin::Origin;
 use write_guard_server::privacy;
 use write_guard_server::shape::Shape;
@@ -80,8 +80,8 @@ impl<'a> Rules<'a> {
     fn rules(&mut self, here: Place<'a>, ratchet: Option<(usize, Place<'a>)>) {
         let arena = self.arena;
         let rules = here.shape.keyword("x-kubernetes-validations").items();
-        let is_open = |rule: &&Json<'a>| !cel::is_plainly_true(rule.get("rule").text(), here.shape, here.new);
-        let rules: Vec<_> = rules.iter().filter(is_open).copied().collect();
+        let shortcut = Shortcut::new(here.shape, here.new);
+        let rules: Vec<_> = rules.iter().copied().filter(|rule| !shortcut.proves(rule.get("rule").text())).collect();
         let programs: Vec<_> = rules.iter().map(|rule| self.evaluator.compile(rule.get("rule").text())).collect();
         let operands = LazyCell::new(|| {
             let [old, new] = here.read_by(arena, programs.iter().flatten().map(Rc::as_ref));

@@ -22,6 +22,6 @@ pub use error::{CelError, Failure, Unsupported};
 pub use evaluator::{Evaluator, failure_message, field_path};
 pub use program::{OldSelf, Program};
 pub use reads::{Read, members_read, only_members};
-pub use shortcut::is_plainly_true;
+pub use shortcut::Shortcut;
 pub use values::Operands;
 pub(crate) use values::aligned;

@@ -70,7 +70,8 @@ impl<'a> Keywords<'a> {
         for &(key, member) in value.members() {
             self.path.0.push(Step::Key(key));
             if let Some(constraints) = member_schema(Shape::of_schema(node), key) {
-                let member_shape = member_schema(shape, key);
+                // Only ratcheting needs the shape.
+                let member_shape = old.and_then(|_| member_schema(shape, key));
                 let old = member_shape.and(old).and_then(|old| old.member(key));
                 self.node(constraints.schema(), member_shape.unwrap_or_default(), old, member);
             } else if matches!(node.get("additionalProperties"), Json::Bool(false)) {
@@ -80,9 +81,10 @@ impl<'a> Keywords<'a> {
             self.path.0.pop();
         }
         if !value.items().is_empty() && node.get("items").is_set() {
+            let (constraints, item_shape) = (node.get("items"), shape.items());
             for (index, (item, old)) in value.items().iter().zip(old_items(shape, old, value)).enumerate() {
                 self.path.0.push(Step::Index(index));
-                self.node(node.get("items"), shape.items(), old, *item);
+                self.node(constraints, item_shape, old, *item);
                 self.path.0.pop();
             }
         }

@@ -6,6 +6,7 @@
 
 mod run;
 mod term;
+mod value;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -14,14 +15,25 @@ use rustc_hash::FxHashMap;
 use write_guard_value::json::Json;
 
 use self::term::Term;
+use self::value::Subject;
 use super::code::parse;
 use super::program::Program;
 use crate::shape::Shape;
 
-/// Whether a rule is certainly true for a value. `false` means only that it needs the full evaluation, as every rule
-/// over `oldSelf` does. An [`Evaluator`](super::Evaluator) must have started on the object.
-pub fn is_plainly_true<'a>(source: &str, shape: Shape<'a>, value: Json<'a>) -> bool {
-    compiled(source).is_some_and(|term| run::is_true(&term, shape, value))
+/// One value, ready for all the rules of its schema node.
+pub struct Shortcut<'a>(Subject<'a>);
+
+impl<'a> Shortcut<'a> {
+    /// Reads the value. An [`Evaluator`](super::Evaluator) must have started on its object.
+    pub fn new(shape: Shape<'a>, value: Json<'a>) -> Self {
+        Self(Subject::new(shape, value))
+    }
+
+    /// Whether a rule is certainly true. `false` means only that it needs the full evaluation, as every rule over
+    /// `oldSelf` does.
+    pub fn proves(&self, source: &str) -> bool {
+        compiled(source).is_some_and(|term| run::is_true(&term, &self.0))
+    }
 }
 
 fn compiled(source: &str) -> Option<Rc<Term>> {

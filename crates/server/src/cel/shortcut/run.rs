@@ -1,31 +1,16 @@
 //! Evaluates a shortcut's terms. Everywhere here, `None` means that the shortcut gives up.
 
-use std::rc::Rc;
-
 use write_guard_value::json::Json;
 
 use super::term::{Binary, Loop, Term};
+use super::value::{Subject, Value};
 use crate::cel::budget::{self, BYTES_PER_UNIT};
-use crate::cel::values::TYPED_FORMATS;
 use crate::patterns;
-use crate::shape::Shape;
 
 /// Longer work is left to the full evaluation, which knows when to stop.
 const MOST_STEPS: usize = 100_000;
 
-#[derive(Clone)]
-enum Value<'t, 'a> {
-    Bool(bool),
-    Int(i64),
-    Text(&'t str),
-    /// A list or an object of the input, with its shape.
-    Input(Shape<'a>, Json<'a>),
-    /// A list that the rule has built.
-    List(Rc<[Value<'t, 'a>]>),
-}
-
-pub(super) fn is_true<'a>(term: &Term, shape: Shape<'a>, value: Json<'a>) -> bool {
-    let Some(own) = Value::of(shape, value) else { return false };
+pub(super) fn is_true(term: &Term, own: &Subject<'_>) -> bool {
     let mut run = Run { own, loop_variables: Vec::new(), steps_left: MOST_STEPS };
     let result = run.test(term);
     let is_paid = budget::charge(budget::UNITS_PER_EVALUATION + MOST_STEPS - run.steps_left).is_ok();
@@ -33,77 +18,8 @@ pub(super) fn is_true<'a>(term: &Term, shape: Shape<'a>, value: Json<'a>) -> boo
     is_paid && result == Some(true)
 }
 
-impl<'t, 'a: 't> Value<'t, 'a> {
-    /// Takes only a value that is in CEL what it is in JSON.
-    fn of(shape: Shape<'a>, value: Json<'a>) -> Option<Self> {
-        match (value.read(), shape.keyword("type").text()) {
-            (Json::Bool(value), "boolean" | "") => Some(Self::Bool(value)),
-            (Json::Int(number), "integer" | "") => Some(Self::Int(number)),
-            (Json::Text(text), "string" | "") if !TYPED_FORMATS.contains(&shape.keyword("format").text()) => {
-                Some(Self::Text(text))
-            }
-            (read @ Json::List(_), "array" | "") | (read @ Json::Map(_), "object" | "") => {
-                Some(Self::Input(shape, read))
-            }
-            _ => None,
-        }
-    }
-
-    fn member(&self, key: &str) -> Option<Self> {
-        let Self::Input(shape, object) = self else { return None };
-        Self::of(shape.member(key)?, object.member(key)?)
-    }
-
-    fn has(&self, key: &str) -> Option<bool> {
-        let Self::Input(shape, object @ Json::Map(_)) = self else { return None };
-        // Whether a rule can see a null or an undeclared member depends on the schema.
-        object
-            .member(key)
-            .map_or(Some(false), |member| (member.is_set() && shape.member(key).is_some()).then_some(true))
-    }
-
-    fn size(&self) -> Option<usize> {
-        match self {
-            Self::Text(text) if text.is_ascii() => Some(text.len()),
-            Self::Input(_, Json::List(items)) => Some(items.len()),
-            Self::Input(shape, Json::Map(members)) if is_map(*shape) => Some(members.len()),
-            Self::List(items) => Some(items.len()),
-            _ => None,
-        }
-    }
-
-    /// What a loop visits at this position: a list's item, or a map's key.
-    fn element(&self, index: usize) -> Option<Self> {
-        match self {
-            Self::Input(shape, Json::List(items)) => Self::of(shape.items(), *items.get(index)?),
-            Self::Input(_, Json::Map(members)) => Some(Self::Text(members.get(index)?.0)),
-            Self::List(items) => items.get(index).cloned(),
-            _ => None,
-        }
-    }
-
-    fn element_count(&self) -> Option<usize> {
-        self.size().filter(|_| !matches!(self, Self::Text(_)))
-    }
-
-    fn equals(&self, other: &Self) -> Option<bool> {
-        match (self, other) {
-            (Self::Bool(left), Self::Bool(right)) => Some(left == right),
-            (Self::Int(left), Self::Int(right)) => Some(left == right),
-            (Self::Text(left), Self::Text(right)) => Some(left == right),
-            _ => None,
-        }
-    }
-}
-
-/// Whether a rule sees every key of an object of this shape.
-fn is_map(shape: Shape<'_>) -> bool {
-    shape.keyword("additionalProperties").is_map() && !shape.keyword("properties").is_set()
-}
-
 struct Run<'t, 'a> {
-    /// The value of `self`.
-    own: Value<'t, 'a>,
+    own: &'t Subject<'a>,
     loop_variables: Vec<Value<'t, 'a>>,
     steps_left: usize,
 }
@@ -125,8 +41,9 @@ impl<'t, 'a: 't> Run<'t, 'a> {
             Term::Int(number) => Value::Int(*number),
             Term::Text(text) => Value::Text(text),
             Term::List(items) => Value::List(items.iter().map(|item| self.value(item)).collect::<Option<_>>()?),
-            Term::Variable(0) => self.own.clone(),
+            Term::Variable(0) => self.own.value.clone()?,
             Term::Variable(position) => self.loop_variables.get(position - 1)?.clone(),
+            Term::Select(object, key) if matches!(**object, Term::Variable(0)) => self.own.member(key)?,
             Term::Select(object, key) => self.value(object)?.member(key)?,
             Term::Has(object, key) => Value::Bool(self.value(object)?.has(key)?),
             Term::Not(operand) => Value::Bool(!self.test(operand)?),

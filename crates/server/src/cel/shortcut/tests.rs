@@ -2,7 +2,7 @@
 
 use write_guard_value::json::Arena;
 
-use super::is_plainly_true;
+use super::Shortcut;
 use crate::cel::{Evaluator, OldSelf, Operands};
 use crate::origin::Origin;
 use crate::shape::Shape;
@@ -51,7 +51,7 @@ fn whatever_the_shortcut_proves_is_true_in_the_full_evaluation() {
             let rule = form.replace('A', left).replace('B', right);
             for rule in [format!("!({rule})"), rule] {
                 let mut evaluator = Evaluator::new(Origin::Forecast);
-                for object in objects.into_iter().filter(|object| is_plainly_true(&rule, shape, *object)) {
+                for object in objects.into_iter().filter(|object| Shortcut::new(shape, *object).proves(&rule)) {
                     let operands = Operands::new(shape, Default::default(), object).unwrap();
                     let verdict = evaluator.compile(&rule).and_then(|rule| rule.holds(&operands, OldSelf::Plain));
                     assert_eq!(verdict, Ok(true), "{rule} of {object}");
@@ -69,5 +69,5 @@ fn a_transition_and_an_unknown_function_are_left_to_the_full_evaluation() {
     let (shape, object) = (Shape::of_schema(arena.read(SCHEMA).unwrap()), arena.read(OBJECTS[0]).unwrap());
     Evaluator::new(Origin::Forecast);
     let proved = ["self.on", "self.on || oldSelf.on", "self.on || self.unheardOf()"];
-    assert_eq!(proved.map(|rule| is_plainly_true(rule, shape, object)), [true, false, false]);
+    assert_eq!(proved.map(|rule| Shortcut::new(shape, object).proves(rule)), [true, false, false]);
 }
