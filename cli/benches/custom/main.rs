@@ -1,5 +1,6 @@
-//! What a CRD with many CEL rules adds to `check`: Gateway API's HTTPRoutes, with and without their CRD in the input.
+//! What a CRD with many CEL rules adds to `check`: Gateway API's objects, with and without their CRD in the input.
 
+mod gateways;
 mod routes;
 
 use std::path::{Path, PathBuf};
@@ -8,10 +9,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-const ROUTES: usize = 10_000;
+const OBJECTS: usize = 10_000;
 const ROUNDS: usize = 7;
 const MOST_RATIO: f64 = 1.5;
-const CRD_IN_CORPUS: &str = "crds/gateway-httproute.json";
 
 /// Times one `check`, which must find nothing and leave this many objects unchecked.
 fn time(files: &[&Path], unchecked: usize) -> std::io::Result<Duration> {
@@ -24,28 +24,34 @@ fn time(files: &[&Path], unchecked: usize) -> std::io::Result<Duration> {
 }
 
 fn main() -> std::io::Result<ExitCode> {
-    let crd = PathBuf::from(std::env::var_os("WRITE_GUARD_CORPUS").unwrap_or_default()).join(CRD_IN_CORPUS);
+    let are_fast = [is_fast("Gateway", gateways::gateway)?, is_fast("HTTPRoute", routes::route)?];
+    Ok(if are_fast.contains(&Some(false)) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// Measures one kind, if the corpus has its CRD.
+fn is_fast(kind: &str, object: fn(usize) -> String) -> std::io::Result<Option<bool>> {
+    let corpus = PathBuf::from(std::env::var_os("WRITE_GUARD_CORPUS").unwrap_or_default());
+    let crd = corpus.join(format!("crds/gateway-{}.json", kind.to_lowercase()));
     if !crd.is_file() {
-        println!("NOT MEASURED: HTTPRoutes with their CRD, as there is no {}.", crd.display());
-        println!("Put Gateway API's HTTPRoute CRD there as JSON, or name another corpus with CORPUS=FOLDER.");
-        return Ok(ExitCode::SUCCESS);
+        println!("NOT MEASURED: {kind}s. Put their CRD in {} as JSON, or give CORPUS=FOLDER.", crd.display());
+        return Ok(None);
     }
     // The CRD is published as YAML, which takes longer to read.
     let definition: Value = serde_json::from_slice(&std::fs::read(crd)?)?;
     let folder = tempfile::tempdir()?;
-    let [crd, routes] = ["crd.yaml", "routes.yaml"].map(|name| folder.path().join(name));
+    let [crd, objects] = ["crd.yaml", "objects.yaml"].map(|name| folder.path().join(name));
     std::fs::write(&crd, serde_saphyr::to_string(&definition).expect("YAML"))?;
-    std::fs::write(&routes, (0..ROUTES).map(routes::route).collect::<String>())?;
+    std::fs::write(&objects, (0..OBJECTS).map(object).collect::<String>())?;
 
     // The runs alternate, so that a change in the machine's load falls on both alike.
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..ROUNDS {
-        times[0].push(time(&[&crd, &routes], 0)?);
-        times[1].push(time(&[&routes], ROUTES)?);
+        times[0].push(time(&[&crd, &objects], 0)?);
+        times[1].push(time(&[&objects], OBJECTS)?);
     }
     let [with, without] = times.map(|mut times| *times.select_nth_unstable(ROUNDS / 2).1);
     let ratio = with.div_duration_f64(without);
-    println!("check of {ROUTES} HTTPRoutes: {with:.2?} with their CRD, {without:.2?} without");
+    println!("check of {OBJECTS} {kind}s: {with:.2?} with their CRD, {without:.2?} without");
     println!("  ratio {ratio:.2}, at most {MOST_RATIO}");
-    Ok(if ratio > MOST_RATIO { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(Some(ratio <= MOST_RATIO))
 }

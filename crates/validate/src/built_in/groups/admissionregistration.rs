@@ -159,13 +159,7 @@ pub(super) fn check_relations(site: &mut Site<'_, '_>) {
             rule(site)
         }
         Go::AdmissionregistrationV1ParamRef => _ = site.require_one_of(&["name", "selector"]),
-        Go::AdmissionregistrationV1ValidatingAdmissionPolicyBindingSpec => {
-            if ["Deny", "Warn"].iter().all(|action| site.get("validationActions").items().contains(&Json::Text(action)))
-            {
-                site.refuse("validationActions", "it must not have both Deny and Warn")
-                    .advising("Remove one of the two.");
-            }
-        }
+        Go::AdmissionregistrationV1ValidatingAdmissionPolicyBindingSpec => actions(site),
         Go::AdmissionregistrationV1ValidatingAdmissionPolicySpec => {
             policy(site);
             site.require_one_of(&["auditAnnotations", "validations"]);
@@ -177,6 +171,12 @@ pub(super) fn check_relations(site: &mut Site<'_, '_>) {
 
 fn policy(site: &mut Site<'_, '_>) {
     site.within("matchConstraints", &mut |constraints| constraints.need("resourceRules", Set));
+}
+
+fn actions(site: &mut Site<'_, '_>) {
+    if ["Deny", "Warn"].iter().all(|action| site.get("validationActions").items().contains(&Json::Text(action))) {
+        site.refuse("validationActions", "it must not have both Deny and Warn").advising("Remove one of the two.");
+    }
 }
 
 /// A deletion has no object that a policy could change.

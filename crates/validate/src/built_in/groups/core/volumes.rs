@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
+use write_guard_server::formats::{Format, format, is_dns_subdomain};
 use write_guard_server::shape::GoStruct as Go;
 
+use super::plugins;
 use crate::built_in::metadata;
 use crate::built_in::need::Need::{All, Among, Amount, Declared, In, Mode, Set, Within};
 use crate::built_in::need::{FieldTable, Need, SET_LABEL};
@@ -11,11 +13,16 @@ use crate::built_in::site::Site;
 use crate::built_in::syntax::names::SIGNER;
 use crate::built_in::syntax::paths::{IN_VOLUME, WITHOUT_PARENT};
 
+/// The name of a bundle starts with that of its signer, if it has one, with colons for the slash.
+static BUNDLE: Format =
+    format("", |name| is_dns_subdomain(name.rsplit(':').next().unwrap_or(name)), "the name of a ClusterTrustBundle");
+
+const CERTIFICATE_FILES: [&str; 3] = ["certificateChainPath", "credentialBundlePath", "keyPath"];
 const FILE: Need = All(&[Set, In(&IN_VOLUME)]);
 
 #[rustfmt::skip]
 pub(crate) const FIELDS: FieldTable = &[
-    (Go::CoreV1ClusterTrustBundleProjection, &[("name", Need::Filled), ("path", FILE), ("signerName", In(&SIGNER))]),
+    (Go::CoreV1ClusterTrustBundleProjection, &[("name", In(&BUNDLE)), ("path", FILE), ("signerName", In(&SIGNER))]),
     (Go::CoreV1ConfigMapProjection, &[("name", Set)]),
     (Go::CoreV1ConfigMapVolumeSource, &[("defaultMode", Mode), ("name", Set)]),
     (Go::CoreV1DownwardAPIVolumeFile, &[("mode", Mode), ("path", FILE)]),
@@ -48,11 +55,9 @@ pub(crate) fn check_relations(site: &mut Site<'_, '_>) {
         Go::CoreV1PersistentVolumeClaimTemplate => {
             site.within("metadata", &mut |metadata| only_labels_and_annotations(metadata))
         }
-        Go::CoreV1PodCertificateProjection => {
-            _ = site.require_one_of(&["certificateChainPath", "credentialBundlePath", "keyPath"])
-        }
+        Go::CoreV1PodCertificateProjection => _ = site.require_one_of(&CERTIFICATE_FILES),
         Go::CoreV1ProjectedVolumeSource => projected_files(site),
-        Go::CoreV1Volume => super::plugins::check_session_name(site, site.text("name")),
+        Go::CoreV1Volume => plugins::check_session_name(site, site.text("name")),
         _ => {}
     }
 }
@@ -75,15 +80,23 @@ pub(crate) fn only_labels_and_annotations(metadata: &mut Site<'_, '_>) {
     }
 }
 
-fn projected_files(site: &mut Site<'_, '_>) {
+fn projected_files<'a>(site: &mut Site<'_, 'a>) {
     let mut paths = HashSet::new();
+    let mut claim = |path: &mut Site<'_, 'a>| {
+        if !path.lacks("") && !paths.insert(path.text("")) {
+            path.repeats("path");
+        }
+    };
+    // The sources behind a feature gate come last, so that a repeat counts only where the gate is on.
     site.each("sources", |source| {
         for list in ["secret.items", "configMap.items", "downwardAPI.items"] {
-            source.each(list, |file| {
-                if !file.lacks("path") && !paths.insert(file.text("path")) {
-                    file.repeats("path");
-                }
-            });
+            source.each(list, |file| file.within("path", &mut claim));
         }
+    });
+    site.each("sources", |source| {
+        source.within("clusterTrustBundle.path", &mut claim);
+        source.within("podCertificate", &mut |certificate| {
+            CERTIFICATE_FILES.into_iter().for_each(|key| certificate.within(key, &mut claim))
+        });
     });
 }
