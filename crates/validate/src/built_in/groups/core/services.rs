@@ -20,6 +20,7 @@ static EXTERNAL_NAME: Format = format(
     "a DNS name in lower case, without a scheme or a port",
 );
 
+const KUBELET_PORT: i64 = 10_250;
 /// The default of the server's flag `--service-node-port-range`.
 const NODE_PORTS: RangeInclusive<i64> = 30_000..=32_767;
 
@@ -75,6 +76,11 @@ fn spec(site: &mut Site<'_, '_>) {
     site.each("ports", |port| {
         if !port.lacks("targetPort") {
             port.need("targetPort", Port);
+        }
+        if kind == "LoadBalancer" && port.int("port") == Some(KUBELET_PORT) {
+            port.refuse("port", "a load balancer must not expose the kubelet's port")
+                .advising("Use another port.")
+                .only_in(Versions::until(32));
         }
         if kind == "ClusterIP" {
             port.forbid("nodePort", "in a Service of the type ClusterIP", &["^^type"])
