@@ -171,7 +171,7 @@ fn update<'r, 'a>(inspection: &Inspection<'r, 'a>, upgrade: &Upgrade<'a>, method
         storing.iter().filter(|record| record.rule == &breaking_crd::RULE).map(|record| &record.path).collect();
     let scope = Scope { follows_update: true, ..Scope::default() };
     inspection.judge_create(&mut ledger, scope, CrdHoles::Known, |report, _| {
-        in_manifest.report_for_fresh_install(report, |path| breaking.contains(path));
+        in_manifest.report_for_fresh_install(report, |path| breaking.iter().any(|place| path.0.starts_with(&place.0)));
     });
     ledger
 }

@@ -88,7 +88,7 @@ fn of_scale<'a>(definition: Definition<'a>, object: Json<'a>) -> Option<Violatio
 }
 
 /// Finds repeated list items, and faults in embedded resources.
-fn structure<'a>(shape: Shape<'a>, object: Json<'a>) -> Vec<Violation<'a>> {
+pub(crate) fn structure<'a>(shape: Shape<'a>, object: Json<'a>) -> Vec<Violation<'a>> {
     fn walk<'a>(path: &mut Path<'a>, shape: Shape<'a>, value: Json<'a>, found: &mut Vec<Violation<'a>>) {
         if value.is_map() && shape.is_resource() && !path.0.is_empty() {
             of_embedded(path, value, found);
@@ -127,7 +127,7 @@ fn repeats<'a>(path: &Path<'a>, shape: Shape<'a>, list: Json<'a>) -> Vec<Violati
     repeated.map(violation).collect()
 }
 
-fn of_embedded<'a>(path: &Path<'a>, resource: Json<'a>, found: &mut Vec<Violation<'a>>) {
+pub(crate) fn of_embedded<'a>(path: &Path<'a>, resource: Json<'a>, found: &mut Vec<Violation<'a>>) {
     for key in ["apiVersion", "kind"] {
         let at = path.join(&[Step::Key(key)]);
         let value = resource.get(key);

@@ -18,6 +18,7 @@ mod cluster;
 mod collisions;
 mod command;
 mod crd_changes;
+mod crd_validation;
 mod envtest;
 mod example;
 mod forecasts;

@@ -3,15 +3,14 @@
 use std::collections::HashSet;
 
 use write_guard_policy::claim::{Claim, Evidence};
-use write_guard_policy::crd_report;
 use write_guard_policy::finding::Certainty;
 use write_guard_policy::report::Report;
 use write_guard_policy::review::Review;
 use write_guard_policy::rule::{Action, NOT_CHECKED};
 use write_guard_policy::rules::invalid_value::RULE;
 use write_guard_server::crd::{self, Definition};
-use write_guard_server::crd_changes::{Change, CrdUpgrade};
 use write_guard_server::kinds;
+use write_guard_server::shape::GoStruct;
 use write_guard_server::validation::{Cause, Violation};
 use write_guard_server::versions::Versions;
 use write_guard_server::write::{Operation, Write};
@@ -29,8 +28,6 @@ pub struct InvalidValues<'a> {
     write: Write<'a>,
     releases: Versions,
     violations: Vec<Violation<'a>>,
-    /// Why the server refuses a new CRD. On an update, `breaking-crd` reports these.
-    crd_refusals: Vec<Change<'a>>,
     /// The faults of a StatefulSet that some releases store, and for which it then gets no pod.
     podless: Vec<Violation<'a>>,
 }
@@ -49,19 +46,12 @@ impl<'a> InvalidValues<'a> {
     /// object comes from a server, which has put things there that a new object must not have.
     pub fn of(review: &Review<'_, 'a>, report: &Report<'_, 'a>, is_stored: bool) -> Self {
         let write = review.write;
-        let mut found = Self {
-            write: *write,
-            releases: review.settings.versions,
-            violations: Vec::new(),
-            crd_refusals: Vec::new(),
-            podless: Vec::new(),
-        };
+        let mut found =
+            Self { write: *write, releases: review.settings.versions, violations: Vec::new(), podless: Vec::new() };
         if report.is_on(&RULE) {
             let violations = if review.is_custom { of_custom(review) } else { of_built_in(review, is_stored) };
-            let new_crd = CrdUpgrade::of(write).filter(|_| write.operation == Operation::Create);
             found.violations = violations.unwrap_or_default();
             found.podless = template::take_podless(review, report, &mut found.violations);
-            found.crd_refusals = new_crd.map(|crd| crd.refusals(review.arena)).unwrap_or_default();
         }
         found
     }
@@ -69,8 +59,7 @@ impl<'a> InvalidValues<'a> {
     /// The paths for which every release in question refuses the write.
     pub fn refused_paths(&self, report: &Report<'_, 'a>) -> Vec<Path<'a>> {
         let refused = self.violations.iter().filter(|violation| is_refused(violation, self.releases));
-        let in_crd = self.crd_refusals.iter().filter_map(|change| Some(CrdUpgrade::of(&self.write)?.place(change)));
-        refused.map(|violation| violation.path.clone()).chain(in_crd).filter(|path| is_on_at(report, path)).collect()
+        refused.map(|violation| violation.path.clone()).filter(|path| is_on_at(report, path)).collect()
     }
 
     /// Takes out the certain refusals at some paths, for another rule to report.
@@ -129,12 +118,6 @@ impl<'a> InvalidValues<'a> {
         for fault in &self.podless {
             template::report(report, fault, self.write.new, doubt, self.releases);
         }
-        let Some(crd) = CrdUpgrade::of(&self.write) else { return };
-        for change in self.crd_refusals.iter().filter(|change| !is_reported(&crd.place(change))) {
-            crd_report::add(report, &RULE, crd, change, certainty, || {
-                (format!("{lead}{change}"), change.remedy.into())
-            });
-        }
     }
 }
 
@@ -191,6 +174,9 @@ fn of_built_in<'a>(review: &Review<'_, 'a>, is_stored: bool) -> Option<Vec<Viola
         let endpoint = kinds::of(write).and_then(|kind| kind.endpoint("", review.settings.versions));
         let is_stored = |new: &Violation<'a>| endpoint.is_none_or(|endpoint| endpoint.stores_change(write, &new.path));
         found.retain(|new| is_undecodable(new) || is_stored(new) && !standing.contains(&identity(new)));
+    }
+    if resource.shape().go_struct() == GoStruct::ApiextensionsV1CustomResourceDefinition {
+        found.extend(validate::of_crd(review.arena, write.new, stored));
     }
     Some(found)
 }

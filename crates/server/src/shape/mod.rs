@@ -81,12 +81,12 @@ impl<'a> Shape<'a> {
     }
 
     /// The shape of a whole object, from a CRD's `openAPIV3Schema`.
-    pub(crate) fn of_root_schema(node: Json<'a>) -> Self {
+    pub fn of_root_schema(node: Json<'a>) -> Self {
         Self(Source::Schema { node, is_root: true, is_open: !node.is_set() })
     }
 
     /// The shape of a value, from one node of a CRD's schema.
-    pub(crate) fn of_schema(node: Json<'a>) -> Self {
+    pub fn of_schema(node: Json<'a>) -> Self {
         Self(Source::Schema { node, is_root: false, is_open: false })
     }
 

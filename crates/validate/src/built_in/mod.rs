@@ -90,7 +90,11 @@ impl<'a> Walk<'a> {
             self.path.0.pop();
         }
         for &(key, member) in value.members() {
-            let Some(member_shape) = shape.member(key) else { continue };
+            // These take a schema or something else, so their Go types have no fields.
+            let is_schema = shape.go_struct() == GoStruct::ApiextensionsV1JSONSchemaProps
+                && matches!(key, "additionalProperties" | "items")
+                && member.is_map();
+            let Some(member_shape) = (if is_schema { Some(shape) } else { shape.member(key) }) else { continue };
             self.path.0.push(Step::Key(key));
             let validating = validating.and_then(|releases| self.validating_within(shape, key, releases));
 
@@ -121,6 +125,8 @@ impl<'a> Walk<'a> {
         let is_in_stateful_set = || self.root.go_struct == GoStruct::AppsV1StatefulSet;
         match (parent.go_struct(), key) {
             (_, "status") if self.path.0.len() == 1 => None,
+            // `of_crd` validates a schema.
+            (GoStruct::ApiextensionsV1CustomResourceValidation, _) => None,
             // The server never looks at a metric's selector, and refuses ephemeral containers as a whole on a create.
             (GoStruct::AutoscalingV2MetricIdentifier, _) | (GoStruct::CoreV1PodSpec, "ephemeralContainers") => None,
             (GoStruct::CoreV1PodTemplateSpec, "spec") | (GoStruct::AppsV1StatefulSetSpec, "volumeClaimTemplates")

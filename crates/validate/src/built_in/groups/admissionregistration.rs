@@ -14,19 +14,14 @@ use crate::built_in::need::Need::{
 use crate::built_in::need::{CHOSEN, FieldTable, Need, SEGMENT, SET_QUALIFIED, SET_SUBDOMAIN};
 use crate::built_in::site::Site;
 use crate::built_in::syntax::names::is_identifier;
-
-#[rustfmt::skip]
-const RESERVED_WORDS: [&str; 21] = [
-    "as", "break", "const", "continue", "else", "false", "for", "function", "if", "import", "in", "let", "loop",
-    "namespace", "null", "package", "return", "true", "var", "void", "while",
-];
+use crate::cel::RESERVED_WORDS;
 
 static WEBHOOK_NAME: Format = format(
     "",
     |name| is_dns_subdomain(name) && name.matches('.').count() >= 2,
     "a DNS name of at least three parts in lower case, such as check.example.com",
 );
-static WEBHOOK_URL: Format = format(
+pub(super) static WEBHOOK_URL: Format = format(
     "",
     |text| {
         let (text, fragment) = text.split_once('#').unwrap_or((text, ""));
@@ -35,7 +30,7 @@ static WEBHOOK_URL: Format = format(
     },
     "an https:// URL without a user, a query or a fragment",
 );
-static WEBHOOK_PATH: Format = format(
+pub(super) static WEBHOOK_PATH: Format = format(
     "",
     |path| {
         matches!(path, "" | "/")
@@ -45,7 +40,7 @@ static WEBHOOK_PATH: Format = format(
     },
     "an absolute path of lower-case letters, digits, dashes and dots",
 );
-static KIND: Format =
+pub(super) static KIND: Format =
     format("", |kind| is_dns_1035_label(&kind.to_lowercase()), "the name of a kind, such as ConfigMap");
 static GROUP_VERSION: Format = format(
     "",

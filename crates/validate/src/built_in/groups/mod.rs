@@ -18,6 +18,7 @@ mod coordination;
 mod core;
 mod discovery;
 mod events;
+mod expressions;
 mod flowcontrol;
 mod meta;
 mod networking;
@@ -36,6 +37,7 @@ use super::site::Site;
 /// Each group's constraints on single fields.
 const FIELDS: &[FieldTable] = &[
     admissionregistration::FIELDS,
+    apiextensions::FIELDS,
     apiregistration::FIELDS,
     apps::FIELDS,
     autoscaling::FIELDS,
@@ -91,6 +93,7 @@ const RELATIONS: &[fn(&mut Site<'_, '_>)] = &[
     core::volumes::check_relations,
     discovery::check_relations,
     events::check_relations,
+    expressions::check_relations,
     flowcontrol::check_relations,
     meta::check_relations,
     networking::check_relations,
