@@ -5,6 +5,7 @@ mod base;
 mod cluster;
 mod collisions;
 mod crd_upgrades;
+mod crd_validation;
 mod discarded;
 mod files;
 mod gate;

@@ -1,7 +1,6 @@
 //! Decides whether Go's `regexp` package compiles a pattern. Rust's engines cannot tell: each accepts patterns that Go
 //! refuses, and the reverse.
 
-use write_guard_server::versions::Versions;
 use write_guard_value::text::shorten;
 
 use crate::refusal::Refusal;
@@ -9,8 +8,6 @@ use crate::refusal::Refusal;
 /// The most repeats of anything, with nested counts multiplied. It also limits the nesting of groups.
 const MOST_REPEATS: u32 = 1000;
 const POSIX_CLASSES: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
-const CATEGORIES: &str = "Any C Cc Cf Co Cs L Ll Lm Lo Lt Lu M Mc Me Mn N Nd Nl No P Pc Pd Pe Pf Pi Po Ps S Sc Sk Sm So \
-                          Z Zl Zp Zs";
 
 /// Returns the first fault in a pattern.
 pub(crate) fn check(pattern: &str) -> Result<(), Refusal> {
@@ -239,11 +236,10 @@ fn unicode_class(name: &str) -> Result<(), Refusal> {
     // Rust also takes the prefix of `IsLatin`.
     let is_plain = !name.starts_with("Is") && name.bytes().all(|c| c.is_ascii_alphabetic() || b"_- ".contains(&c));
     let has = |property| is_plain && regex_syntax::parse(&format!(r"\p{{{property}={name}}}")).is_ok();
-    if CATEGORIES.split(' ').any(|known| known == name) || name.starts_with(char::is_uppercase) && has("Script") {
+    // Long names and another case pass since Go 1.25, and a release may be built with either version of Go.
+    if matches!(name, "Cs" | "Zl" | "Zp") || has("General_Category") || has("Script") {
         return Ok(());
     }
     let problem = format!(r"\p{{{}}} is no Unicode class", shorten(name, 40));
-    let refusal = fault(problem, r"Use a category such as \p{L} or \p{Nd}, or a script such as \p{Latin}.");
-    // Kubernetes 1.35 is built with Go 1.25, which knows the long names and ignores case.
-    Err(if has("Script") || has("General_Category") { refusal.only_in(Versions::until(34)) } else { refusal })
+    Err(fault(problem, r"Use a category such as \p{L} or \p{Nd}, or a script such as \p{Latin}."))
 }

@@ -1,6 +1,6 @@
 //! Compares `check` with a real API server on CRDs, and on the CEL in admission policies and device selectors.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use e2e_tests::cluster::{CRDS, Cluster, JSON, Reply};
 use e2e_tests::differential::{Tally, Verdict, collection, documents, mutants, verdicts};
 use e2e_tests::near_misses::Editor;
@@ -87,6 +87,13 @@ fn check_agrees_on_the_fields_of_a_crd() -> Result<()> {
             }
         }
     }
+    let mut crd = crds[0].clone();
+    crd["spec"]["versions"][1] = crd["spec"]["versions"][0].clone();
+    crd["spec"]["versions"][1]["name"] = "v2".into();
+    crd["spec"]["versions"][1]["storage"] = false.into();
+    cases.push(("equal versions".into(), crd.clone()));
+    crd["spec"]["versions"][1]["schema"]["openAPIV3Schema"]["title"] = "Pot".into();
+    cases.push(("equal selectable fields over different schemas".into(), crd));
     require_agreement(&Cluster::start()?, &cases, 0.99)
 }
 
@@ -170,7 +177,7 @@ fn check_agrees_on_the_types_and_costs_of_rules() -> Result<()> {
         let cost = verdict
             .invalid_values
             .iter()
-            .find_map(|(_, message)| message.rsplit_once(", and is ")?.1.parse::<u64>().ok());
+            .find_map(|(_, message)| message.split_once(", and is ")?.1.split('.').next()?.parse::<u64>().ok());
         let runs = cost.map_or(0, |cost| MOST_COST / (cost / (MOST_COST + 1)));
         cases.extend([runs, runs + 1].into_iter().filter(|runs| *runs > 0).map(|runs| case(rule, runs)));
     }
@@ -211,4 +218,42 @@ fn check_agrees_on_the_cel_in_policies_and_selectors() -> Result<()> {
         compare(&cluster, &address, &cases, &mut tally)?;
     }
     tally.require(0.99)
+}
+
+/// Takes the bounds out of a schema, and sets those that each finding suggests.
+#[test]
+#[ignore = "needs a control plane: make e2e-tests"]
+fn the_suggested_bounds_satisfy_the_server() -> Result<()> {
+    let (cluster, data) = (Cluster::start()?, data("rules")?);
+    let unbounded = data["schema"].to_string().replace("maxItems", "minItems").replace("maxLength", "minLength");
+    let mut cases = Vec::new();
+    for rule in lines(&data["rules"]).into_iter().filter(|rule| !rule.contains("oldSelf")) {
+        let mut item: Value = serde_json::from_str(&unbounded)?;
+        item["x-kubernetes-validations"] = json!([{"rule": rule}]);
+        cases.push((rule.to_owned(), crd_with_spec(json!({"type": "array", "items": item}))));
+    }
+    let mut tried = 0;
+    for ((rule, crd), verdict) in cases.iter().zip(check(&cluster, &cases)?) {
+        let Some((_, advice)) = verdict.invalid_values.first().and_then(|(_, words)| words.split_once("example, set "))
+        else {
+            continue;
+        };
+        let mut crd = crd.clone();
+        for bound in advice.trim_end_matches('.').split(", and ") {
+            let [keyword, value, _, field] = bound.split(' ').collect::<Vec<_>>()[..] else { bail!("{bound}") };
+            let mut node = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+            for step in field.replace("[*]", ".*").split('.') {
+                node = match step {
+                    "*" if node["type"] == "array" => &mut node["items"],
+                    "*" => &mut node["additionalProperties"],
+                    name => &mut node["properties"][name],
+                };
+            }
+            node[keyword.trim_end_matches(':')] = value.parse::<u64>()?.into();
+        }
+        cluster.admin.create(&format!("{CRDS}?dryRun=All"), &crd).with_context(|| format!("{rule}: {advice}"))?;
+        tried += 1;
+    }
+    ensure!(tried >= 30, "only {tried} rules got advice");
+    Ok(())
 }

@@ -70,7 +70,7 @@ keywords:
   exclusiveMaximum: [true, false, 1]
   exclusiveMinimum: [true]
   format: [date-time, byte, int32, ipv4, other]
-  items: [{}, {type: string}, {type: text}, [{type: string}], [], {type: string, nullable: true}, {type: string, maxLength: a}]
+  items: [{}, {type: string}, {type: text}, [{type: string}], {type: string, nullable: true}, {type: string, maxLength: a}]
   maxItems: [0, -1, 5]
   maxLength: [0, -1, 5, 1.5]
   maxProperties: [0, 5]

@@ -91,6 +91,7 @@ rules: |
   self.texts.all(x, x.size() < 9)
   self.names.all(a, self.names.exists_one(b, a == b))
   self.names.existsOne(x, x.endsWith('a'))
+  self.names.exists_one(x, x.endsWith('a'))
   self.names.map(x, x + 'a').all(y, y.contains('b'))
   self.names.filter(x, x != '').all(y, y.lowerAscii() == y)
   self.names.map(x, x != '', x.size()).sum() < 9

@@ -250,7 +250,10 @@ impl<'c> Checker<'c> {
                 }
                 "op" | "path" | "from" | "value" => {}
                 _ => {
-                    return Err(Refusal::new(format!("JSONPatch has no field {field}"), "Use op, path, from or value."));
+                    return Err(Refusal::new(
+                        format!("JSONPatch has no field {field}"),
+                        "Use op, path, from or value.",
+                    ));
                 }
             }
         }

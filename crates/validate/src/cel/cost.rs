@@ -5,7 +5,7 @@ use std::ptr;
 use write_guard_server::versions::Versions;
 
 use super::checker::Checked;
-use super::declared::{Contents, Declared, Limit, REQUEST_BYTES};
+use super::declared::{Contents, Declared, Limit, REQUEST_BYTES, unescaped};
 use super::prices::{self, NEW_LIST, Operand, Size};
 use super::signature::Price;
 use super::trails::{Trail, Trails, step_into};
@@ -71,8 +71,9 @@ impl<'s> Estimate<'s> {
             let is_new = caps.len() < 16 && !caps.iter().any(|cap| ptr::eq(cap.declared, declared));
             let Some(limit) = declared.limit.filter(|_| is_new) else { continue };
             let steps = self.trails.steps(trail).iter().skip(1).chain([&last]).filter(|step| !step.is_empty());
-            let place =
-                steps.map(|step| if step.starts_with('@') { "[*]".into() } else { format!(".{step}") }).collect();
+            let place = steps
+                .map(|step| if step.starts_with('@') { "[*]".into() } else { format!(".{}", unescaped(step)) })
+                .collect();
             caps.push(Cap { declared, place, limit });
         }
         caps

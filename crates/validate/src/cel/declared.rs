@@ -186,3 +186,15 @@ fn escaped(name: &str) -> String {
     }
     name.replace("__", "__underscores__").replace('.', "__dot__").replace('-', "__dash__").replace('/', "__slash__")
 }
+
+/// Returns the name of the property that CEL spells like this.
+pub(super) fn unescaped(name: &str) -> String {
+    match name.strip_prefix("__").and_then(|word| word.strip_suffix("__")) {
+        Some(word) if RESERVED_WORDS.contains(&word) => word.into(),
+        _ => name
+            .replace("__dot__", ".")
+            .replace("__dash__", "-")
+            .replace("__slash__", "/")
+            .replace("__underscores__", "__"),
+    }
+}

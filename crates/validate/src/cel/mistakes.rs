@@ -2,7 +2,7 @@
 
 use write_guard_value::text::{nearest, shorten};
 
-use super::declared::Contents;
+use super::declared::{Contents, unescaped};
 use super::environment::{Environment, Purpose};
 use super::library;
 use super::types::Type;
@@ -96,10 +96,15 @@ pub(super) fn unknown_field(owner: Option<String>, whole: &Type, field: &str) ->
     let known = || fields.iter().filter(|(_, field)| field.is_some()).map(|(name, _)| name.as_str());
     let escaped = known().find(|name| name.strip_prefix(&field).is_some_and(|rest| rest.starts_with("__")));
     let remedy = match escaped.or_else(|| near(&field, known())) {
+        Some(near) if escaped.is_some() => format!("Write {} as {near}.", unescaped(near)),
         Some(near) => format!("Write {near} for {field}."),
-        None if owner.ends_with("elf.metadata") => "Leave it out: a rule sees only the metadata that is listed.".into(),
+        None if matches!(owner.as_str(), "self.metadata" | "oldSelf.metadata") => {
+            "Leave it out: a rule sees only the metadata that is listed.".into()
+        }
         None if owner == "variables" => "Define that variable before its use.".into(),
-        None if owner.starts_with(['r', 'n', 'd']) && !owner.contains("elf") => "Use one of those fields.".into(),
+        None if ["request", "namespaceObject", "device"].iter().any(|fixed| owner.starts_with(fixed)) => {
+            "Use one of those fields.".into()
+        }
         None => "Use a field that is declared there, or declare this one.".into(),
     };
     let has = if known().next().is_some() { listed(known()) } else { "none".into() };
@@ -113,6 +118,7 @@ pub(super) fn unknown_function(name: &str) -> Refusal {
         "toLowerCase" | "toLower" | "lower" => "Use lowerAscii().".into(),
         "toUpperCase" | "toUpper" | "upper" => "Use upperAscii().".into(),
         "toString" | "str" => "Use string(value).".into(),
+        "existsOne" => "Write exists_one.".into(),
         "any" | "some" => "Use exists(item, condition).".into(),
         "bind" => "Write the value out in each place, or use [value].all(name, condition).".into(),
         "escapeKey" if name == "jsonpatch.escapeKey" => "Call it in the mutation itself.".into(),
@@ -134,7 +140,6 @@ pub(super) fn unknown_function(name: &str) -> Refusal {
 /// What an older release has in the place of a function.
 pub(super) fn instead_of(name: &str) -> String {
     match name {
-        "existsOne" => "Write exists_one.".into(),
         "includes" => "Write item in list.".into(),
         "first" | "last" => "Use an index, as in list[?0].".into(),
         "distinct" => "Use x-kubernetes-list-type, or list.all(a, list.exists_one(b, a == b)).".into(),

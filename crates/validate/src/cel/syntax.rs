@@ -178,9 +178,9 @@ impl Builder<'_> {
 
     fn add_loop(&mut self, expanded: &ComprehensionExpr) -> Built {
         let counts = matches!(expanded.accu_init.expr, Expr::Literal(LiteralValue::Int(_)));
-        // The parser expands both spellings alike.
+        // The parser also expands `existsOne` with one variable, which the server does not have.
         if counts && !self.source.contains("exists_one") {
-            self.tree.recent_macros.push((33, "existsOne".into()));
+            return Err(mistakes::unknown_function("existsOne"));
         }
         let expanded = Loop {
             range: self.add(&expanded.iter_range)?,
@@ -228,7 +228,6 @@ impl Builder<'_> {
                 return Some(self.map_optional(name, target, item, body));
             }
             [item, body] if name == "sortBy" => (35, self.sort_by(target, item, body)),
-            [item, body] if name == "existsOne" => (33, self.each(name, target, (item, None), None, body)),
             [key, value, body] if is_transform || is_quantifier => {
                 (33, self.each(name, target, (key, Some(value)), None, body))
             }

@@ -85,7 +85,8 @@ impl<'a> Costs<'a> {
             );
             let demand = format!("its estimated cost must be at most {MOST_FOR_ONE}, and is {}", shown_cost(cost));
             let violation = Violation::new(Cause::Value, &rule.path_to(&[key]), rule.get(key), demand);
-            rule.report(Sort::Plain, violation.advising(remedy).only_in(releases));
+            let compiling = checked.too_new(false).map_or(releases, |refusal| releases.without(refusal.releases));
+            rule.report(Sort::Plain, violation.advising(remedy).only_in(compiling));
         }
         let counted = costs.map(|cost| if cost > MOST_FOR_ONE { 0 } else { cost });
         let greatest = counted.into_iter().max().unwrap_or_default();

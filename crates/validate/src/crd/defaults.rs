@@ -3,7 +3,7 @@
 use write_guard_server::origin::Origin;
 use write_guard_server::prune::undeclared;
 use write_guard_server::shape::Shape;
-use write_guard_server::validation::{Cause, Keywords, Violation};
+use write_guard_server::validation::{Cause, Expected, Form, Keywords, Violation};
 use write_guard_server::versions::Versions;
 use write_guard_value::json::{Arena, Json};
 use write_guard_value::path::{Path, Step};
@@ -70,7 +70,11 @@ fn against_schema<'a>(arena: &'a Arena, shape: Shape<'a>, default: Json<'a>) -> 
 }
 
 fn report<'a>(node: &mut Node<'_, 'a>, found: Vec<Violation<'a>>) {
-    for violation in found.into_iter().filter(|violation| violation.cause != Cause::Unknown) {
+    // In a default, the server takes any type for an int-or-string.
+    let counts = |violation: &Violation<'a>| {
+        violation.cause != Cause::Unknown && !matches!(violation.form, Form::Type(Expected::IntegerOrText))
+    };
+    for violation in found.into_iter().filter(counts) {
         let path = node.path_to(&["default"]).join(&violation.path.0);
         node.report(Sort::Breaking, Violation { path, also_reads: Vec::new(), ..violation });
     }

@@ -100,3 +100,26 @@ pub(super) fn selectable_fields<'a>(version: &mut Node<'_, 'a>, schema: Json<'a>
         version.report(Sort::Plain, violation.advising("Remove some, and select by labels instead."));
     }
 }
+
+/// The server moves what all versions have in common to one place, and then finds no schema for the selectable fields
+/// if it has moved only one of the two.
+pub(super) fn selectable_fields_across(versions: &mut Node<'_, '_>) {
+    let all = versions.value.items();
+    let Some(index) = all.iter().position(|version| !version.get("selectableFields").items().is_empty()) else {
+        return;
+    };
+    let is_common = |key| all.iter().all(|version| version.get(key) == versions.value.item(0).get(key));
+    let (demand, remedy) = match (is_common("schema"), is_common("selectableFields")) {
+        (true, false) => {
+            ("it must be the same in all versions if their schemas are", "Give each version the same list.")
+        }
+        (false, true) => (
+            "it may be the same in all versions only if their schemas are too",
+            "Make the schemas equal, or remove or reorder the list in one version.",
+        ),
+        _ => return,
+    };
+    versions.within(&[Step::Index(index)], versions.value.item(index), |version| {
+        version.refuse(&["selectableFields"], demand, remedy)
+    });
+}

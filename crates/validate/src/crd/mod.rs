@@ -49,6 +49,7 @@ fn findings<'a>(arena: &'a Arena, crd: Json<'a>, stored: Json<'a>) -> Vec<Findin
     let (mut path, mut found) = (Path::of("spec.versions"), Vec::new());
     let mut all = Node { path: &mut path, value: versions, found: &mut found };
     storage(&mut all);
+    field_path::selectable_fields_across(&mut all);
     let mut last_sound = Json::Null;
     for (index, &version) in versions.items().iter().enumerate() {
         let before = stored_versions.get(version.get("name").text()).copied().unwrap_or_default();
