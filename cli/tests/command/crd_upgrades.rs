@@ -87,7 +87,8 @@ fn a_move_of_storage_depends_on_the_conversion() {
     let plain = crd_of(&[v1(false), version("v2", true, "")]);
     let (mut generated, mut converted) = (plain.clone(), plain.clone());
     generated["metadata"]["annotations"] = json!({"controller-gen.kubebuilder.io/version": "v0.19.0"});
-    converted["spec"]["conversion"] = json!({"strategy": "Webhook"});
+    let webhook = json!({"conversionReviewVersions": ["v1"], "clientConfig": {"url": "https://convert.example.com"}});
+    converted["spec"]["conversion"] = json!({"strategy": "Webhook", "webhook": webhook});
     let outcome = |new: Value| diff(&[crd_of(&[v1(true)])], &[new, manifest("new", "{a: x}")]);
     insta::assert_snapshot!(transcript(&[
         ("none", outcome(plain)),

@@ -193,7 +193,7 @@ fn check_agrees_on_the_types_and_costs_of_rules() -> Result<()> {
             crd_with_spec(json!({"type": "array", "maxItems": MOST_COST, "items": item})),
         ));
     }
-    require_agreement(&cluster, &cases, 0.999)
+    require_agreement(&cluster, &cases, 1.0)
 }
 
 #[test]

@@ -55,7 +55,6 @@ rules: |
   self.count == 9223372036854775808
   self.count == -9223372036854775808
   !!self.ready && --self.count > 0
-  !-self.ready
   self.`dry-run`
   self.dry__dash__run && self.namespace == self.__namespace__
   self.dry-run

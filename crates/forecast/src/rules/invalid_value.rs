@@ -176,7 +176,7 @@ fn of_built_in<'a>(review: &Review<'_, 'a>, is_stored: bool) -> Option<Vec<Viola
         found.retain(|new| is_undecodable(new) || is_stored(new) && !standing.contains(&identity(new)));
     }
     if resource.shape().go_struct() == GoStruct::ApiextensionsV1CustomResourceDefinition {
-        found.extend(validate::of_crd(review.arena, write.new, stored));
+        found.extend(validate::of_crd(review.arena, review.settings.versions, write.new, write.old));
     }
     Some(found)
 }

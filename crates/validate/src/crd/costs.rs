@@ -20,8 +20,8 @@ pub(super) struct Enclosing {
     pub limit: Limit,
 }
 
-#[derive(Default)]
 pub(super) struct Costs<'a> {
+    releases: Versions,
     /// The length of the path of the schema's root.
     root_depth: usize,
     pub enclosing: Vec<Enclosing>,
@@ -39,8 +39,8 @@ fn above(limit: u64, costs: [u64; 3]) -> Option<(Versions, u64)> {
 }
 
 impl<'a> Costs<'a> {
-    pub fn under(root: &Path<'a>) -> Self {
-        Self { root_depth: root.0.len(), ..Self::default() }
+    pub fn under(root: &Path<'a>, releases: Versions) -> Self {
+        Self { releases, root_depth: root.0.len(), enclosing: Vec::new(), totals: [0; 3], dearest: None }
     }
 
     /// Names the node at a path's first `depth` steps as a field of the custom resource, as in `.spec.ports[*]`.
@@ -61,7 +61,7 @@ impl<'a> Costs<'a> {
         let enclosing = (key == "rule").then_some(self.enclosing.as_slice());
         let limits: Option<Vec<_>> = enclosing.map(|all| all.iter().map(|outer| outer.limit).collect());
         let expression = Expression { checked, own, enclosing: limits.unwrap_or_default() };
-        let costs = Era::ALL.map(|era| expression.cost(era));
+        let costs = Era::ALL.map(|era| if era.releases().meet(self.releases) { expression.cost(era) } else { 0 });
         let advice = |rule: &Node<'_, 'a>, most: u64| {
             let eras: Vec<_> =
                 Era::ALL.into_iter().zip(costs).filter(|(_, cost)| *cost > most).map(|(era, _)| era).collect();

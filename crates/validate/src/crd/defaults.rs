@@ -58,6 +58,9 @@ fn against_schema<'a>(arena: &'a Arena, shape: Shape<'a>, default: Json<'a>) -> 
     let mut keywords = Keywords::new(Origin::Forecast, 0);
     keywords.node(shape.schema(), shape, None, default);
     let mut found = keywords.found;
+    if found.iter().any(|violation| may_pass(shape.at(&violation.path), violation)) {
+        return Vec::new();
+    }
     // The rules must hold for an update that keeps the default, and for a create.
     for old in [Some(default), None] {
         if found.is_empty() {
@@ -69,12 +72,18 @@ fn against_schema<'a>(arena: &'a Arena, shape: Shape<'a>, default: Json<'a>) -> 
     found
 }
 
+/// Whether a default may get away with a fault in a value of this shape, as the server validates it more loosely.
+fn may_pass(shape: Shape<'_>, violation: &Violation<'_>) -> bool {
+    let is_closed = |part: &Json<'_>| part.get("additionalProperties").is_set();
+    match violation.form {
+        Form::Type(Expected::IntegerOrText) => true,
+        Form::Type(Expected::Bool | Expected::List | Expected::Map) => shape.keyword("format").is_set(),
+        _ => ["allOf", "anyOf", "oneOf"].iter().any(|keyword| shape.keyword(keyword).items().iter().any(is_closed)),
+    }
+}
+
 fn report<'a>(node: &mut Node<'_, 'a>, found: Vec<Violation<'a>>) {
-    // In a default, the server takes any type for an int-or-string.
-    let counts = |violation: &Violation<'a>| {
-        violation.cause != Cause::Unknown && !matches!(violation.form, Form::Type(Expected::IntegerOrText))
-    };
-    for violation in found.into_iter().filter(counts) {
+    for violation in found.into_iter().filter(|violation| violation.cause != Cause::Unknown) {
         let path = node.path_to(&["default"]).join(&violation.path.0);
         node.report(Sort::Breaking, Violation { path, also_reads: Vec::new(), ..violation });
     }

@@ -16,22 +16,26 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use write_guard_server::crd_changes::{CrdUpgrade, prunes};
 use write_guard_server::origin::Origin;
 use write_guard_server::validation::{Cause, Violation};
+use write_guard_server::versions::Versions;
 use write_guard_value::json::{Arena, Json};
 use write_guard_value::path::{Path, Step};
 
+use self::costs::Costs;
 use self::node::{Finding, Node, Sort};
 use self::walk::Walk;
 
 /// Finds what the server refuses in the schemas of a CRD. `stored` is the CRD that it replaces, or `Null`. On an update
-/// it leaves out what the server lets stand, and what `breaking-crd` reports.
-pub fn of_crd<'a>(arena: &'a Arena, crd: Json<'a>, stored: Json<'a>) -> Vec<Violation<'a>> {
+/// it leaves out what the server lets stand, and what `breaking-crd` reports. Costs are estimated only for
+/// `releases`.
+pub fn of_crd<'a>(arena: &'a Arena, releases: Versions, crd: Json<'a>, stored: Json<'a>) -> Vec<Violation<'a>> {
     // Only a CRD from before apiextensions.k8s.io/v1 can be stored so, and its schemas need not be structural.
     if !prunes(stored) && !prunes(crd) {
         return Vec::new();
     }
-    let mut found = findings(arena, crd, stored);
+    let mut found = findings(arena, releases, crd, stored);
     if stored.is_set() && !found.is_empty() {
-        let stored_sorts: FxHashSet<_> = findings(arena, stored, Json::Null).iter().map(|found| found.sort).collect();
+        let stored_sorts: FxHashSet<_> =
+            findings(arena, releases, stored, Json::Null).iter().map(|found| found.sort).collect();
         let upgrade = CrdUpgrade { old: stored, new: crd, origin: Origin::Forecast };
         let breaking: FxHashSet<_> = upgrade.refusals(arena).iter().map(|change| upgrade.place(change)).collect();
         found.retain(|Finding { violation, sort, node_depth }| {
@@ -42,7 +46,7 @@ pub fn of_crd<'a>(arena: &'a Arena, crd: Json<'a>, stored: Json<'a>) -> Vec<Viol
     found.into_iter().map(|found| found.violation).collect()
 }
 
-fn findings<'a>(arena: &'a Arena, crd: Json<'a>, stored: Json<'a>) -> Vec<Finding<'a>> {
+fn findings<'a>(arena: &'a Arena, releases: Versions, crd: Json<'a>, stored: Json<'a>) -> Vec<Finding<'a>> {
     let versions = crd.at("spec.versions");
     let stored_versions: FxHashMap<_, _> =
         stored.at("spec.versions").items().iter().map(|version| (version.get("name").text(), *version)).collect();
@@ -67,7 +71,7 @@ fn findings<'a>(arena: &'a Arena, crd: Json<'a>, stored: Json<'a>) -> Vec<Findin
                 // The server has accepted an unchanged schema before, and does not hold its cost against it now.
                 if schema != old_schema && schema != last_sound {
                     let start = root.found.len();
-                    Walk::new(arena, stored).root(root);
+                    Walk::new(arena, stored, Costs::under(root.path, releases)).root(root);
                     last_sound = if root.found.len() == start { schema } else { last_sound };
                 }
             });

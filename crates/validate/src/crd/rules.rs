@@ -66,8 +66,8 @@ pub(super) fn refuse_untyped(node: &mut Node<'_, '_>) {
 }
 
 impl<'a> Rules<'a> {
-    pub fn new(stored_crd: Json<'a>) -> Self {
-        Self { stored_crd, stored_expressions: OnceCell::new(), costs: Costs::default() }
+    pub fn new(stored_crd: Json<'a>, costs: Costs<'a>) -> Self {
+        Self { stored_crd, stored_expressions: OnceCell::new(), costs }
     }
 
     pub fn compile(&mut self, node: &mut Node<'_, 'a>, own: &Rc<Declared>, is_uncorrelated: bool) {

@@ -46,12 +46,11 @@ enum Typing {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(arena: &'a Arena, stored_crd: Json<'a>) -> Self {
-        Self { arena, rules: Rules::new(stored_crd) }
+    pub fn new(arena: &'a Arena, stored_crd: Json<'a>, costs: Costs<'a>) -> Self {
+        Self { arena, rules: Rules::new(stored_crd, costs) }
     }
 
     pub fn root(mut self, root: &mut Node<'_, 'a>) {
-        self.rules.costs = Costs::under(root.path);
         self.node(root, Position { is_root: true, ..Position::default() }, Typing::Unneeded);
         self.rules.costs.report_total(root);
     }
