@@ -169,8 +169,20 @@ fn check_agrees_on_the_types_and_costs_of_rules() -> Result<()> {
         });
         (format!("{runs} times {rule}"), crd_with_spec(list))
     };
-    let rules: Vec<_> =
-        with_swaps(&lines(&data["rules"]), 12, &mut random).iter().map(|rule| json!({"rule": rule})).collect();
+    let mut sources = with_swaps(&lines(&data["rules"]), 8, &mut random);
+    for (field, others) in data["alike"].as_object().context("alike")? {
+        for (source, other) in lines(&data["rules"])
+            .into_iter()
+            .flat_map(|source| lines(others).into_iter().map(move |other| (source, other)))
+        {
+            let replace =
+                |source: String, after| source.replace(&format!("{field}{after}"), &format!("{other}{after}"));
+            sources.extend(
+                Some([".", ")", ","].into_iter().fold(source.to_owned(), replace)).filter(|changed| changed != source),
+            );
+        }
+    }
+    let rules: Vec<_> = sources.iter().map(|rule| json!({"rule": rule})).collect();
     let probes: Vec<_> = rules.iter().map(|rule| case(rule, MOST_COST + 1)).collect();
     let mut cases = Vec::new();
     for (rule, verdict) in rules.iter().zip(check(&cluster, &probes)?) {
@@ -181,7 +193,7 @@ fn check_agrees_on_the_types_and_costs_of_rules() -> Result<()> {
         let runs = cost.map_or(0, |cost| MOST_COST / (cost / (MOST_COST + 1)));
         cases.extend([runs, runs + 1].into_iter().filter(|runs| *runs > 0).map(|runs| case(rule, runs)));
     }
-    ensure!(cases.len() > rules.len() + 200, "too few estimates were read");
+    ensure!(cases.len() > rules.len() + 400, "too few estimates were read");
     for message in with_swaps(&lines(&data["messages"]), 8, &mut random) {
         cases.push(case(&json!({"rule": "true", "messageExpression": message}), 5));
     }

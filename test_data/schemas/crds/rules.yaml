@@ -170,6 +170,28 @@ rules: |
   isSemver(self.name, true) && semver(self.name).major() > 0 && semver(self.name).compareTo(semver('1.0.0')) > 0
   !format.dns1123Label().validate(self.name).hasValue() && format.named('uri').value() == format.uri()
   Pot{a: 1} == null
+# Each rule is also tried with one of these in the place of the field. They have its type, but their sizes differ.
+alike:
+  self.name: |
+    self.tier
+    'abc'
+    self.names[1]
+    self.labels['a']
+    (self.owner.name + self.tier)
+    ['ab', self.tier][0]
+    self.names.map(n, n.trim())[0]
+    dyn(self.tier)
+    self.?tier.value()
+    self.port
+  self.names: |
+    ['a', 'bc']
+    self.routes[0].names
+    self.tier.split('')
+    self.names.filter(n, n != '')
+    self.routes.map(n, n.name)
+    self.labels.map(n, n)
+    (self.ready ? ['a'] : [self.tier])
+    (oldSelf.names + self.names)
 messages: |
   'too many: ' + string(self.count)
   'the name is ' + self.name

@@ -66,7 +66,7 @@ fn conversion(tree: &Tree, function: &str, operand: Id) -> Result<(), Refusal> {
         ("uint", Some(text), _) if text.parse::<u64>().is_err() => "'12'",
         ("uint", _, Some(..0)) => "12",
         // Go also reads hexadecimal fractions.
-        ("double", Some(text), _) if text.parse::<f64>().is_err() && !text.contains(['p', 'P']) => "'1.5'",
+        ("double", Some(text), _) if text.parse::<f64>().is_err() && !text.contains(['x', 'X']) => "'1.5'",
         ("bool", Some(text), _) if !BOOLEANS.contains(&text) => "'true'",
         _ => return Ok(()),
     };

@@ -2,10 +2,13 @@
 //!
 //! The `cel` crate only parses and evaluates, so the checker and the estimator are the project's own.
 
+mod checked;
 mod checker;
 mod cost;
 mod declared;
 mod environment;
+mod estimate;
+mod expansion;
 mod library;
 mod literals;
 mod mistakes;
@@ -17,8 +20,9 @@ mod tree;
 mod types;
 mod unify;
 
-pub(crate) use checker::{Checked, compile};
-pub(crate) use cost::{Cap, Era, Sizes, shown_cost};
+pub(crate) use checked::Checked;
+pub(crate) use checker::compile;
 pub(crate) use declared::{Declared, Limit, REQUEST_BYTES, RESERVED_WORDS};
 pub(crate) use environment::{Environment, Purpose};
+pub(crate) use estimate::{Cap, Era, Sizes, shown_cost};
 pub(crate) use types::Type;

@@ -75,9 +75,12 @@ fn against_schema<'a>(arena: &'a Arena, shape: Shape<'a>, default: Json<'a>) -> 
 /// Whether a default may get away with a fault in a value of this shape, as the server validates it more loosely.
 fn may_pass(shape: Shape<'_>, violation: &Violation<'_>) -> bool {
     let is_closed = |part: &Json<'_>| part.get("additionalProperties").is_set();
+    let is_text_or_list = violation.value.is_list() || violation.value.as_text().is_some();
     match violation.form {
         Form::Type(Expected::IntegerOrText) => true,
-        Form::Type(Expected::Bool | Expected::List | Expected::Map) => shape.keyword("format").is_set(),
+        Form::Type(Expected::Bool | Expected::List | Expected::Map) => {
+            shape.keyword("format").is_set() && is_text_or_list
+        }
         _ => ["allOf", "anyOf", "oneOf"].iter().any(|keyword| shape.keyword(keyword).items().iter().any(is_closed)),
     }
 }
