@@ -3,13 +3,13 @@
 use std::ptr;
 
 use super::checked::Checked;
-use super::declared::{Contents, Declared, REQUEST_BYTES};
+use super::declared::REQUEST_BYTES;
 use super::estimate::{Era, Estimate, Sizes};
 use super::prices::{self, NEW_LIST, Operand, Size};
 use super::signature::Price;
 use super::trails::{Trail, Trails, step_into};
 use super::tree::{Id, Literal, Loop, NO_ITEM, Node};
-use super::types::Type;
+use super::types::{Contents, Declared, Type};
 
 const NEW_MAP: u64 = 30;
 const NEW_OBJECT: u64 = 40;

@@ -1,11 +1,11 @@
-//! What a schema tells CEL about a value: its type, and how large it can be.
+//! Reads from a schema what CEL knows of a value, and finds its parts by their escaped names.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use write_guard_value::json::Json;
 
-use super::types::Type;
+use super::types::{Contents, Declared, Limit, Type};
 
 /// The size of the largest request, which bounds whatever a schema leaves unbounded.
 pub(crate) const REQUEST_BYTES: u64 = 3 << 20;
@@ -14,42 +14,6 @@ pub(crate) const RESERVED_WORDS: [&str; 21] = [
     "as", "break", "const", "continue", "else", "false", "for", "function", "if", "import", "in", "let", "loop",
     "namespace", "null", "package", "return", "true", "var", "void", "while",
 ];
-
-#[derive(Clone, Default)]
-pub(crate) struct Declared {
-    pub contents: Contents,
-    /// The most items, entries or bytes.
-    pub most: u64,
-    /// The length of the shortest JSON text.
-    pub least_bytes: u64,
-    /// The keyword that would change `most`.
-    pub limit: Option<Limit>,
-}
-
-#[derive(Clone)]
-pub(crate) enum Contents {
-    Plain(Type),
-    List(Rc<Declared>),
-    Map(Rc<Declared>, Rc<Declared>),
-    /// The fields by their escaped names. One that is declared without a type has `None`, and CEL cannot read it.
-    Fields(BTreeMap<String, Option<Rc<Declared>>>),
-}
-
-impl Default for Contents {
-    fn default() -> Self {
-        Self::Plain(Type::Dyn)
-    }
-}
-
-/// A keyword that bounds a value's size.
-#[derive(Clone, Copy)]
-pub(crate) struct Limit {
-    pub keyword: &'static str,
-    /// The keyword's value, if the schema has it.
-    pub given: Option<u64>,
-    /// What each unit of the keyword adds to the size: a character counts as four bytes.
-    pub unit: u64,
-}
 
 impl Limit {
     pub fn of(schema: Json<'_>, keyword: &'static str, unit: u64) -> Self {

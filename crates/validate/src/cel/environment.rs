@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use super::declared::{Contents, Declared};
 use super::library::{AUTHORIZER, QUANTITY, RESOURCE_CHECK};
-use super::types::Type;
+use super::types::{Contents, Declared, Type};
 
 /// What an expression is for. Mutations and device selectors have functions of their own.
 #[derive(Clone, Copy, PartialEq, Eq)]

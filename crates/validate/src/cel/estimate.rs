@@ -4,8 +4,9 @@ use std::ptr;
 
 use write_guard_server::versions::Versions;
 
-use super::declared::{Declared, Limit, unescaped};
+use super::declared::unescaped;
 use super::trails::{Trail, Trails};
+use super::types::{Declared, Limit};
 
 /// The releases that estimate alike.
 #[derive(Clone, Copy, PartialEq, Eq)]

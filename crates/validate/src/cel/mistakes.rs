@@ -2,10 +2,10 @@
 
 use write_guard_value::text::{nearest, shorten};
 
-use super::declared::{Contents, unescaped};
+use super::declared::unescaped;
 use super::environment::{Environment, Purpose};
 use super::library;
-use super::types::Type;
+use super::types::{Contents, Type};
 use crate::refusal::Refusal;
 
 const MACROS: [&str; 8] = ["all", "exists", "exists_one", "filter", "map", "has", "optMap", "optFlatMap"];

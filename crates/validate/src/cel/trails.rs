@@ -1,7 +1,6 @@
 //! Where in the schema the value of each part of an expression comes from, which decides its estimated size.
 
-use super::declared::{Contents, Declared};
-use super::types::Type;
+use super::types::{Contents, Declared, Type};
 
 /// A variable's name and the steps from it: fields, `@items`, `@keys` and `@values`. It may be empty.
 #[derive(Clone, Copy, Default)]

@@ -1,9 +1,8 @@
 //! CEL's types.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
-
-use super::declared::Declared;
 
 #[derive(Clone, Default)]
 pub(crate) enum Type {
@@ -34,6 +33,43 @@ pub(crate) enum Type {
     Patch(Rc<str>),
     /// A type that the checker has yet to infer, by its number.
     Variable(usize),
+}
+
+/// What a schema tells CEL about a value: its type, and how large it can be.
+#[derive(Clone, Default)]
+pub(crate) struct Declared {
+    pub contents: Contents,
+    /// The most items, entries or bytes.
+    pub most: u64,
+    /// The length of the shortest JSON text.
+    pub least_bytes: u64,
+    /// The keyword that would change `most`.
+    pub limit: Option<Limit>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Contents {
+    Plain(Type),
+    List(Rc<Declared>),
+    Map(Rc<Declared>, Rc<Declared>),
+    /// The fields by their escaped names. One that is declared without a type has `None`, and CEL cannot read it.
+    Fields(BTreeMap<String, Option<Rc<Declared>>>),
+}
+
+impl Default for Contents {
+    fn default() -> Self {
+        Self::Plain(Type::Dyn)
+    }
+}
+
+/// A keyword that bounds a value's size.
+#[derive(Clone, Copy)]
+pub(crate) struct Limit {
+    pub keyword: &'static str,
+    /// The keyword's value, if the schema has it.
+    pub given: Option<u64>,
+    /// What each unit of the keyword adds to the size: a character counts as four bytes.
+    pub unit: u64,
 }
 
 impl Type {
