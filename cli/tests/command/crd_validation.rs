@@ -159,3 +159,19 @@ fn the_cel_of_a_policy_is_compiled() {
     });
     insta::assert_snapshot!(said(&policy.to_string(), "").join("\n"));
 }
+
+#[test]
+fn an_update_is_refused_only_for_a_default_that_the_server_validates() {
+    let old = with_field(json!({"type": "string"})).replace("extra", "other");
+    let added = |extra: Value| {
+        let mut new = spec(&[], extra);
+        new["properties"]["other"] = json!({"type": "string"});
+        diff(&old, &crd(new))
+    };
+    assert_eq!(added(json!({"type": "object", "additionalProperties": {"type": "integer", "default": "a"}})), CLEAN);
+    assert_eq!(added(json!({"x-kubernetes-int-or-string": true, "default": 0.5})), CLEAN);
+    let types = json!([{"type": "integer"}, {"type": "string"}]);
+    let typed = json!({"x-kubernetes-int-or-string": true, "anyOf": types, "default": 0.5});
+    assert_eq!(said(&with_field(typed.clone()), "").len(), 1);
+    assert_eq!(added(typed), [format!("breaking-crd {SPEC}/properties/extra")]);
+}

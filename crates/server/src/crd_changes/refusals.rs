@@ -10,7 +10,7 @@ use crate::crd::Edge;
 use crate::origin::Origin;
 use crate::prune::pruned;
 use crate::shape::{ListType, Shape};
-use crate::validation::{self, Cause};
+use crate::validation::{self, Expected, Form, Violation};
 use crate::versions::Versions;
 
 pub(super) struct Refusals<'a> {
@@ -28,12 +28,14 @@ pub(super) struct Node<'a> {
     pub shape: Shape<'a>,
     /// Whether the server can match a value here with its stored one. It cannot inside a list without keys.
     pub is_correlated: bool,
+    /// Whether it is under `additionalProperties`, where the server does not validate a default.
+    pub is_in_map: bool,
 }
 
 impl<'a> Node<'a> {
     fn child(self, edge: Edge<'a>, shape: Shape<'a>) -> Self {
         let is_correlated = self.is_correlated && (edge != Edge::Items || self.shape.list_type() == ListType::Map);
-        Self { shape, is_correlated }
+        Self { shape, is_correlated, is_in_map: self.is_in_map || edge == Edge::Values }
     }
 }
 
@@ -59,7 +61,7 @@ impl<'a> Refusals<'a> {
         }
     }
 
-    fn faults(&mut self, Node { shape, is_correlated }: Node<'a>) -> Vec<Fault> {
+    fn faults(&mut self, Node { shape, is_correlated, is_in_map }: Node<'a>) -> Vec<Fault> {
         let transition = || {
             (
                 "has a rule over oldSelf within a list without keys".into(),
@@ -67,7 +69,8 @@ impl<'a> Refusals<'a> {
             )
         };
         let has_stray_transition = !is_correlated && self.has_transition(shape);
-        [untyped(shape), optional_key(shape), self.invalid_default(shape), has_stray_transition.then(transition)]
+        let default = if is_in_map { None } else { self.invalid_default(shape) };
+        [untyped(shape), optional_key(shape), default, has_stray_transition.then(transition)]
             .into_iter()
             .flatten()
             .collect()
@@ -88,7 +91,13 @@ impl<'a> Refusals<'a> {
             return Some(("has a default with an undeclared member".into(), REMEDY));
         }
         let violations = validation::of_value(shape, shape.decoded(self.arena, default), self.origin);
-        let sure = violations.iter().find(|found| found.cause != Cause::Unknown && found.releases == Versions::ALL)?;
+        // In a default, `x-kubernetes-int-or-string` counts only through the `anyOf` that usually stands beside it.
+        let is_overlooked = |found: &&Violation<'a>| {
+            matches!(found.form, Form::Type(Expected::IntegerOrText))
+                && !shape.at(&found.path).keyword("anyOf").is_set()
+        };
+        let mut counted = violations.iter().filter(|found| !is_overlooked(found));
+        let sure = counted.find(|found| found.cause.is_certain() && found.releases == Versions::ALL)?;
         let place = if sure.path.0.is_empty() { String::new() } else { format!(" at {}", sure.path) };
         Some((format!("has an invalid default{place} ({})", sure.demand), REMEDY))
     }

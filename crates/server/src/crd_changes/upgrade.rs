@@ -117,6 +117,7 @@ impl<'a> CrdUpgrade<'a> {
         let root = |version: Json<'a>| Node {
             shape: Shape::of_root_schema(version.at("schema.openAPIV3Schema")),
             is_correlated: true,
+            is_in_map: false,
         };
         for (name, old, new) in self.versions().filter(|_| prunes(self.new)) {
             refusals.compare(&mut Collector::new(name, &mut changes), root(old), root(new));

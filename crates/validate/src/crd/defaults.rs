@@ -77,7 +77,7 @@ fn may_pass(shape: Shape<'_>, violation: &Violation<'_>) -> bool {
     let is_closed = |part: &Json<'_>| part.get("additionalProperties").is_set();
     let is_text_or_list = violation.value.is_list() || violation.value.as_text().is_some();
     match violation.form {
-        Form::Type(Expected::IntegerOrText) => true,
+        Form::Type(Expected::IntegerOrText) => !shape.keyword("anyOf").is_set(),
         Form::Type(Expected::Bool | Expected::List | Expected::Map) => {
             shape.keyword("format").is_set() && is_text_or_list
         }
