@@ -102,6 +102,8 @@ items:
      spec: {minAvailable: "1"}}
   - {apiVersion: v1, kind: Service, metadata: {name: node-port},
      spec: {ports: [{port: 80, nodePort: 30080}]}}
+  - {apiVersion: v1, kind: Service, metadata: {name: shared-node-port},
+     spec: {type: NodePort, ports: [{name: a, port: 53, nodePort: 30053}, {name: b, port: 54, nodePort: 30053, protocol: UDP}]}}
   - {apiVersion: v1, kind: Service, metadata: {name: inside-only},
      spec: {externalTrafficPolicy: Local, ports: [{port: 80}]}}
   - {apiVersion: v1, kind: Service, metadata: {name: url},

@@ -172,7 +172,7 @@ fn follow_remedy(cluster: &Cluster, trial: &Trial, verdict: &Verdict, tally: &mu
     let [(pointer, message)] = verdict.invalid_values.as_slice() else { return Ok(false) };
     let nearest =
         message.rsplit_once(". Use ").and_then(|(_, rest)| serde_json::from_str(rest.strip_suffix('.')?).ok());
-    let Some(value) = nearest else { return Ok(false) };
+    let Some(value) = nearest.filter(|_| !verdict.findings.contains_key("clashing-fields")) else { return Ok(false) };
     let edit = Edit { pointer: pointer.clone(), value, is_respelling: false };
     let Some(mended) = try_out(cluster, &trial.collection, &trial.object, &[&edit])? else { return Ok(false) };
     let faults =

@@ -1,5 +1,6 @@
 //! Services and Endpoints.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use write_guard_server::formats::{Format, format, is_dns_subdomain};
@@ -90,6 +91,9 @@ fn spec(site: &mut Site<'_, '_>) {
         }
     });
     node_port(site, "healthCheckNodePort");
+    if matches!(kind, "LoadBalancer" | "NodePort") && site.is_create() {
+        shared_node_ports(site);
+    }
     if kind == "ExternalName" {
         site.need("externalName", All(&const { [Set, In(&EXTERNAL_NAME)] }));
         if site.lacks("clusterIP") && site.is_create() {
@@ -131,6 +135,23 @@ fn node_port(site: &mut Site<'_, '_>, key: &'static str) {
     };
     let demand = format!("it must be from {} to {}", NODE_PORTS.start(), NODE_PORTS.end());
     site.report(Violation::new(cause, &site.path_to(key), site.get(key), demand)).advising(remedy);
+}
+
+/// A new Service gets one node port for two protocols only if their `port` is the same too. With one protocol it is a
+/// clash, which the table of unions has.
+fn shared_node_ports(site: &mut Site<'_, '_>) {
+    let mut users = HashMap::new();
+    site.each("ports", |port| {
+        let Some((number, own)) = port.int("nodePort").filter(|number| *number != 0).zip(port.int("port")) else {
+            return;
+        };
+        let protocol = Some(port.text("protocol")).filter(|protocol| !protocol.is_empty()).unwrap_or("TCP");
+        let (first, first_protocol) = *users.entry(number).or_insert((own, protocol));
+        if first != own && first_protocol != protocol {
+            port.refuse("nodePort", format!("port {first} has it already"))
+                .advising("Use another node port, or the same port.");
+        }
+    });
 }
 
 /// The server ignores blanks around a source range.
