@@ -30,7 +30,9 @@ pub fn remedy(kind: &str, violation: &Violation<'_>) -> String {
         (Form::Type(Expected::Quantity), Json::Text(text)) => as_quantity(text),
         _ => None,
     };
-    if let Some(nearest) = nearest() {
+    // A value of only blanks has nothing in it that could be kept.
+    let is_blank = !value.text().is_empty() && value.text().trim().is_empty();
+    if let Some(nearest) = nearest().filter(|_| !is_blank) {
         return format!("Use {}.", shorten(&nearest, 300));
     }
     match (cause, form) {
