@@ -14,10 +14,12 @@ pub static RULE: Rule = Rule {
         details: "In the command only: in a cluster, the server's own answer names the field. A custom resource is held to \
             all of its CRD: types, required fields, enumerations, bounds, patterns, formats, list types and CEL rules. On \
             an update, a value that has not changed passes as it does on the server. A built-in kind is held to its types, \
-            and to the common rules for required fields, enumerations, ranges, names, labels, selectors and sizes. What only \
-            some of the releases in question refuse is a note. `diff` adds what stops the [applier](appliers.md): a \
+            to each field's syntax, and to the rules that tie its fields together. A CRD must be structural, and its CEL must \
+            compile within the cost limit. What only some of the releases in question refuse is a note. \
+            `diff` adds what stops the [applier](appliers.md): a \
             `generateName`, a namespace that is missing, and a last-applied annotation past 256 KiB.",
         example: "invalid-value: ConfigMap a: the server will refuse data.port (hidden): it must be a string. Put it in quotes.",
-        remedy: "Correct the value as the message says.",
+        remedy: "The message says what is allowed, and names the nearest valid value if there is one. [Schemas](schemas.md) \
+            lists what is checked.",
     },
 };
