@@ -104,7 +104,7 @@ fn number_from_environment(name: &str, default: u64) -> Result<u64> {
 #[test]
 #[ignore = "needs a control plane: make e2e-tests"]
 fn check_finds_the_refusals_that_keep_the_type() -> Result<()> {
-    compare(&[], &FILES, "check new.yaml")
+    compare(&[], &FILES, "check new.yaml", &[])
 }
 
 /// No server of a later release is at hand, but this one has nearly the same validation behind its gates.
@@ -116,11 +116,15 @@ fn check_finds_the_refusals_behind_the_gates_of_later_releases() -> Result<()> {
         &[&format!("--feature-gates={}", gates.join(","))],
         &["gated", "network"],
         "check new.yaml --kubernetes-version 1.37",
+        // A device's toleration may have this effect only from 1.35 on.
+        &[r#"tolerations[0].effect: Unsupported value: "None""#],
     )
 }
 
+/// Refusals with any of the words `not_counted` are left out.
+///
 /// `WRITE_GUARD_STRIDE=1` tries every edit, and another `WRITE_GUARD_SEED` tries other pairs.
-fn compare(flags: &[&str], files: &[&str], args: &str) -> Result<()> {
+fn compare(flags: &[&str], files: &[&str], args: &str, not_counted: &[&str]) -> Result<()> {
     let stride = number_from_environment("WRITE_GUARD_STRIDE", 4)?;
     let mut random = fastrand::Rng::with_seed(number_from_environment("WRITE_GUARD_SEED", 1)?);
     let cluster = Cluster::start_with(&[&USUAL_FLAGS, flags].concat())?;
@@ -152,7 +156,8 @@ fn compare(flags: &[&str], files: &[&str], args: &str) -> Result<()> {
 
         cluster.workspace.write("new.yaml", documents(trials.iter().map(|trial| &trial.object)))?;
         for (index, (trial, verdict)) in trials.iter().zip(verdicts(&cluster, args, trials.len())?).enumerate() {
-            if !BY_THIS_CLUSTER.iter().any(|words| trial.reply.body["message"].to_string().contains(words)) {
+            let message = trial.reply.body["message"].as_str().unwrap_or_default();
+            if !BY_THIS_CLUSTER.iter().chain(not_counted).any(|words| message.contains(words)) {
                 let tally = if index < alone { &mut singles } else { &mut pairs };
                 tally.add(&trial.name, &trial.reply, &verdict);
                 remedies += usize::from(follow_remedy(&cluster, trial, &verdict, tally)?);

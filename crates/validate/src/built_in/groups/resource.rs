@@ -2,9 +2,10 @@
 
 use write_guard_server::formats::{Format, LABEL_VALUE, format, is_dns_subdomain, is_qualified_name};
 use write_guard_server::shape::GoStruct as Go;
+use write_guard_server::versions::Versions;
 
 use super::core::volumes::only_labels_and_annotations;
-use crate::built_in::need::Need::{All, Among, AtMost, Declared, Distinct, DistinctBy, In, Longest, Set};
+use crate::built_in::need::Need::{All, Among, AtMost, Declared, Distinct, DistinctBy, In, Longest, Only, Set};
 use crate::built_in::need::{COUNT, FieldTable, Need, POSITIVE, QUALIFIED, SET_LABEL, SET_SUBDOMAIN, SUBDOMAIN};
 use crate::built_in::site::{Names, Site};
 use crate::built_in::syntax::names::{DRIVER, is_identifier};
@@ -61,7 +62,11 @@ pub(super) const FIELDS: FieldTable = &[
     (Go::ResourceV1DeviceSelector, &[("cel", Set)]),
     (Go::ResourceV1DeviceSubRequest, REQUEST),
     (Go::ResourceV1DeviceSubRequest, &[("name", SET_LABEL)]),
-    (Go::ResourceV1DeviceToleration, &[("effect", Declared), ("key", QUALIFIED), ("operator", Among(&["Equal", "Exists"]))]),
+    (Go::ResourceV1DeviceToleration, &[
+        ("effect", All(&[Declared, Only(Versions::until(34), &Among(&["NoExecute", "NoSchedule"]))])),
+        ("key", QUALIFIED),
+        ("operator", Among(&["Equal", "Exists"])),
+    ]),
     (Go::ResourceV1ExactDeviceRequest, REQUEST),
     (Go::ResourceV1OpaqueDeviceConfiguration, &[("driver", All(&[Set, In(&DRIVER)]))]),
     (Go::ResourceV1ResourcePool, &[
