@@ -1,6 +1,7 @@
 //! Writes CEL for a match condition. The API server refuses a write whose condition ends in an error, so nothing that
 //! is written here may fail on any request.
 
+use write_guard_server::cel::RESERVED_WORDS;
 use write_guard_value::glob::has_wildcard;
 
 pub const TRUE: &str = "true";
@@ -18,13 +19,12 @@ pub fn quoted(text: &str) -> String {
 
 /// Selects a member that may be absent. The result is an optional.
 pub fn member(value: &str, key: &str) -> String {
-    #[rustfmt::skip]
-    const RESERVED: [&str; 21] = [
-        "as", "break", "const", "continue", "else", "false", "for", "function", "if", "import", "in", "let", "loop",
-        "namespace", "null", "package", "return", "true", "var", "void", "while",
-    ];
     let is_name = key.starts_with(|c: char| c.is_ascii_alphabetic()) && key.bytes().all(|c| c.is_ascii_alphanumeric());
-    if is_name && !RESERVED.contains(&key) { format!("{value}.?{key}") } else { format!("{value}[?{}]", quoted(key)) }
+    if is_name && !RESERVED_WORDS.contains(&key) {
+        format!("{value}.?{key}")
+    } else {
+        format!("{value}[?{}]", quoted(key))
+    }
 }
 
 /// Unwraps an optional, with `empty` in place of an absent value and of `null`.

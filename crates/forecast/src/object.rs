@@ -6,6 +6,7 @@ use write_guard_server::defaults::Defaults;
 use write_guard_server::origin::Origin;
 use write_guard_server::write::{Operation, Write};
 use write_guard_value::json::{Arena, Json};
+use write_guard_value::path::Path;
 
 use crate::appliers::tool::{MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE, is_in_crds_folder};
 use crate::kustomize::Edit;
@@ -82,6 +83,15 @@ impl Object {
     /// Whether it is a CustomResourceDefinition.
     pub fn is_crd(&self) -> bool {
         self.kind == "CustomResourceDefinition" && self.group == "apiextensions.k8s.io"
+    }
+
+    /// Whether a kustomization may change the value at this path.
+    pub(crate) fn may_be_edited_at(&self, path: &Path<'_>) -> bool {
+        let shape = self.create(Json::Null).shape();
+        self.edits
+            .iter()
+            .flat_map(|edits| edits.iter())
+            .any(|edit| edit.touches(&self.kind, &self.name, shape, &path.0))
     }
 
     /// Whether it is a Namespace.

@@ -75,11 +75,7 @@ impl<'a> Unfinished<'a> {
         if object.draft != Some(Draft::Base) || ![&invalid_value::RULE, &refused_pods::RULE].contains(&claim.rule) {
             return None;
         }
-        let shape = object.create(Json::Null).shape();
-        let is_edited = |path: &Path<'a>| {
-            let mut edits = object.edits.iter().flat_map(|edits| edits.iter());
-            edits.any(|edit| edit.touches(&object.kind, &object.name, shape, &path.0))
-        };
+        let is_edited = |path: &Path<'a>| object.may_be_edited_at(path);
         let may_be_corrected = match claim.evidence {
             Evidence::Invalid { also_reads, .. } => is_edited(claim.path) || also_reads.iter().any(is_edited),
             // A fault in a CRD's schema, for example, has only its place to go by.

@@ -2,6 +2,13 @@
 
 use write_guard_value::json::Json;
 
+/// The old annotation that names a pod's seccomp profile.
+pub const SECCOMP_OF_POD: &str = "seccomp.security.alpha.kubernetes.io/pod";
+/// Starts the old annotation that names a container's seccomp profile. The container's name follows.
+pub const SECCOMP_PREFIX: &str = "container.seccomp.security.alpha.kubernetes.io/";
+/// Starts the old annotation that names a container's AppArmor profile. The container's name follows.
+pub const APP_ARMOR_PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";
+
 /// The members of `metadata` that the server maintains itself, whatever an update says.
 pub const SERVER_METADATA: [&str; 8] = [
     "creationTimestamp",

@@ -12,6 +12,7 @@ use write_guard_value::json::{Arena, Json};
 use write_guard_value::path::{Path, Step};
 
 use crate::built_in;
+use crate::built_in::syntax::names::generated_from;
 use crate::cel_rules::{Place, Rules};
 
 /// How a write to the main endpoint relates to the stored object. It decides which faults pass as unchanged.
@@ -64,7 +65,7 @@ pub fn of_custom<'a>(
     rules.node(Place { shape, old, new }, None);
     // The server evaluates no CEL rules on an object with a mistyped or missing value. They would only repeat that
     // fault.
-    if !found.iter().any(|found| matches!(found.cause, Cause::Unquoted | Cause::Type | Cause::Missing)) {
+    if !found.iter().any(|found| found.cause.is_of_type() || found.cause == Cause::Missing) {
         found.append(&mut rules.found);
     }
     found
@@ -76,7 +77,7 @@ fn with_generated_name<'a>(arena: &'a Arena, object: Json<'a>) -> Json<'a> {
     let Some(prefix) = metadata.get("generateName").as_text().filter(|_| !metadata.get("name").is_set()) else {
         return object;
     };
-    let name = Json::Text(arena.text(&format!("{prefix:.58}xxxxx")));
+    let name = Json::Text(arena.text(&generated_from(prefix)));
     arena.with(object, "metadata", arena.with(metadata, "name", name))
 }
 

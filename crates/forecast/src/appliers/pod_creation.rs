@@ -1,13 +1,13 @@
 //! What the server derives from a pod's own fields as it creates the pod. It does not do so again on an update.
 
+use write_guard_server::metadata::APP_ARMOR_PREFIX;
 use write_guard_value::json::{Arena, Json};
-
-const APPARMOR: &str = "container.apparmor.security.beta.kubernetes.io/";
 
 /// Copies each AppArmor annotation into its container's profile, unless the pod's profile is the same.
 pub(super) fn with_apparmor_profiles<'a>(arena: &'a Arena, pod: Json<'a>) -> Json<'a> {
     let with_profile = |container: Json<'a>| {
-        let annotation = pod.at("metadata.annotations").get(&format!("{APPARMOR}{}", container.get("name").text()));
+        let annotation =
+            pod.at("metadata.annotations").get(&format!("{APP_ARMOR_PREFIX}{}", container.get("name").text()));
         let members = match (annotation.text(), annotation.text().strip_prefix("localhost/")) {
             ("runtime/default", _) => vec![("type", "RuntimeDefault")],
             ("unconfined", _) => vec![("type", "Unconfined")],

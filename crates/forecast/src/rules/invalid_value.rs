@@ -168,12 +168,11 @@ fn of_built_in<'a>(review: &Review<'_, 'a>, is_stored: bool) -> Option<Vec<Viola
         let identity =
             |found: &Violation<'a>| (found.path.keys().collect::<Vec<_>>(), found.value, found.demand.clone());
         let standing: HashSet<_> = faults(stored).iter().map(identity).collect();
-        let is_undecodable =
-            |new: &Violation<'a>| matches!(new.cause, Cause::Unquoted | Cause::Type) && !new.path.is_under("status");
+        let is_undecodable = |new: &Violation<'a>| new.cause.is_of_type() && !new.path.is_under("status");
         // It also puts back what this endpoint does not store, before it validates anything.
         let endpoint = kinds::of(write).and_then(|kind| kind.endpoint("", review.settings.versions));
-        let is_stored = |new: &Violation<'a>| endpoint.is_none_or(|endpoint| endpoint.stores_change(write, &new.path));
-        found.retain(|new| is_undecodable(new) || is_stored(new) && !standing.contains(&identity(new)));
+        let is_kept = |new: &Violation<'a>| endpoint.is_none_or(|endpoint| endpoint.stores_change(write, &new.path));
+        found.retain(|new| is_undecodable(new) || is_kept(new) && !standing.contains(&identity(new)));
     }
     if resource.shape().go_struct() == GoStruct::ApiextensionsV1CustomResourceDefinition {
         found.extend(validate::of_crd(review.arena, review.settings.versions, write.new, write.old));

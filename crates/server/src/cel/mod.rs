@@ -25,3 +25,10 @@ pub use reads::{Read, members_read, only_members};
 pub use shortcut::Shortcut;
 pub use values::Operands;
 pub(crate) use values::aligned;
+
+/// The words that CEL does not take as a name, in order.
+#[rustfmt::skip]
+pub const RESERVED_WORDS: [&str; 21] = [
+    "as", "break", "const", "continue", "else", "false", "for", "function", "if", "import", "in", "let", "loop",
+    "namespace", "null", "package", "return", "true", "var", "void", "while",
+];

@@ -221,8 +221,17 @@ impl Unstored {
     /// Whether the field's name occurs in the object's text. This is far cheaper than visiting every place where it may
     /// be.
     fn may_be_in(&self, holder: Json<'_>) -> bool {
-        let name = self.path.rsplit(['.', '*']).next().unwrap_or_default();
-        !self.path.contains('[') || holder.may_mention(name)
+        !self.path.contains('[') || holder.may_mention(self.name())
+    }
+
+    /// The last key of the path, or as much of it as follows a glob.
+    fn name(&self) -> &'static str {
+        self.path.rsplit(['.', '*']).next().unwrap_or_default()
+    }
+
+    /// The pattern from the root of the object, where the field's own path starts at `base`.
+    fn pattern(&self, base: &'static str) -> Pattern<'static> {
+        Pattern([Pattern::known(base).0, Pattern::known(self.path).0].concat())
     }
 }
 
@@ -250,16 +259,14 @@ impl Kind {
         let gated =
             self.all_unstored().filter(|(_, field)| matches!(field.cause, Cause::Gate(_)) && field.when.is_none());
         let is_dropped = |(base, field): &(&'static str, &'static Unstored)| {
-            // Looking for the name first spares parsing nearly every pattern.
-            let name = field.path.rsplit(['.', '*']).next().unwrap_or_default();
-            let pattern = || Pattern([Pattern::known(base).0, Pattern::known(field.path).0].concat());
             if field.takes_item {
-                let pattern = pattern();
+                let pattern = field.pattern(base);
                 let item = path.0.iter().take(pattern.0.len() - 1).copied();
-                let in_item = Path(item.chain([Step::Key(name)]).collect());
+                let in_item = Path(item.chain([Step::Key(field.name())]).collect());
                 return pattern.covers(&in_item) && in_item.find(object).is_set();
             }
-            path.keys().any(|key| key.ends_with(name)) && pattern().covers(path)
+            // Looking for the name first spares parsing nearly every pattern.
+            path.keys().any(|key| key.ends_with(field.name())) && field.pattern(base).covers(path)
         };
         let kept = gated.filter(is_dropped).fold(Versions::ALL, |kept, (_, field)| kept.without(field.versions));
         Versions::ALL.without(kept)
@@ -271,10 +278,9 @@ impl Kind {
         write: &Write<'_>,
         wanted: impl Fn(&Unstored) -> bool,
     ) -> Vec<(Pattern<'static>, &'static Unstored)> {
-        let pattern = |base, field: &Unstored| Pattern([Pattern::known(base).0, Pattern::known(field.path).0].concat());
         let is_in = |object, base, field: &Unstored| {
             let mut found = false;
-            pattern(base, field).changed_in_place(Json::Null, object, &mut |_, _, value| {
+            field.pattern(base).changed_in_place(Json::Null, object, &mut |_, _, value| {
                 found |= field.values.is_none() || field.loses(write, value);
             });
             found
@@ -294,7 +300,7 @@ impl Kind {
             .filter(|(base, field)| {
                 When::allows(field.when, write) && is_in(write.new, base, field) && !is_in_use(field.cause)
             })
-            .map(|(base, field)| (pattern(base, field), field))
+            .map(|(base, field)| (field.pattern(base), field))
             .collect()
     }
 }

@@ -44,10 +44,17 @@ pub fn clashes<'a>(
     search.found
 }
 
-/// The releases that refuse a clash at this path. Those before 1.34 do not validate a StatefulSet's templates.
+/// The releases that validate a StatefulSet's templates. Older ones store it anyway, and then cannot create its pods.
+pub const STATEFUL_SET_TEMPLATES: Versions = Versions::since(34);
+
+/// The releases that refuse a clash at this path.
 pub fn refusing_releases(root: Shape<'_>, path: &Path<'_>) -> Versions {
     let is_in_template = path.is_under("spec.template") || path.is_under("spec.volumeClaimTemplates");
-    if root.go_struct() == GoStruct::AppsV1StatefulSet && is_in_template { Versions::since(34) } else { Versions::ALL }
+    if root.go_struct() == GoStruct::AppsV1StatefulSet && is_in_template {
+        STATEFUL_SET_TEMPLATES
+    } else {
+        Versions::ALL
+    }
 }
 
 /// Whether a member is among those of which a built-in struct needs one.

@@ -118,6 +118,11 @@ pub enum Cause {
 }
 
 impl Cause {
+    /// Whether the value has the wrong type. The server cannot even decode a built-in kind that has such a value.
+    pub fn is_of_type(self) -> bool {
+        matches!(self, Self::Unquoted | Self::Type)
+    }
+
     /// Whether every server of the violation's releases refuses the value.
     pub fn is_certain(self) -> bool {
         !matches!(self, Self::Unknown | Self::ByDefault)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use write_guard_server::kinds;
 use write_guard_server::shape::Resource;
-use write_guard_server::validation::{Cause, Form, Violation};
+use write_guard_server::validation::{Form, Violation};
 use write_guard_value::json::Json;
 use write_guard_value::path::{Path, Step};
 
@@ -24,7 +24,7 @@ pub(super) fn narrow<'a>(resource: &Resource, object: Json<'a>, found: &mut Vec<
             shape = shape.step(*step);
             violation.releases = violation.releases.and(shape.releases());
         }
-        if let Some(kind) = kind.filter(|_| !matches!(violation.cause, Cause::Type | Cause::Unquoted)) {
+        if let Some(kind) = kind.filter(|_| !violation.cause.is_of_type()) {
             let volume = mounted_volume(object, &violation.path);
             for path in volume.iter().chain([&violation.path]) {
                 violation.releases = violation.releases.without(kind.releases_dropping(object, path));

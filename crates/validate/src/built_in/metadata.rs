@@ -11,7 +11,7 @@ use write_guard_value::path::Path;
 use super::need::Need;
 use super::site::Site;
 use super::syntax::addresses::CANONICAL_ADDRESS;
-use super::syntax::names::{FINALIZER, PATH_SEGMENT, QUALIFIED_IN_ANY_CASE};
+use super::syntax::names::{FINALIZER, PATH_SEGMENT, QUALIFIED_IN_ANY_CASE, generated_from};
 
 /// The kinds whose names only have to be valid in a URL, or have a format of their own that their group checks.
 #[rustfmt::skip]
@@ -78,8 +78,8 @@ fn of_name(site: &mut Site<'_, '_>, resource: &Resource) {
 
 pub(super) fn name_in<'a>(format: &Format, metadata: Json<'a>) -> Option<Violation<'a>> {
     let (name, prefix) = (metadata.get("name").text(), metadata.get("generateName").text());
-    // The server checks the prefix itself, and then the name that it makes of the prefix's start and five characters.
-    let makes_name = || !name.is_empty() || (format.holds)(&format!("{prefix:.58}xxxxx"));
+    // The server checks the prefix itself, and then the name that it makes of it.
+    let makes_name = || !name.is_empty() || (format.holds)(&generated_from(prefix));
     let is_valid = || prefix.is_empty() || (format.holds)(&completed(prefix)) && makes_name();
     let of_prefix = || {
         (!is_valid()).then(|| Violation::must_be(&Path::of("metadata.generateName"), Json::Text(prefix), format.words))

@@ -13,6 +13,7 @@ mod types;
 
 use write_guard_server::formats::Format;
 use write_guard_server::shape::{GoStruct, Resource, Shape, Type};
+use write_guard_server::unions::STATEFUL_SET_TEMPLATES;
 use write_guard_server::validation::Violation;
 use write_guard_server::versions::Versions;
 use write_guard_value::json::Json;
@@ -132,7 +133,7 @@ impl<'a> Walk<'a> {
             (GoStruct::CoreV1PodTemplateSpec, "spec") | (GoStruct::AppsV1StatefulSetSpec, "volumeClaimTemplates")
                 if is_in_stateful_set() =>
             {
-                Some(pod_template::STATEFUL_SET_TEMPLATES)
+                Some(STATEFUL_SET_TEMPLATES)
             }
             // Embedded metadata is validated only by the structs that ask for it in their group's `check_relations`.
             (_, "metadata") if self.path.0.len() > 1 => None,

@@ -1,7 +1,5 @@
 //! The constraints that the server can put on a single field.
 
-use std::collections::HashSet;
-
 use write_guard_server::formats::{self, DNS_LABEL, DNS_SUBDOMAIN, Format, LABEL_VALUE, QUALIFIED_NAME};
 use write_guard_server::shape::{GoStruct, Type};
 use write_guard_server::validation::{Cause, Form, Violation};
@@ -91,7 +89,12 @@ impl Need {
     }
 }
 
-impl<'a> Site<'_, 'a> {
+/// Go decodes an absent string as an empty one, so the two count as the same.
+fn or_empty(value: Json<'_>) -> Json<'_> {
+    if value.is_set() { value } else { Json::Text("") }
+}
+
+impl Site<'_, '_> {
     /// Holds a member to a constraint.
     pub(crate) fn need(&mut self, key: &'static str, need: Need) {
         let value = self.value.get(key);
@@ -121,8 +124,8 @@ impl<'a> Site<'_, 'a> {
                     self.refuse("", format!("it must have at most {most} items")).advising(remedy);
                 }
             }
-            Need::Distinct => self.distinct("value", |item| item),
-            Need::DistinctBy(key) => self.distinct(key, |item| item.get(key)),
+            Need::Distinct => self.unique_items("value", |item| Some(or_empty(item))),
+            Need::DistinctBy(key) => self.unique_items(key, |item| Some(or_empty(item.get(key)))),
             _ if self.value.is_list() => {
                 for (index, item) in self.value.items().iter().enumerate() {
                     let is_empty_text = !item.is_set() && self.shape.items().value_type() == Type::Text;
@@ -131,15 +134,6 @@ impl<'a> Site<'_, 'a> {
                 }
             }
             _ => self.must_meet(need),
-        }
-    }
-
-    fn distinct(&mut self, same: &str, identity: impl Fn(Json<'a>) -> Json<'a>) {
-        let mut seen = HashSet::new();
-        for (index, item) in self.value.items().iter().enumerate() {
-            if !seen.insert(Some(identity(*item)).filter(|identity| identity.is_set()).unwrap_or(Json::Text(""))) {
-                self.step(Step::Index(index), *item, |item| _ = item.repeats(same));
-            }
         }
     }
 

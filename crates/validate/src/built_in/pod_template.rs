@@ -1,15 +1,11 @@
 //! The checks of a pod template that workloads in several API groups share. Each site here is a workload's spec.
 
 use write_guard_server::validation::{Cause, Violation};
-use write_guard_server::versions::Versions;
 use write_guard_value::json::Json;
 use write_guard_value::path::Step;
 
 use crate::built_in::selector;
 use crate::built_in::site::Site;
-
-/// The releases that validate a StatefulSet's templates. Older ones store it anyway, and then cannot create its pods.
-pub(crate) const STATEFUL_SET_TEMPLATES: Versions = Versions::since(34);
 
 /// Checks that the template's labels match a selector, given as its `matchLabels` and `matchExpressions`.
 pub(super) fn check_labels<'a>(site: &mut Site<'_, 'a>, pairs: Json<'a>, expressions: Json<'a>) {

@@ -56,6 +56,11 @@ impl<'a> Site<'_, 'a> {
         self.get(key).text()
     }
 
+    /// The member's text, or the default that the server fills in if there is none.
+    pub fn text_or(&self, key: &str, default: &'a str) -> &'a str {
+        Some(self.text(key)).filter(|text| !text.is_empty()).unwrap_or(default)
+    }
+
     pub fn int(&self, key: &str) -> Option<i64> {
         self.get(key).int()
     }
@@ -190,15 +195,20 @@ impl<'a> Site<'_, 'a> {
 
     /// Reports each item of a list whose identity an earlier item has too. `same` says what the two share.
     pub fn unique<K: Hash + Eq>(&mut self, key: &'static str, same: &str, identity: impl Fn(Json<'a>) -> Option<K>) {
-        if self.get(key).items().len() < 2 {
+        self.within(key, &mut |list| list.unique_items(same, &identity));
+    }
+
+    /// Like [`Self::unique`], where the site is the list itself.
+    pub fn unique_items<K: Hash + Eq>(&mut self, same: &str, identity: impl Fn(Json<'a>) -> Option<K>) {
+        if self.value.items().len() < 2 {
             return;
         }
         let mut seen = HashSet::new();
-        self.each(key, |item| {
-            if identity(item.value).is_some_and(|identity| !seen.insert(identity)) {
-                item.repeats(same);
+        for (index, item) in self.value.items().iter().enumerate() {
+            if identity(*item).is_some_and(|identity| !seen.insert(identity)) {
+                self.step(Step::Index(index), *item, |item| _ = item.repeats(same));
             }
-        });
+        }
     }
 
     /// Reports that an earlier item has the same something as this one.

@@ -3,17 +3,13 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use write_guard_server::cel::RESERVED_WORDS;
 use write_guard_value::json::Json;
 
 use super::types::{Contents, Declared, Limit, Type};
 
 /// The size of the largest request, which bounds whatever a schema leaves unbounded.
 pub(crate) const REQUEST_BYTES: u64 = 3 << 20;
-#[rustfmt::skip]
-pub(crate) const RESERVED_WORDS: [&str; 21] = [
-    "as", "break", "const", "continue", "else", "false", "for", "function", "if", "import", "in", "let", "loop",
-    "namespace", "null", "package", "return", "true", "var", "void", "while",
-];
 
 impl Limit {
     pub fn of(schema: Json<'_>, keyword: &'static str, unit: u64) -> Self {

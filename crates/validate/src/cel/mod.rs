@@ -22,7 +22,7 @@ mod unify;
 
 pub(crate) use checked::Checked;
 pub(crate) use checker::compile;
-pub(crate) use declared::{REQUEST_BYTES, RESERVED_WORDS};
+pub(crate) use declared::REQUEST_BYTES;
 pub(crate) use environment::{Environment, Purpose};
 pub(crate) use estimate::{Cap, Era, Sizes, shown_cost};
 pub(crate) use types::{Declared, Limit, Type};

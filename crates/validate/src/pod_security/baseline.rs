@@ -1,9 +1,10 @@
 //! The checks of the level `baseline`. Where `restricted` has a stricter form of one, only that is reported.
 
+use write_guard_server::metadata::{APP_ARMOR_PREFIX, SECCOMP_OF_POD, SECCOMP_PREFIX};
 use write_guard_server::versions::Versions;
 use write_guard_value::json::Json;
 
-use super::inspection::{ALWAYS, Inspection, RESTRICTED_CAPABILITIES, SECCOMP_ANNOTATION, SECCOMP_FIELD, since};
+use super::inspection::{ALWAYS, Inspection, RESTRICTED_CAPABILITIES, SECCOMP_FIELD, since};
 use super::policy::Level;
 use super::template::Place;
 
@@ -120,11 +121,10 @@ fn profile_annotations(pod: &mut Inspection<'_, '_>) {
     let annotations = pod.template.at("metadata.annotations");
     for &(key, value) in annotations.value.members() {
         let is_of_container = |name| pod.containers.iter().any(|container| container.value.get("name").text() == name);
-        let is_seccomp = key == SECCOMP_ANNOTATION
-            || key.strip_prefix("container.seccomp.security.alpha.kubernetes.io/").is_some_and(is_of_container);
+        let is_seccomp = key == SECCOMP_OF_POD || key.strip_prefix(SECCOMP_PREFIX).is_some_and(is_of_container);
         let (span, also_allowed) = match is_seccomp {
             true => (0..SECCOMP_FIELD, "docker/default"),
-            false if key.starts_with("container.apparmor.security.beta.kubernetes.io/") => (ALWAYS, ""),
+            false if key.starts_with(APP_ARMOR_PREFIX) => (ALWAYS, ""),
             false => continue,
         };
         let profile = value.text();

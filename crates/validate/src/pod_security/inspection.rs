@@ -12,7 +12,6 @@ use super::template::{Place, Template};
 pub(super) type Span = Range<u64>;
 
 pub(super) const ALWAYS: Span = since(0);
-pub(super) const SECCOMP_ANNOTATION: &str = "seccomp.security.alpha.kubernetes.io/pod";
 /// From this version on, seccomp is read from the field and no longer from annotations.
 pub(super) const SECCOMP_FIELD: u64 = 19;
 /// From this version on, `restricted` has its own check of capabilities.
@@ -71,7 +70,7 @@ impl<'t, 'a> Inspection<'t, 'a> {
         let applies = |minor: &u32| span.contains(&self.policy.version.min(u64::from(*minor)));
         let others = (Versions::OLDEST..=Versions::NEWEST).filter(|minor| !applies(minor));
         let releases = others.fold(keeping, |releases, minor| releases.without(Versions::range(minor, minor)));
-        if releases.meet(Versions::ALL) {
+        if !releases.is_empty() {
             let cause = if place.value.is_set() { Cause::Value } else { Cause::Missing };
             let violation = Violation::new(cause, &place.path, place.value, demand).advising(remedy).only_in(releases);
             // A list is judged by its items, and any of them may be a placeholder.

@@ -1,10 +1,11 @@
 //! The checks that the level `restricted` adds.
 
+use write_guard_server::metadata::SECCOMP_OF_POD;
 use write_guard_server::shape::Shape;
 use write_guard_value::json::Json;
 use write_guard_value::path::Path;
 
-use super::inspection::{ALWAYS, Inspection, RESTRICTED_CAPABILITIES, SECCOMP_ANNOTATION, SECCOMP_FIELD, Span, since};
+use super::inspection::{ALWAYS, Inspection, RESTRICTED_CAPABILITIES, SECCOMP_FIELD, Span, since};
 use super::template::Place;
 
 #[rustfmt::skip]
@@ -29,7 +30,7 @@ pub(super) fn check(pod: &mut Inspection<'_, '_>) {
     capabilities(pod, &on_linux(RESTRICTED_CAPABILITIES));
     if let Some(unset) = unless_stated(pod, "seccompProfile") {
         // The server refuses a pod whose field and annotation differ.
-        let remedy = match pod.template.pod.at("metadata.annotations").member(SECCOMP_ANNOTATION) {
+        let remedy = match pod.template.pod.at("metadata.annotations").member(SECCOMP_OF_POD) {
             Some(_) => {
                 "Set seccompProfile: {type: RuntimeDefault} in the pod's securityContext, in place of the annotation."
             }

@@ -1,6 +1,5 @@
 //! Works out which Pod Security policy a namespace enforces once a deployment is done.
 
-use write_guard_server::shape::Shape;
 use write_guard_validate::placeholder::Unfilled;
 use write_guard_validate::pod_security::{ENFORCE, ENFORCE_VERSION, Policy};
 use write_guard_value::json::Json;
@@ -100,12 +99,8 @@ impl Enforcement {
     }
 
     fn unless_edited(self, namespace: &Object) -> Self {
-        let shape = Shape::of_kind("", "v1", "Namespace").unwrap_or_default();
-        let is_edited = [ENFORCE, ENFORCE_VERSION].into_iter().any(|key| {
-            let label = Path::of("metadata.labels").join(&[Step::Key(key)]);
-            let mut edits = namespace.edits.iter().flat_map(|edits| edits.iter());
-            edits.any(|edit| edit.touches(&namespace.kind, &namespace.name, shape, &label.0))
-        });
+        let label = |key| Path::of("metadata.labels").join(&[Step::Key(key)]);
+        let is_edited = [ENFORCE, ENFORCE_VERSION].into_iter().any(|key| namespace.may_be_edited_at(&label(key)));
         Self { doubt: self.doubt.or(is_edited.then_some("unless a kustomization changes the Namespace")), ..self }
     }
 }

@@ -5,6 +5,7 @@ use write_guard_policy::report::Report;
 use write_guard_policy::review::Review;
 use write_guard_policy::rules::refused_pods::RULE;
 use write_guard_server::shape;
+use write_guard_server::unions::STATEFUL_SET_TEMPLATES;
 use write_guard_server::validation::{Cause, Violation};
 use write_guard_server::versions::Versions;
 use write_guard_validate::pod_security::Template;
@@ -17,7 +18,7 @@ use crate::rules::wording::what_and_why;
 
 const CLAIMS: &str = "spec.volumeClaimTemplates";
 /// The releases that store a StatefulSet without validating its templates.
-const TRUSTING: Versions = Versions::until(33);
+const TRUSTING: Versions = Versions::ALL.without(STATEFUL_SET_TEMPLATES);
 
 /// Finds what no release checks in a template. For a bare Pod, `invalid-value` reports these.
 pub(super) fn refused_only_in_pods<'a>(
@@ -49,7 +50,7 @@ pub(super) fn refused_only_in_pods<'a>(
             let metadata = arena.map(copied.into_iter().chain([("name", Json::Text("a"))]));
             let faults = faults_as("ConfigMap", arena.map([("metadata", metadata)]), &claim_path(index));
             // The server cannot even decode a value of the wrong type.
-            found.extend(faults.into_iter().filter(|fault| !matches!(fault.cause, Cause::Unquoted | Cause::Type)));
+            found.extend(faults.into_iter().filter(|fault| !fault.cause.is_of_type()));
         }
     }
     found

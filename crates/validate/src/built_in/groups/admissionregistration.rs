@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use write_guard_server::cel::RESERVED_WORDS;
 use write_guard_server::formats::{
     DNS_1035_LABEL, Format, Url, format, is_dns_1035_label, is_dns_subdomain, is_qualified_name,
 };
@@ -14,7 +15,6 @@ use crate::built_in::need::Need::{
 use crate::built_in::need::{CHOSEN, FieldTable, Need, SEGMENT, SET_QUALIFIED, SET_SUBDOMAIN};
 use crate::built_in::site::Site;
 use crate::built_in::syntax::names::is_identifier;
-use crate::cel::RESERVED_WORDS;
 
 static WEBHOOK_NAME: Format = format(
     "",

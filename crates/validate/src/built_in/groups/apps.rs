@@ -1,6 +1,7 @@
 //! Validation of the `apps` API group.
 
 use write_guard_server::shape::GoStruct as Go;
+use write_guard_server::unions::STATEFUL_SET_TEMPLATES;
 use write_guard_server::versions::Versions;
 use write_guard_value::json::Json;
 use write_guard_value::path::Step;
@@ -8,7 +9,7 @@ use write_guard_value::path::Step;
 use crate::built_in::amounts;
 use crate::built_in::need::Need::{Among, CountOrPercent, Declared, Only, Set};
 use crate::built_in::need::{COUNT, FieldTable, LABEL, SET_LABEL};
-use crate::built_in::pod_template::{self, STATEFUL_SET_TEMPLATES};
+use crate::built_in::pod_template;
 use crate::built_in::site::{Site, is_empty};
 
 #[rustfmt::skip]

@@ -82,3 +82,8 @@ fn is_signer(text: &str) -> bool {
     text.len() <= 571
         && text.split_once('/').is_some_and(|(domain, path)| is_domain(domain) && path.split('.').all(is_dns_subdomain))
 }
+
+/// A name like the one that the server makes of a `generateName`: the start of the prefix, and five characters.
+pub(crate) fn generated_from(prefix: &str) -> String {
+    format!("{prefix:.58}xxxxx")
+}

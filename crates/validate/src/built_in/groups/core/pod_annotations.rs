@@ -4,18 +4,15 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use write_guard_server::formats::{Format, format};
+use write_guard_server::metadata::{APP_ARMOR_PREFIX, SECCOMP_OF_POD, SECCOMP_PREFIX};
 use write_guard_server::shape::GoStruct as Go;
+use write_guard_server::unions::STATEFUL_SET_TEMPLATES;
 use write_guard_server::versions::Versions;
 use write_guard_value::json::Json;
 
 use crate::built_in::need::Need::In;
-use crate::built_in::pod_template::STATEFUL_SET_TEMPLATES;
 use crate::built_in::site::Site;
 use crate::built_in::syntax::paths::RELATIVE;
-
-const SECCOMP_OF_POD: &str = "seccomp.security.alpha.kubernetes.io/pod";
-const SECCOMP_PREFIX: &str = "container.seccomp.security.alpha.kubernetes.io/";
-const APP_ARMOR_PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";
 
 static SECCOMP: Format = format(
     "",

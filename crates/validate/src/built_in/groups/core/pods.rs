@@ -130,7 +130,7 @@ fn host_ports(site: &mut Site<'_, '_>) {
             }
             // A pod on the host's network gets each of its ports as a host port, and a template does not.
             let Some(used) = outside.or(inside.filter(|_| is_on_host && is_pod)) else { return };
-            let protocol = Some(port.text("protocol")).filter(|protocol| !protocol.is_empty()).unwrap_or("TCP");
+            let protocol = port.text_or("protocol", "TCP");
             let own = (number, outside.is_some());
             if taken.insert((protocol, port.text("hostIP"), used), own).is_some_and(|other| other != own || !own.1) {
                 port.repeats("port on the host");

@@ -113,9 +113,15 @@ pub(super) fn check_amount(site: &mut Site<'_, '_>, name: &str) {
     }
 }
 
-/// Checks the members `lists` of the site, which are maps of amounts that belong together.
-pub(crate) fn check_lists(site: &mut Site<'_, '_>, lists: &[&'static str], holder: Holder) {
-    let (mut huge_pages, mut has_cpu_or_memory) = (None, false);
+/// Checks the member `key` of the site, which holds what a sandbox adds to each pod.
+pub(crate) fn check_overhead(site: &mut Site<'_, '_>, key: &'static str) {
+    check_lists(site, &[key], Holder::Container, false);
+}
+
+/// Checks the members `lists` of the site, which are maps of amounts that belong together. `has_cpu_or_memory` says
+/// that the server fills one of those in.
+fn check_lists(site: &mut Site<'_, '_>, lists: &[&'static str], holder: Holder, mut has_cpu_or_memory: bool) {
+    let mut huge_pages = None;
     for list in lists {
         site.each_member(list, |name, amount| {
             has_cpu_or_memory |= matches!(name, "cpu" | "memory");
@@ -137,8 +143,8 @@ pub(crate) fn check_lists(site: &mut Site<'_, '_>, lists: &[&'static str], holde
     }
 }
 
-fn requirements(site: &mut Site<'_, '_>, holder: Holder) {
-    check_lists(site, &["limits", "requests"], holder);
+fn requirements(site: &mut Site<'_, '_>, holder: Holder, has_cpu_or_memory: bool) {
+    check_lists(site, &["limits", "requests"], holder, has_cpu_or_memory);
     let limits = site.get("limits");
     site.each_member("requests", |name, request| {
         let limit_path = || request.path_to("^^limits").join(&[Step::Key(name)]);
@@ -166,7 +172,7 @@ fn requirements(site: &mut Site<'_, '_>, holder: Holder) {
 
 pub(super) fn of_container<'a>(container: &mut Site<'_, 'a>, pod: &Surroundings<'a>) {
     container.within("resources", &mut |site| {
-        requirements(site, Holder::Container);
+        requirements(site, Holder::Container, false);
         // A claim that is named without a request stands for all of its requests.
         let mut requests: HashMap<_, HashSet<_>> = HashMap::new();
         site.each("claims", |claim| {
@@ -188,21 +194,16 @@ pub(super) fn of_container<'a>(container: &mut Site<'_, 'a>, pod: &Surroundings<
 
 /// Checks the resources of the pod spec that is the site, which must cover those of its containers.
 pub(super) fn of_pod(site: &mut Site<'_, '_>) {
-    check_lists(site, &["overhead"], Holder::Container);
+    check_overhead(site, "overhead");
     let spec = site.value;
     if !spec.get("resources").is_set() {
         return;
     }
     let is_pod = site.root.object.get("kind").text() == "Pod";
     site.within("resources", &mut |site| {
-        let start = site.found.len();
-        requirements(site, Holder::Pod);
-        if is_pod {
-            // A pod's own requests and limits get defaults from its containers, which can make up for what is missing.
-            let lacks_company = |found: &Violation<'_>| found.demand.starts_with("huge pages need");
-            let has_company = ["cpu", "memory"].iter().any(|name| total(spec, name, &["requests", "limits"]) > 0);
-            site.found.extract_if(start.., |found| has_company && lacks_company(found)).for_each(drop);
-        }
+        // A pod's own requests get defaults from its containers, and those of a template do not.
+        let inherits = |name: &&str| is_pod && total(spec, name, &["requests", "limits"]) > 0;
+        requirements(site, Holder::Pod, ["cpu", "memory"].iter().any(inherits));
         site.forbid("claims", "for a whole pod", &[]).advising("Name the claims in the containers.");
         // A container of a pod asks for its limit unless it says otherwise, and one in a template does not.
         let asked: &[&str] = if is_pod { &["requests", "limits"] } else { &["requests"] };

@@ -72,7 +72,7 @@ fn port_names(site: &mut Site<'_, '_>) {
 }
 
 fn spec(site: &mut Site<'_, '_>) {
-    let kind = Some(site.text("type")).filter(|kind| !kind.is_empty()).unwrap_or("ClusterIP");
+    let kind = site.text_or("type", "ClusterIP");
     port_names(site);
     site.each("ports", |port| {
         if !port.lacks("targetPort") {
@@ -145,7 +145,7 @@ fn shared_node_ports(site: &mut Site<'_, '_>) {
         let Some((number, own)) = port.int("nodePort").filter(|number| *number != 0).zip(port.int("port")) else {
             return;
         };
-        let protocol = Some(port.text("protocol")).filter(|protocol| !protocol.is_empty()).unwrap_or("TCP");
+        let protocol = port.text_or("protocol", "TCP");
         let (first, first_protocol) = *users.entry(number).or_insert((own, protocol));
         if first != own && first_protocol != protocol {
             port.refuse("nodePort", format!("port {first} has it already"))
